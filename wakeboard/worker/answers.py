@@ -14,7 +14,7 @@ from wakeboard.client.notes import Question
 from wakeboard.team.fields import fold
 from wakeboard.worker.lease import persist
 from wakeboard.worker.logs import RunLog
-from wakeboard.worker.run import RESULT_CHARACTERS, Outcome, Run, RunFailed
+from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
 from wakeboard.worker.runners import Runner
 from wakeboard.worker.runners.webhook import Webhook
 
@@ -94,7 +94,7 @@ class Answers:
             outcome = failure.outcome
         await self._reply(question, outcome, aside.usage if aside else None)
 
-    async def _reply(self, question: Question, outcome: Outcome, usage: Usage | None) -> None:
+    async def _reply(self, question: Question, outcome: RunEnding, usage: Usage | None) -> None:
         calls = self._client.questions
         words = outcome.result[:RESULT_CHARACTERS].replace("\0", "").encode(errors="replace").decode().strip()
         if outcome.stop_reason == "end_turn" and words:

@@ -16,7 +16,7 @@ RESULT_CHARACTERS = 20_000
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunEnding:
     stop_reason: str
     result: str = ""
 
@@ -26,7 +26,7 @@ class RunFailed(Exception):
 
     def __init__(self, stop_reason: str, message: str) -> None:
         super().__init__(message)
-        self.outcome = Outcome(stop_reason, message)
+        self.outcome = RunEnding(stop_reason, message)
 
 
 @dataclass
@@ -48,12 +48,12 @@ class Run:
     may_be_elsewhere: bool = False  # A request that hands it to the agent's service may have arrived.
     usage: Usage = field(default_factory=Usage)
     usage_changed: asyncio.Event = field(default_factory=asyncio.Event)
-    stopped: asyncio.Future[Outcome] = field(default_factory=asyncio.Future)
+    stopped: asyncio.Future[RunEnding] = field(default_factory=asyncio.Future)
 
     def stop(self, stop_reason: str, message: str) -> None:
         """Have the worker end this run. The first reason given stands."""
         if not self.stopped.done():
-            self.stopped.set_result(Outcome(stop_reason, message))
+            self.stopped.set_result(RunEnding(stop_reason, message))
 
     def report(self, *, tokens: int = 0, micro_usd: int = 0) -> None:
         """Note the run's totals so far. The next heartbeat goes out early to carry them."""

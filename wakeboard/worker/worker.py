@@ -24,14 +24,14 @@ from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.lease import held_until, keep_lease, persist
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
 from wakeboard.worker.process import GRACE_SECONDS
-from wakeboard.worker.run import RESULT_CHARACTERS, Outcome, Run, RunFailed
+from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
 from wakeboard.worker.runners import runner_for
 from wakeboard.worker.slots import Slots
 from wakeboard.worker.workspace import Workspaces
 
 log = logging.getLogger(__name__)
 _ENDED = "SessionChanged { __typename }"
-_SHUT_DOWN = Outcome("worker_stopped", "The worker was shut down.")
+_SHUT_DOWN = RunEnding("worker_stopped", "The worker was shut down.")
 
 
 async def run_worker(url: str, token: str, team: Team, data_dir: Path) -> None:
@@ -180,7 +180,7 @@ class Worker:
             lease=lease,
         )
 
-    async def _supervise(self, run: Run) -> Outcome | None:
+    async def _supervise(self, run: Run) -> RunEnding | None:
         """Let the run work until it ends, its time is up or something stops it."""
         if self._stopping:
             return _SHUT_DOWN
@@ -201,22 +201,22 @@ class Worker:
             reason = run.stopped.result()
             if reason.stop_reason == "session_ended" and run.may_be_elsewhere:
                 return None  # The agent's service may have the session, and only it can say that its run has stopped.
-            return Outcome(reason.stop_reason, f"{run.log.recent()}\n{reason.result}".strip())
+            return RunEnding(reason.stop_reason, f"{run.log.recent()}\n{reason.result}".strip())
         finally:
             work.cancel()
             lease.cancel()
 
-    async def _work(self, run: Run) -> Outcome | None:
+    async def _work(self, run: Run) -> RunEnding | None:
         try:
             async with self._workspaces.enter(run):
                 return await self.runners[fold(run.agent.name)].run(run)
         except RunFailed as failure:
             outcome = failure.outcome
         except UserError as error:
-            outcome = Outcome("worker_error", str(error))
+            outcome = RunEnding("worker_error", str(error))
         except Exception as error:
             log.exception("The runner of %s failed", run.session.id)
-            outcome = Outcome("worker_error", repr(error))
+            outcome = RunEnding("worker_error", repr(error))
         log.warning("%s: %s", run.agent.name, outcome.result)
         run.log.say(f"[wakeboard] {outcome.result}")
         return outcome

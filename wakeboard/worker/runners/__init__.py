@@ -4,7 +4,7 @@ from typing import Protocol
 
 from wakeboard.team import AgentSpec, Team
 from wakeboard.team import runners as specs
-from wakeboard.worker.run import Outcome, Run
+from wakeboard.worker.run import Run, RunEnding
 from wakeboard.worker.runners.claude_code import ClaudeCode
 from wakeboard.worker.runners.codex import Codex
 from wakeboard.worker.runners.command import Command
@@ -12,13 +12,13 @@ from wakeboard.worker.runners.webhook import Webhook
 
 
 class Runner(Protocol):
-    async def run(self, run: Run) -> Outcome | None:
+    async def run(self, run: Run) -> RunEnding | None:
         """Do the run, or raise `RunFailed`. None means that someone else now holds the session and will end it.
 
         The worker stops a run by cancelling this call.
         """
 
-    async def answer(self, run: Run) -> Outcome:
+    async def answer(self, run: Run) -> RunEnding:
         """Answer the question in `run.task` with one call and no tools, or raise `RunFailed`."""
 
 

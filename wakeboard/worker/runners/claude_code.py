@@ -5,7 +5,7 @@ import json
 
 from wakeboard.team.runners import ClaudeCodeRunner
 from wakeboard.worker.process import Input
-from wakeboard.worker.run import Outcome, Run
+from wakeboard.worker.run import Run, RunEnding
 from wakeboard.worker.runners.cli import SERVER, Event, JsonLines, Transcript, answer_briefing, briefing
 
 _TOKEN_FIELDS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -18,7 +18,7 @@ class ClaudeCode:
     def __init__(self, spec: ClaudeCodeRunner) -> None:
         self.spec = spec
 
-    async def run(self, run: Run) -> Outcome:
+    async def run(self, run: Run) -> RunEnding:
         conversation = _Conversation(run)
         asking = asyncio.create_task(conversation.keep_asking_for_usage())
         try:
@@ -29,7 +29,7 @@ class ClaudeCode:
             asking.cancel()
         return conversation.transcript.outcome(status)
 
-    async def answer(self, run: Run) -> Outcome:
+    async def answer(self, run: Run) -> RunEnding:
         argv = [self.spec.program, *self.spec.args, *_STREAMING, "--system-prompt", answer_briefing(run)]
         argv += ["--tools", "", "--disallowedTools", "mcp__*", "--strict-mcp-config", "--safe-mode"]
         argv += ["--permission-mode", "dontAsk", "--max-turns", "1", "--no-session-persistence"]
@@ -93,7 +93,7 @@ class _Conversation:
                 status = next((server["status"] for server in servers if server["name"] == SERVER), "missing")
                 if status not in ("connected", "pending"):
                     message = f"Claude Code could not connect to {self.run.url}/mcp (status: {status})."
-                    self.transcript.failure = Outcome("board_unreachable", message)
+                    self.transcript.failure = RunEnding("board_unreachable", message)
                     self.run.stop("board_unreachable", message)
             case {"type": "assistant" | "user", "message": {"content": [*blocks]} as message}:
                 self._active.set()
@@ -132,11 +132,11 @@ class _Conversation:
         self.run.report(tokens=tokens, micro_usd=round((usd or 0) * 1_000_000))
 
 
-def _failure(result: Event) -> Outcome | None:
+def _failure(result: Event) -> RunEnding | None:
     if not result.get("is_error"):
         return None
     said = result.get("result") or " ".join(result.get("errors") or [])
     if result.get("api_error_status") == 401 or result.get("api_error") == "no_credential" or "/login" in said:
         cure = "Run `claude` and log in as the worker's user, or set ANTHROPIC_API_KEY."
-        return Outcome("not_logged_in", f"Claude Code is not logged in. {cure} It said: {said}")
-    return Outcome(_LIMITS.get(result.get("subtype", ""), "model_error"), said)
+        return RunEnding("not_logged_in", f"Claude Code is not logged in. {cure} It said: {said}")
+    return RunEnding(_LIMITS.get(result.get("subtype", ""), "model_error"), said)

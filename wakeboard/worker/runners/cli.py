@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from wakeboard.worker.run import Outcome, Run, exit_reason
+from wakeboard.worker.run import Run, RunEnding, exit_reason
 
 Event = dict[str, Any]
 SERVER = "board"  # Our MCP endpoint's name in the CLI's configuration.
@@ -42,7 +42,7 @@ class Transcript:
     run: Run
     last_words: str = ""
     reached_board: bool = False
-    failure: Outcome | None = None
+    failure: RunEnding | None = None
 
     def said(self, text: str) -> None:
         self.last_words = text
@@ -56,17 +56,17 @@ class Transcript:
             content = "\n".join(part.get("text", "") for part in content)
         self.run.log.say(f"< {_brief(content)}")
 
-    def outcome(self, status: int) -> Outcome:
+    def outcome(self, status: int) -> RunEnding:
         if self.failure:
             return self.failure
         if status:
-            return Outcome(exit_reason(status), self.run.log.recent().strip())
+            return RunEnding(exit_reason(status), self.run.log.recent().strip())
         # A digest or a delegated task can be answered in words alone. A card cannot.
         if self.run.session.cause in ("WAKE", "REVIEW") and not (self.reached_board or self.run.is_answer):
-            return Outcome(
+            return RunEnding(
                 "board_not_used", f"The agent ended without calling a board tool. It said: {self.last_words}"
             )
-        return Outcome("end_turn", self.last_words)
+        return RunEnding("end_turn", self.last_words)
 
 
 def briefing(run: Run) -> str:

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from wakeboard.team.runners import CodexRunner
 from wakeboard.worker.process import Input
-from wakeboard.worker.run import Outcome, Run
+from wakeboard.worker.run import Run, RunEnding
 from wakeboard.worker.runners.cli import SERVER, Event, JsonLines, Transcript, answer_briefing, briefing
 from wakeboard.worker.runners.codex_toolless import without_tools
 
@@ -22,7 +22,7 @@ class Codex:
     def __init__(self, spec: CodexRunner) -> None:
         self.spec = spec
 
-    async def run(self, run: Run) -> Outcome:
+    async def run(self, run: Run) -> RunEnding:
         conversation = _Conversation(run, self.spec.max_turns)
         following = asyncio.create_task(conversation.follow_usage())
         try:
@@ -33,10 +33,10 @@ class Codex:
             following.cancel()
             conversation.read_usage()
         if status and not conversation.thread_id and "required MCP servers failed" in run.log.recent():
-            return Outcome("board_unreachable", f"Codex could not connect to {run.url}/mcp.\n{run.log.recent()}")
+            return RunEnding("board_unreachable", f"Codex could not connect to {run.url}/mcp.\n{run.log.recent()}")
         return conversation.transcript.outcome(status)
 
-    async def answer(self, run: Run) -> Outcome:
+    async def answer(self, run: Run) -> RunEnding:
         spec, conversation = self.spec, _Conversation(run, None)
         argv = [spec.program, "exec", "--json", "--skip-git-repo-check", "--sandbox", "read-only", *spec.args]
         argv += ["-c", f"developer_instructions={json.dumps(answer_briefing(run), ensure_ascii=False)}"]
@@ -116,9 +116,9 @@ class _Conversation:
                 self.run.report(tokens=usage.get("input_tokens", 0) + usage.get("output_tokens", 0))
             case {"type": "turn.failed", "error": {"message": message}} if _NOT_LOGGED_IN.search(message):
                 cure = "Run `codex login` as the worker's user, or set CODEX_API_KEY."
-                transcript.failure = Outcome("not_logged_in", f"Codex is not logged in. {cure} It said: {message}")
+                transcript.failure = RunEnding("not_logged_in", f"Codex is not logged in. {cure} It said: {message}")
             case {"type": "turn.failed", "error": {"message": message}}:
-                transcript.failure = Outcome("model_error", message)
+                transcript.failure = RunEnding("model_error", message)
 
     async def follow_usage(self) -> None:
         while True:

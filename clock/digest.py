@@ -4,21 +4,21 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.agents.budgets import over_budget
-from wakeboard.models.agents.facts import AGENT
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.digests import update_digest
 from wakeboard.models.boards.rules import sweep_by
-from wakeboard.models.cards.card import Card, Outcome
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.cards.facts import CARD, UNREPORTED
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.events.recording import record
-from wakeboard.models.facts import Fact
 from wakeboard.models.gates.messages import in_digest
-from wakeboard.models.records import Record
+from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.named_queries.cards import CARD, UNREPORTED
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import Card, Outcome
+from wakeboard.models.records.event import EventKind
+from wakeboard.models.records.session import SessionCause
 from wakeboard.models.sessions.lifecycle import queue_session, tell_board
-from wakeboard.models.sessions.session import SessionCause
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
+from wakeboard.models.unit_of_work import UnitOfWork
 
 LISTED = 100
 # Past this many, stamping goes on in the next sweeps, so that a huge digest never holds the board's lock for long.
@@ -29,68 +29,68 @@ class _Backlog(Record, frozen=True, kw_only=True):
     count: int
 
 
-_BACKLOG = Fact(
+_BACKLOG = NamedQuery(
     _Backlog,
     "SELECT wanted.board AS id, count(*) FROM cards WHERE board_id = wanted.board AND unreported_since IS NOT NULL",
     board="text",
 )
 
 
-def send_digest(ledger: Ledger, board_id: str) -> None:
-    board = ledger.board(board_id)
+def send_digest(uow: UnitOfWork, board_id: str) -> None:
+    board = uow.board(board_id)
     digest = board.digest
     if digest.stamping_through:
-        _stamp(ledger, board_id, digest.stamping_through, None)
-        sweep_by(ledger, board_id, ledger.now)
-    elif digest.send_at and digest.send_at <= ledger.now:
-        _send(ledger, board)
+        _stamp(uow, board_id, digest.stamping_through, None)
+        sweep_by(uow, board_id, uow.now)
+    elif digest.send_at and digest.send_at <= uow.now:
+        _send(uow, board)
     elif digest.send_at:
-        sweep_by(ledger, board_id, digest.send_at)
+        sweep_by(uow, board_id, digest.send_at)
 
 
-def _send(ledger: Ledger, board: Board) -> None:
+def _send(uow: UnitOfWork, board: Board) -> None:
     again = [CARD(card_id) for card_id in board.digest.card_ids]
-    ledger.expect([UNREPORTED(board.id, STAMPED_AT_ONCE), _BACKLOG(board.id), AGENT(board.owner_id), *again])
-    unheard = [card for card in map(ledger.require, again) if card.reported_status and not card.unreported_since]
-    fresh = _unreported(ledger, board.id, board.last_event)
-    total = len(unheard) + board.digest.unlisted + max(ledger.require(_BACKLOG(board.id)).count, len(fresh))
-    update_digest(ledger, board.id, due_at=None, card_ids=(), unlisted=0)
+    uow.expect([UNREPORTED(board.id, STAMPED_AT_ONCE), _BACKLOG(board.id), AGENT(board.owner_id), *again])
+    unheard = [card for card in map(uow.require, again) if card.reported_status and not card.unreported_since]
+    fresh = _unreported(uow, board.id, board.last_event)
+    total = len(unheard) + board.digest.unlisted + max(uow.require(_BACKLOG(board.id)).count, len(fresh))
+    update_digest(uow, board.id, due_at=None, card_ids=(), unlisted=0)
     if not total:
-        update_digest(ledger, board.id, failures=0)
+        update_digest(uow, board.id, failures=0)
         return
 
-    owner = ledger.require(AGENT(board.owner_id))
-    if owner.seat_id != board.id or over_budget(ledger, owner):
-        update_digest(ledger, board.id, failures=0)
-        record(ledger, board.id, EventKind.BOARD_CHANGED, reason="digest_lost")
-        _stamp(ledger, board.id, board.last_event, "digest_lost")
+    owner = uow.require(AGENT(board.owner_id))
+    if owner.seat_id != board.id or over_budget(uow, owner):
+        update_digest(uow, board.id, failures=0)
+        record(uow, board.id, EventKind.BOARD_CHANGED, reason="digest_lost")
+        _stamp(uow, board.id, board.last_event, "digest_lost")
         return
     listed = [*unheard, *fresh][:LISTED]
     metadata = {"board": {"board_id": board.id}}
-    session = queue_session(ledger, owner, SessionCause.DIGEST, _message(board, listed, total), metadata=metadata)
-    tell_board(ledger, session, "queued", None)
+    session = queue_session(uow, owner, SessionCause.DIGEST, _message(board, listed, total), metadata=metadata)
+    tell_board(uow, session, "queued", None)
     card_ids = tuple(card.id for card in listed)
-    update_digest(ledger, board.id, session_id=session.id, card_ids=card_ids, unlisted=total - len(listed))
-    _stamp(ledger, board.id, board.last_event, None)
+    update_digest(uow, board.id, session_id=session.id, card_ids=card_ids, unlisted=total - len(listed))
+    _stamp(uow, board.id, board.last_event, None)
 
 
-def _unreported(ledger: Ledger, board_id: str, through: int) -> list[Card]:
-    cards = ledger.find(
+def _unreported(uow: UnitOfWork, board_id: str, through: int) -> list[Card]:
+    cards = uow.find(
         UNREPORTED(board_id, STAMPED_AT_ONCE),
         lambda card: card.board_id == board_id and card.unreported_since and card.unreported_since <= through,
     )
     return sorted(cards, key=lambda card: card.unreported_since or 0)
 
 
-def _stamp(ledger: Ledger, board_id: str, through: int, reason: str | None) -> None:
-    cards = _unreported(ledger, board_id, through)
+def _stamp(uow: UnitOfWork, board_id: str, through: int, reason: str | None) -> None:
+    cards = _unreported(uow, board_id, through)
     for card in cards:
         stamped = replace(card, reported_status=card.status, unreported_since=None)
-        save_card(ledger, card, stamped, kind=EventKind.REPORTED, reason=reason)
+        save_card(uow, card, stamped, kind=EventKind.REPORTED, reason=reason)
     more = len(cards) >= STAMPED_AT_ONCE
-    update_digest(ledger, board_id, stamping_through=through if more else None)
+    update_digest(uow, board_id, stamping_through=through if more else None)
     if more:
-        sweep_by(ledger, board_id, ledger.now)
+        sweep_by(uow, board_id, uow.now)
 
 
 def _message(board: Board, listed: list[Card], total: int) -> str:

@@ -4,14 +4,14 @@ import asyncio
 from datetime import datetime, timedelta
 
 from wakeboard.clock.failures import log_failure
-from wakeboard.models.access.caller import SYSTEM
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.organizations.uptime import Outage
+from wakeboard.models.records.caller import SYSTEM
+from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.sessions.ending import end
-from wakeboard.models.sessions.facts import SESSION
-from wakeboard.models.sessions.session import Session, SessionStatus
 from wakeboard.models.sessions.stopping import note_stopped
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _LAPSING = "SELECT * FROM sessions WHERE lease_until <= $1 ORDER BY lease_until LIMIT 1000"
 
@@ -23,15 +23,15 @@ def lapses_at(session: Session, lease: timedelta, outage: Outage) -> datetime | 
     return max(session.lease_until, min(session.lease_until + outage.length, outage.ended_at + lease))
 
 
-def expire_lease(ledger: Ledger, session_id: str, outage: Outage) -> None:
-    session = ledger.require(SESSION(session_id))
-    moment = lapses_at(session, ledger.tuning.lease, outage)
-    if moment is None or moment > ledger.now:
+def expire_lease(uow: UnitOfWork, session_id: str, outage: Outage) -> None:
+    session = uow.require(SESSION(session_id))
+    moment = lapses_at(session, uow.tuning.lease, outage)
+    if moment is None or moment > uow.now:
         return
     if session.live:
-        end(ledger, session, SessionStatus.FAILED, "lease_expired", run_is_over=True)
+        end(uow, session, SessionStatus.FAILED, "lease_expired", run_is_over=True)
     else:
-        note_stopped(ledger, session)
+        note_stopped(uow, session)
 
 
 async def expire_leases(store: Store, outage: Outage, now: datetime, horizon: datetime) -> datetime | None:
@@ -42,9 +42,7 @@ async def expire_leases(store: Store, outage: Outage, now: datetime, horizon: da
 
     def expire(session: Session) -> asyncio.Future[None]:
         expects = [SESSION(session.id)]
-        return store.write(
-            SYSTEM, session.guard, lambda ledger: expire_lease(ledger, session.id, outage), expects=expects
-        )
+        return store.write(SYSTEM, session.lock_id, lambda uow: expire_lease(uow, session.id, outage), expects=expects)
 
     sessions = await store.read.select(Session, _LAPSING, horizon)
     moments = [lapses_at(session, store.tuning.lease, outage) or now for session in sessions]

@@ -14,15 +14,15 @@ from wakeboard.clock.retention import enforce_retention
 from wakeboard.clock.schedules import fire_schedules
 from wakeboard.clock.stalls import end_stalled_transactions
 from wakeboard.clock.sweep import sweep_board, sweeps_following
-from wakeboard.models.boards.board import Board
-from wakeboard.models.database import OUTAGES
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.organizations.uptime import check_in
-from wakeboard.models.records import Row
-from wakeboard.models.schedules.schedule import Schedule
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.storage.database import OUTAGES
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.importing import forget_old_imports
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _DUE = "SELECT id, sweep_at FROM boards WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 10000"
 # Passes that are asked for close together run as one.
@@ -49,14 +49,14 @@ class Clock:
     @asynccontextmanager
     async def running(cls, store: Store, interval: timedelta) -> AsyncIterator[Self]:
         clock = cls(store, interval)
-        store.sequels.append(sweeps_following)
+        store.follow_up_writes.append(sweeps_following)
         store.after_commit.append(clock._notice)
         task = asyncio.create_task(clock._run())
         try:
             yield clock
         finally:
             clock._stopped = True
-            store.sequels.remove(sweeps_following)
+            store.follow_up_writes.remove(sweeps_following)
             store.after_commit.remove(clock._notice)
             task.cancel()
             await asyncio.wait([task])
@@ -98,10 +98,10 @@ class Clock:
                 if not self._hurry.is_set():
                     break
 
-    def _notice(self, ledger: Ledger) -> None:
-        for record in ledger.changed():
+    def _notice(self, uow: UnitOfWork) -> None:
+        for record in uow.changed():
             if isinstance(record, Board) and record.sweep_at:
-                self._sweep_at(record.id, record.sweep_at, ledger.now)
+                self._sweep_at(record.id, record.sweep_at, uow.now)
             elif isinstance(record, Schedule):
                 self._pass_by(record.next_fire_at)
 

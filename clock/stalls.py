@@ -5,7 +5,7 @@ statement and not yet run it, or that has stopped reading an answer.
 """
 
 from wakeboard.clock.failures import log
-from wakeboard.models.database import STALL_SECONDS
+from wakeboard.models.storage.database import STALL_SECONDS
 from wakeboard.models.store import Store
 
 # Locking a row is what gives a transaction its `backend_xid`.

@@ -10,43 +10,41 @@ from wakeboard.clock.deadlines import block_expired_cards
 from wakeboard.clock.digest import send_digest
 from wakeboard.clock.review import run_reviews
 from wakeboard.clock.wake import wake_due_cards
-from wakeboard.models.access.caller import SYSTEM
 from wakeboard.models.agents.members import named
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.budget_marks import clear_lapsed_marks
-from wakeboard.models.cards.card import Card
-from wakeboard.models.cards.facts import IN_FLIGHT, NEXT_CARDS
-from wakeboard.models.facts import Need
+from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import SYSTEM
+from wakeboard.models.records.card import Card
+from wakeboard.models.storage.query import Query
+from wakeboard.models.storage.transaction import Write
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
-from wakeboard.models.writes.transaction import Write
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def sweep(ledger: Ledger, board_id: str) -> None:
+def sweep(uow: UnitOfWork, board_id: str) -> None:
     # Each duty that has more to do, now or later, asks for another sweep.
-    board = ledger.put(replace(ledger.board(board_id), sweep_at=None))
-    clear_lapsed_marks(ledger, board_id)
+    board = uow.put(replace(uow.board(board_id), sweep_at=None))
+    clear_lapsed_marks(uow, board_id)
     if board.gating:
-        block_expired_cards(ledger, board_id)
-        run_reviews(ledger, board_id)
+        block_expired_cards(uow, board_id)
+        run_reviews(uow, board_id)
     if not board.paused:
-        wake_due_cards(ledger, board_id)
-        send_digest(ledger, board_id)
+        wake_due_cards(uow, board_id)
+        send_digest(uow, board_id)
 
 
 def sweep_board(store: Store, board_id: str) -> asyncio.Future[None]:
-    return store.write(
-        SYSTEM, board_id, lambda ledger: sweep(ledger, board_id), expects=[NEXT_CARDS(board_id)], first=True
-    )
+    return store.write(SYSTEM, board_id, lambda uow: sweep(uow, board_id), expects=[NEXT_CARDS(board_id)], first=True)
 
 
-def sweeps_following(ledger: Ledger) -> list[Write]:
+def sweeps_following(uow: UnitOfWork) -> list[Write]:
     """A sweep of each board that these changes made due. Sharing their commit saves a wake one wait for the disk."""
-    changed = ledger.changed()
-    due: dict[str, list[Need[Any]]] = {
+    changed = uow.changed()
+    due: dict[str, list[Query[Any]]] = {
         board.id: [NEXT_CARDS(board.id)]
         for board in changed
-        if isinstance(board, Board) and board.sweep_at and board.sweep_at <= ledger.now
+        if isinstance(board, Board) and board.sweep_at and board.sweep_at <= uow.now
     }
     for card in changed:
         if isinstance(card, Card) and card.ready and card.assignee and card.board_id in due:

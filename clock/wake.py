@@ -4,69 +4,69 @@ from msgspec.structs import replace
 
 from wakeboard.clock.park import parked_instead
 from wakeboard.models import text
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import spent_by
 from wakeboard.models.agents.members import find_member, named
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards import wake_limit
-from wakeboard.models.cards.card import Card
 from wakeboard.models.cards.changes import save_card, with_run
-from wakeboard.models.cards.facts import IN_FLIGHT, NEXT_CARDS
-from wakeboard.models.cards.guards import cards_in_flight
+from wakeboard.models.cards.checks import cards_in_flight
 from wakeboard.models.cards.waiting import DUE, why_waiting
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.gates import messages
-from wakeboard.models.gates.facts import NEXT_UNGATED
 from wakeboard.models.gates.stages import has_ungated_work
 from wakeboard.models.gates.state import policy_of
+from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
+from wakeboard.models.named_queries.gates import NEXT_UNGATED
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.event import EventKind
+from wakeboard.models.records.session import SessionCause
 from wakeboard.models.sessions.lifecycle import queue_session
-from wakeboard.models.sessions.session import SessionCause
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def wake_due_cards(ledger: Ledger, board_id: str) -> None:
-    board = ledger.board(board_id)
+def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
+    board = uow.board(board_id)
     organization_id = board.organization_id
-    ready = [card for card in _candidates(ledger, board_id) if card.assignee not in board.out_of_budget]
+    ready = [card for card in _candidates(uow, board_id) if card.assignee not in board.out_of_budget]
     best: dict[str, Card] = {}
     for card in sorted(ready, key=lambda card: (-card.priority, card.number)):
         best.setdefault(card.assignee or "", card)
-    ledger.expect(need for name in best for need in (named(organization_id, name), IN_FLIGHT(board_id, name)))
-    agents = [agent for name in best if (agent := find_member(ledger, organization_id, name))]
-    ledger.expect(spent_by(agent, ledger.now) for agent in agents if agent.budget)
+    uow.expect(query for name in best for query in (named(organization_id, name), IN_FLIGHT(board_id, name)))
+    agents = [agent for name in best if (agent := find_member(uow, organization_id, name))]
+    uow.expect(spent_by(agent, uow.now) for agent in agents if agent.budget)
 
     for agent in agents:
         card = best[agent.name]
-        if why_waiting(card, ledger.board(board_id), cards_in_flight(ledger, board_id, agent.name)) is not DUE:
+        if why_waiting(card, uow.board(board_id), cards_in_flight(uow, board_id, agent.name)) is not DUE:
             continue
-        if parked_instead(ledger, card, agent):
-            sweep_by(ledger, board_id, ledger.now)  # The agent's next card is now at the front.
+        if parked_instead(uow, card, agent):
+            sweep_by(uow, board_id, uow.now)  # The agent's next card is now at the front.
         else:
-            _wake(ledger, card, agent)
+            _wake(uow, card, agent)
 
 
-def _candidates(ledger: Ledger, board_id: str) -> list[Card]:
-    board = ledger.board(board_id)
+def _candidates(uow: UnitOfWork, board_id: str) -> list[Card]:
+    board = uow.board(board_id)
     if board.gating is None or board.gating.has_room_to_wake:
-        return ledger.find(NEXT_CARDS(board_id), lambda card: card.ready and card.board_id == board_id)
+        return uow.find(NEXT_CARDS(board_id), lambda card: card.ready and card.board_id == board_id)
     # A full IN_PROGRESS holds back only gated cards, and must not hide an ungated one behind them.
     if not has_ungated_work(board):
         return []
-    return ledger.find(NEXT_UNGATED(board_id), lambda card: card.ready and card.board_id == board_id and not card.gate)
+    return uow.find(NEXT_UNGATED(board_id), lambda card: card.ready and card.board_id == board_id and not card.gate)
 
 
-def _wake(ledger: Ledger, card: Card, agent: Agent) -> None:
+def _wake(uow: UnitOfWork, card: Card, agent: Agent) -> None:
     session = queue_session(
-        ledger,
+        uow,
         agent,
         SessionCause.WAKE,
-        messages.to_worker(card, policy_of(ledger, card)) if card.gate else _message(card),
+        messages.to_worker(card, policy_of(uow, card)) if card.gate else _message(card),
         card_id=card.id,
         metadata={"board": {"card_id": card.id, "board_id": card.board_id}},
     )
-    woken = wake_limit.spend(with_run(ledger, card, session.id))
+    woken = wake_limit.spend(with_run(uow, card, session.id))
     woken = replace(woken, woken_session_id=session.id, session_id=session.id, wake_count=card.wake_count + 1)
-    save_card(ledger, card, woken, kind=EventKind.WOKEN, session_id=session.id)
+    save_card(uow, card, woken, kind=EventKind.WOKEN, session_id=session.id)
 
 
 def _message(card: Card) -> str:

@@ -1,6 +1,6 @@
 """How much work waits, over all organizations. For an operator's monitoring, never for a caller."""
 
-from wakeboard.models.records import Row
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _BACKLOG = """SELECT

@@ -8,26 +8,26 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from cachetools import LRUCache
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.cards.kept import KeptPages
-from wakeboard.models.database import Database, open_database
-from wakeboard.models.facts import Need
+from wakeboard.models.cards.page_cache import PageCache
 from wakeboard.models.feed.bus import Bus
 from wakeboard.models.feed.follower import Feed
-from wakeboard.models.reader import Reader
 from wakeboard.models.receipts.receipt import RECEIPT
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import Refusal
+from wakeboard.models.storage.committer import Committer
+from wakeboard.models.storage.database import Database, open_database
+from wakeboard.models.storage.query import Query
+from wakeboard.models.storage.reader import Reader
+from wakeboard.models.storage.transaction import FollowUpWrites, Write
 from wakeboard.models.tuning import Tuning
-from wakeboard.models.writes.committer import Committer
-from wakeboard.models.writes.ledger import Ledger
-from wakeboard.models.writes.transaction import Sequel, Write
+from wakeboard.models.unit_of_work import UnitOfWork
 
 T = TypeVar("T")
 
 
 class Place(NamedTuple):
     organization_id: str
-    guard: str
+    lock_id: str
 
 
 def _wall_clock() -> datetime:
@@ -42,14 +42,14 @@ class Store:
         self.now = now
         self.read = Reader(database)
         self.feed = Feed(bus, self.read)
-        self.sequels: list[Sequel] = []
-        # Called with the ledger of each transaction, once it has committed.
-        self.after_commit: list[Callable[[Ledger], None]] = [self._publish]
+        self.follow_up_writes: list[FollowUpWrites] = []
+        # Called with the unit of work of each transaction, once it has committed.
+        self.after_commit: list[Callable[[UnitOfWork], None]] = [self._publish]
         self.after_refusal: list[Callable[[Refusal], None]] = []
-        # A board, card or session never changes its organization or its guard, so these are safe to remember.
-        self._places: LRUCache[Need[Any], Place] = LRUCache(5_000)
-        self.pages = KeptPages(16 * 2**20)
-        self._committer = Committer(database, tuning, now, self.sequels, self.after_commit, self.after_refusal)
+        # A board, card or session never changes its organization or its lock_id, so these are safe to remember.
+        self._places: LRUCache[Query[Any], Place] = LRUCache(5_000)
+        self.pages = PageCache(16 * 2**20)
+        self._committer = Committer(database, tuning, now, self.follow_up_writes, self.after_commit, self.after_refusal)
 
     @classmethod
     @asynccontextmanager
@@ -65,28 +65,28 @@ class Store:
                 finally:
                     await store._committer.drain()
 
-    async def locate(self, need: Need[Any]) -> Place | None:
+    async def locate(self, query: Query[Any]) -> Place | None:
         """Whose a board, card or session is, and which lock a write to it takes. None if there is no such record."""
-        place = self._places.get(need)
-        if place is None and (record := await self.read.one(need)):
-            place = self.note_place(need, record)
+        place = self._places.get(query)
+        if place is None and (record := await self.read.one(query)):
+            place = self.note_place(query, record)
         return place
 
-    def note_place(self, need: Need[Any], record: Any) -> Place:
+    def note_place(self, query: Query[Any], record: Any) -> Place:
         """For a record that is likely to be written next, which saves that write a look-up."""
-        place = self._places[need] = Place(record.organization_id, record.guard)
+        place = self._places[query] = Place(record.organization_id, record.lock_id)
         return place
 
     def write(
         self,
         caller: Caller,
-        guard: str,
-        rule: Callable[[Ledger], T | Refusal],
+        lock_id: str,
+        rule: Callable[[UnitOfWork], T | Refusal],
         *,
-        expects: Iterable[Need[Any]] = (),
+        expects: Iterable[Query[Any]] = (),
         first: bool = False,
     ) -> asyncio.Future[T]:
-        """Apply a pure rule under the lock of `guard`, a board or an organization. Resolves once committed.
+        """Apply a pure rule under the lock of `lock_id`, a board or an organization. Resolves once committed.
 
         A refusal that the rule raises undoes its changes, and one that it returns keeps them. Either is raised here.
         The rule may be run more than once. `expects` names facts that it will want, and only saves round trips.
@@ -95,14 +95,14 @@ class Store:
         """
         if caller.once and not caller.once.used:
             rule, expects = caller.once.around(rule), [*expects, RECEIPT(caller.once.receipt_id)]
-        write = Write(caller, (guard,), rule, list(expects), first, asyncio.get_running_loop().create_future())
+        write = Write(caller, (lock_id,), rule, list(expects), first, asyncio.get_running_loop().create_future())
         self._committer.submit(write)
         return write.answer
 
-    def _publish(self, ledger: Ledger) -> None:
-        self.feed.publish(ledger.events())
+    def _publish(self, uow: UnitOfWork) -> None:
+        self.feed.publish(uow.events())
         by_topic: dict[str, list[str]] = {}
-        for topic, about in ledger.signals:
+        for topic, about in uow.signals:
             by_topic.setdefault(topic, []).append(about)
         for topic, ids in by_topic.items():
             self.bus.signal(topic, " ".join(ids).encode() if all(ids) else b"")

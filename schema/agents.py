@@ -5,11 +5,11 @@ import strawberry
 
 from wakeboard.models import refusals as no
 from wakeboard.models.agents import commands, queries
-from wakeboard.models.agents.agent import Agent, Budget, BudgetPeriod, Colleagues
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.queries import find_board
-from wakeboard.models.paging import Page
-from wakeboard.models.sessions.session import Usage
+from wakeboard.models.records.agent import Agent, Budget, BudgetPeriod, Colleagues
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.session import Usage
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.boards import BoardType
 from wakeboard.schema.connections import AgentConnection, Node
 from wakeboard.schema.context import Info

@@ -5,19 +5,19 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.queries import agent_by_id
 from wakeboard.models.boards import commands, queries
-from wakeboard.models.boards.board import Board, Counts
-from wakeboard.models.cards.card import PROSE_FIELDS, Card, CardSnapshot, CardStatus
 from wakeboard.models.cards.queries import list_cards
-from wakeboard.models.events.event import DETAIL_FIELDS, Event
 from wakeboard.models.events.queries import cards_at, find_event, list_events
-from wakeboard.models.gates.gate import Stage
-from wakeboard.models.gates.policy import StageCounts
-from wakeboard.models.paging import Page
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board, Counts
+from wakeboard.models.records.card import PROSE_FIELDS, Card, CardSnapshot, CardStatus
+from wakeboard.models.records.event import DETAIL_FIELDS, Event
+from wakeboard.models.records.gate import Stage
+from wakeboard.models.records.gate_policy import StageCounts
 from wakeboard.models.stats.queries import board_stats
 from wakeboard.models.stats.stats import BoardStats
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import BoardConnection, CardConnection, CardSnapshotConnection, EventConnection, Node
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import (

@@ -8,18 +8,18 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.cards import queries
-from wakeboard.models.cards.card import Card, CardStatus, Outcome
 from wakeboard.models.cards.waiting import Waiting, WaitReason
 from wakeboard.models.comments.comment import Comment
 from wakeboard.models.comments.queries import list_comments
-from wakeboard.models.events.event import Event
 from wakeboard.models.events.queries import card_history
-from wakeboard.models.paging import Page
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import Card, CardStatus, Outcome
+from wakeboard.models.records.event import Event
+from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage
-from wakeboard.models.sessions.session import Session, Usage
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import CommentConnection, EventConnection, Node, SessionConnection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, Last, about, field, later, plain, shows

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import strawberry
 
-from wakeboard.models.paging import Page
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.declare import field, later, plain
 
 

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import strawberry
 
-from wakeboard.models.access.caller import Caller
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.store import Store
 
 

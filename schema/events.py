@@ -7,13 +7,13 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from wakeboard.models.cards.card import Card, CardSnapshot, CardStatus, Outcome
 from wakeboard.models.cards.queries import cards_affected, find_card
 from wakeboard.models.comments.comment import Comment
 from wakeboard.models.comments.queries import comment_of
-from wakeboard.models.events.event import Event, EventKind, FieldChange
 from wakeboard.models.events.queries import follow_board
-from wakeboard.models.gates.gate import Stage
+from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome
+from wakeboard.models.records.event import Event, EventKind, FieldChange
+from wakeboard.models.records.gate import Stage
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, plain, shows, subscription

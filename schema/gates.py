@@ -4,8 +4,8 @@ from datetime import datetime
 
 import strawberry
 
-from wakeboard.models.gates.gate import Attempt, AttemptOutcome, Gate, Review, Risk, Stage, Verdict
-from wakeboard.models.gates.policy import Policy, StageCounts, Thresholds
+from wakeboard.models.records.gate import Attempt, AttemptOutcome, Gate, Review, Risk, Stage, Verdict
+from wakeboard.models.records.gate_policy import Policy, StageCounts, Thresholds
 from wakeboard.schema.declare import input_type, optional, plain, shows
 from wakeboard.schema.scalars import BigInt
 

@@ -5,8 +5,8 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.organizations import commands, queries
-from wakeboard.models.organizations.key import Key
-from wakeboard.models.paging import Page
+from wakeboard.models.records.key import Key
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import KeyConnection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, field, given, input_type, optional, payload, plain, shows

@@ -10,10 +10,10 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.notes import commands, queries
-from wakeboard.models.notes.note import Entry, NoteScope
 from wakeboard.models.notes.queries import Reading
 from wakeboard.models.notes.views import View
-from wakeboard.models.paging import Page
+from wakeboard.models.records.note import Entry, NoteScope
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import (

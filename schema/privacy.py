@@ -9,9 +9,9 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.paging import Page
 from wakeboard.models.privacy import audit, erasure, policy
 from wakeboard.models.privacy.audit import AuditAction, AuditEntry
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, input_type, payload, plain, shows, subscription

@@ -10,7 +10,7 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.questions import commands, queries
-from wakeboard.models.questions.question import Question, QuestionStatus
+from wakeboard.models.records.question import Question, QuestionStatus
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import about, field, given, input_type, optional, payload, plain, shows, subscription

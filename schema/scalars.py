@@ -2,7 +2,7 @@ from typing import Any, NewType
 
 import strawberry
 
-from wakeboard.models.sessions.session import MOST_USAGE
+from wakeboard.models.records.session import MOST_USAGE
 
 BigInt = NewType("BigInt", int)
 

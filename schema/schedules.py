@@ -7,10 +7,10 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.paging import Page
+from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.schedules import commands
 from wakeboard.models.schedules.queries import list_schedules
-from wakeboard.models.schedules.schedule import Schedule
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, connection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import (

@@ -5,8 +5,8 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.budgets import Allowance
+from wakeboard.models.records.session import Session
 from wakeboard.models.sessions import commands
-from wakeboard.models.sessions.session import Session
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import given, holding, input_type, optional, payload, plain, shows
 from wakeboard.schema.results import mutation

@@ -9,13 +9,13 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
-from wakeboard.models.paging import Page
 from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
-from wakeboard.models.questions.question import Question
+from wakeboard.models.records.question import Question
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
-from wakeboard.models.sessions.session import Session, SessionCause, SessionStatus
+from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, later, plain, shows, subscription

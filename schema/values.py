@@ -2,12 +2,12 @@
 
 import strawberry
 
-from wakeboard.models.access.caller import Actor
-from wakeboard.models.agents.agent import BudgetPeriod
-from wakeboard.models.cards.card import CardStatus, Outcome
 from wakeboard.models.cards.waiting import WaitReason
-from wakeboard.models.events.event import EventKind
-from wakeboard.models.sessions.session import SessionCause, SessionStatus, Usage
+from wakeboard.models.records.agent import BudgetPeriod
+from wakeboard.models.records.caller import Actor
+from wakeboard.models.records.card import CardStatus, Outcome
+from wakeboard.models.records.event import EventKind
+from wakeboard.models.records.session import SessionCause, SessionStatus, Usage
 from wakeboard.schema.declare import input_type, optional, plain, shows
 from wakeboard.schema.scalars import BigInt
 

@@ -6,16 +6,16 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.queries import agent_by_id
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards.queries import find_card
 from wakeboard.models.comments.queries import find_comment
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.session import Session
 from wakeboard.models.schedules.queries import find_schedule
 from wakeboard.models.sessions.queries import find_session
-from wakeboard.models.sessions.session import Session
 from wakeboard.models.store import Store
 from wakeboard.schema.agents import AgentType
 from wakeboard.schema.boards import BoardType

@@ -4,9 +4,9 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.paging import Page
+from wakeboard.models.records.webhook import Webhook
+from wakeboard.models.storage.paging import Page
 from wakeboard.models.webhooks import commands, queries
-from wakeboard.models.webhooks.webhook import Webhook
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, field, given, holding, input_type, optional, payload, plain, shows

@@ -13,7 +13,7 @@ from wakeboard.clock.runner import Clock
 from wakeboard.dashboard.routes import dashboard_routes
 from wakeboard.mcp import McpEndpoint
 from wakeboard.metrics import Metrics
-from wakeboard.models.database import OUTAGES
+from wakeboard.models.storage.database import OUTAGES
 from wakeboard.models.store import Store
 from wakeboard.rest import RestEndpoint
 from wakeboard.schema.root import schema

@@ -17,9 +17,9 @@ from starlette.responses import PlainTextResponse, Response
 
 from wakeboard.models.backlog import Backlog, read_backlog
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.records.session import Session
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _WAIT_BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60, 600)
 _BACKLOG_SECONDS = 5
@@ -80,13 +80,11 @@ class Metrics:
         text = generate_latest(self._registry) + generate_latest(_DatabaseGauges(backlog))
         return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    def _note_commit(self, ledger: Ledger) -> None:
-        self._events.inc(len(ledger.events()))
-        for record in ledger.changed():
-            if isinstance(record, Session) and record.started_at == ledger.now:
-                self._wake_latency.labels(record.cause.lower()).observe(
-                    (ledger.now - record.created_at).total_seconds()
-                )
+    def _note_commit(self, uow: UnitOfWork) -> None:
+        self._events.inc(len(uow.events()))
+        for record in uow.changed():
+            if isinstance(record, Session) and record.started_at == uow.now:
+                self._wake_latency.labels(record.cause.lower()).observe((uow.now - record.created_at).total_seconds())
 
     def _sample(self) -> None:
         self._subscribers.set(len(self._open_subscriptions))

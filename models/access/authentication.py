@@ -7,18 +7,18 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.access.tokens import SESSION_PREFIX, hash_token
 from wakeboard.models.errors import Unauthenticated, Unavailable
-from wakeboard.models.facts import Fact
 from wakeboard.models.feed import topics
-from wakeboard.models.organizations.key import IN_FORCE
-from wakeboard.models.sign_in.facts import CODE_CALLER, CODE_PREFIX
+from wakeboard.models.named_queries.sign_in import CODE_CALLER, CODE_PREFIX
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.key import IN_FORCE
+from wakeboard.models.storage.query import NamedQuery
 
 if TYPE_CHECKING:
     from wakeboard.models.store import Store
 
-_KEY_CALLER = Fact(
+_KEY_CALLER = NamedQuery(
     Caller,
     f"""SELECT coalesce(person_id, id) AS id, coalesce(person, name) AS name, organization_id, token_hash,
               id AS key_id, scopes, agents, expires_at,
@@ -26,7 +26,7 @@ _KEY_CALLER = Fact(
        FROM keys WHERE token_hash = wanted.hash AND {IN_FORCE}""",
     hash="text",
 )
-_SESSION_CALLER = Fact(
+_SESSION_CALLER = NamedQuery(
     Caller,
     """SELECT s.id, s.agent AS name, s.organization_id, s.token_hash, a.seat_owner_id AS home, s.id AS session_id,
               s.agent_id, s.root_id, a.tools, s.shadow, s.status <> 'RUNNING' AS ended
@@ -40,8 +40,8 @@ async def authenticate(store: Store, token: str | None) -> Caller:
     """An ended session still gets its caller, which can do nothing but heartbeat and end."""
     if not token:
         raise Unauthenticated("Send a token, as `Authorization: Bearer TOKEN`.")
-    fact = _CALLER_BY_PREFIX.get(token[: len(SESSION_PREFIX)], _KEY_CALLER)
-    callers = await store.read.all(fact(hash_token(token)))
+    named = _CALLER_BY_PREFIX.get(token[: len(SESSION_PREFIX)], _KEY_CALLER)
+    callers = await store.read.all(named(hash_token(token)))
     if not callers:
         raise Unauthenticated("That token is unknown, has expired or has been revoked.")
     return callers[0]

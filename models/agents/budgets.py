@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.agents.agent import Agent, BudgetPeriod
-from wakeboard.models.agents.facts import AGENT
-from wakeboard.models.facts import Fact, Need
-from wakeboard.models.records import Record
+from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.records.agent import Agent, BudgetPeriod
+from wakeboard.models.records.session import MOST_USAGE, Session, Usage
 from wakeboard.models.refusals import OverBudget
-from wakeboard.models.sessions.session import MOST_USAGE, Session, Usage
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import NamedQuery, Query
+from wakeboard.models.storage.rows import Record
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 class Charge(Record, frozen=True, kw_only=True):
@@ -42,8 +42,8 @@ class Allowance(msgspec.Struct, frozen=True):
     micro_usd: int | None = None
 
 
-CHARGE = Fact(Charge, "SELECT * FROM charges WHERE id = wanted.id", id="text")
-_SPENT = Fact(
+CHARGE = NamedQuery(Charge, "SELECT * FROM charges WHERE id = wanted.id", id="text")
+_SPENT = NamedQuery(
     Spent,
     f"""SELECT wanted.agent AS id, least(coalesce(sum(tokens), 0), {MOST_USAGE}) AS tokens,
                least(coalesce(sum(micro_usd), 0), {MOST_USAGE}) AS micro_usd
@@ -57,23 +57,23 @@ def period_of(agent: Agent) -> BudgetPeriod:
     return agent.budget.period if agent.budget else BudgetPeriod.DAY
 
 
-def spent_by(agent: Agent, now: datetime) -> Need[Spent]:
+def spent_by(agent: Agent, now: datetime) -> Query[Spent]:
     return _SPENT(agent.id, period_of(agent).first_day(now))
 
 
-def payers(ledger: Ledger, agent_id: str, root_agent_id: str) -> list[Agent]:
+def payers(uow: UnitOfWork, agent_id: str, root_agent_id: str) -> list[Agent]:
     """The agents whose budgets a session draws on: its own and its root's, where they have one."""
-    needs = [AGENT(payer_id) for payer_id in dict.fromkeys((agent_id, root_agent_id))]
-    ledger.expect(needs)
-    return [agent for agent in map(ledger.require, needs) if agent.budget]
+    queries = [AGENT(payer_id) for payer_id in dict.fromkeys((agent_id, root_agent_id))]
+    uow.expect(queries)
+    return [agent for agent in map(uow.require, queries) if agent.budget]
 
 
-def allowance(ledger: Ledger, *agents: Agent) -> Allowance:
+def allowance(uow: UnitOfWork, *agents: Agent) -> Allowance:
     """The least that any of these has left."""
     tokens, micro_usd = [], []
     for agent in agents:
         if budget := agent.budget:
-            spent = ledger.require(spent_by(agent, ledger.now))
+            spent = uow.require(spent_by(agent, uow.now))
             if budget.tokens is not None:
                 tokens.append(max(budget.tokens - spent.tokens, 0))
             if budget.micro_usd is not None:
@@ -81,22 +81,22 @@ def allowance(ledger: Ledger, *agents: Agent) -> Allowance:
     return Allowance(min(tokens, default=None), min(micro_usd, default=None))
 
 
-def over_budget(ledger: Ledger, *agents: Agent) -> OverBudget | None:
+def over_budget(uow: UnitOfWork, *agents: Agent) -> OverBudget | None:
     for agent in agents:
-        left = allowance(ledger, agent)
+        left = allowance(uow, agent)
         if 0 in (left.tokens, left.micro_usd):
             period = period_of(agent)
             return OverBudget(
                 f"{agent.name} has spent its budget for the {period.lower()}."
-                f" Raise it, or wait until {period.end(ledger.now):%Y-%m-%d %H:%M} UTC."
+                f" Raise it, or wait until {period.end(uow.now):%Y-%m-%d %H:%M} UTC."
             )
     return None
 
 
-def charge(ledger: Ledger, session: Session, more: Usage) -> None:
-    day = ledger.now.astimezone(UTC).date()
+def charge(uow: UnitOfWork, session: Session, more: Usage) -> None:
+    day = uow.now.astimezone(UTC).date()
     charge_id = f"{session.id}:{day}"
-    so_far = ledger.get(CHARGE(charge_id)) or Charge(
+    so_far = uow.get(CHARGE(charge_id)) or Charge(
         id=charge_id,
         session_id=session.id,
         agent_id=session.agent_id,
@@ -104,7 +104,7 @@ def charge(ledger: Ledger, session: Session, more: Usage) -> None:
         board_id=session.board_id,
         day=day,
     )
-    totals = [ledger.require(spent_by(a, ledger.now)) for a in payers(ledger, session.agent_id, session.root_agent_id)]
+    totals = [uow.require(spent_by(a, uow.now)) for a in payers(uow, session.agent_id, session.root_agent_id)]
     sums: list[Charge | Spent] = [so_far, *totals]
     for total in sums:
-        ledger.put(replace(total, tokens=total.tokens + more.tokens, micro_usd=total.micro_usd + more.micro_usd))
+        uow.put(replace(total, tokens=total.tokens + more.tokens, micro_usd=total.micro_usd + more.micro_usd))

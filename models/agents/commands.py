@@ -1,29 +1,29 @@
 from collections.abc import Callable
 from typing import Unpack
 
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.agents import rules
-from wakeboard.models.agents.agent import Agent
-from wakeboard.models.agents.facts import CEO
 from wakeboard.models.agents.members import named
 from wakeboard.models.agents.rules import AgentFields
+from wakeboard.models.named_queries.agents import CEO
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 async def create_agent(store: Store, caller: Caller, *, name: str, **fields: Unpack[AgentFields]) -> Agent:
-    return await _write_team(store, caller, name, lambda ledger: rules.hire(ledger, name, fields))
+    return await _write_team(store, caller, name, lambda uow: rules.hire(uow, name, fields))
 
 
 async def update_agent(store: Store, caller: Caller, *, name: str, **fields: Unpack[AgentFields]) -> Agent:
-    return await _write_team(store, caller, name, lambda ledger: rules.update(ledger, name, fields))
+    return await _write_team(store, caller, name, lambda uow: rules.update(uow, name, fields))
 
 
 async def delete_agent(store: Store, caller: Caller, *, name: str) -> Agent:
-    return await _write_team(store, caller, name, lambda ledger: rules.delete(ledger, name))
+    return await _write_team(store, caller, name, lambda uow: rules.delete(uow, name))
 
 
-async def _write_team(store: Store, caller: Caller, name: str, rule: Callable[[Ledger], Agent]) -> Agent:
+async def _write_team(store: Store, caller: Caller, name: str, rule: Callable[[UnitOfWork], Agent]) -> Agent:
     caller.require(Scope.AGENTS_WRITE)
     organization_id = caller.organization_id
     return await store.write(

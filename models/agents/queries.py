@@ -1,18 +1,18 @@
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import spent_by
-from wakeboard.models.agents.facts import AGENT
 from wakeboard.models.agents.members import named
-from wakeboard.models.facts import Fact
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.records import Count
+from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.session import Usage
 from wakeboard.models.refusals import UnknownMember
-from wakeboard.models.sessions.session import Usage
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Count
 from wakeboard.models.store import Store
 
 _AGENTS = "SELECT * FROM agents WHERE organization_id = $1 AND id > $2 AND deleted_at IS NULL ORDER BY id LIMIT $3"
-_RUNNING = Fact(
+_RUNNING = NamedQuery(
     Count, "SELECT count(*) FROM sessions WHERE agent_id = wanted.agent AND status = 'RUNNING'", agent="text"
 )
 

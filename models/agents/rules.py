@@ -6,21 +6,21 @@ from typing import Any, TypedDict
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Tool
-from wakeboard.models.agents.agent import Agent, Budget, Colleagues, fold
-from wakeboard.models.agents.facts import AGENT, EVERY_AGENT
 from wakeboard.models.agents.members import find_member, member, members
 from wakeboard.models.agents.seats import find_ceo, leads_of, reseat
-from wakeboard.models.boards.board import Board
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards.parking import take_cards_from
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import board_of, new_id
+from wakeboard.models.named_queries.agents import AGENT, EVERY_AGENT
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.agent import Agent, Budget, Colleagues, fold
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Tool
 from wakeboard.models.refusals import InvalidInput, NameTaken
 from wakeboard.models.schedules.rules import delete_schedules_of
 from wakeboard.models.sessions.ending import cancel_sessions_of
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 ROSTER = 500
 MOST_QUESTIONS = 100
@@ -39,56 +39,54 @@ class AgentFields(TypedDict, total=False):
     tools: Sequence[str] | None
 
 
-def hire(ledger: Ledger, name: str, fields: AgentFields) -> Agent:
-    organization_id = ledger.caller.organization_id
+def hire(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
+    organization_id = uow.caller.organization_id
     text.check_filled("name", name, text.NAME)
     if not name.strip().isprintable():
         raise InvalidInput("A name is one line, with no control or invisible characters.", "name")
-    if taken := find_member(ledger, organization_id, name):
+    if taken := find_member(uow, organization_id, name):
         raise NameTaken(f"There is already an agent named {taken.name}. Choose another name, or update that one.")
     agent = Agent(
         id=new_id("agt"),
         organization_id=organization_id,
         name=name.strip(),
         folded_name=fold(name),
-        created_at=ledger.now,
+        created_at=uow.now,
     )
-    ledger.add(Board(id=board_of(agent.id), organization_id=organization_id, owner_id=agent.id, created_at=ledger.now))
-    return _change(ledger, ledger.put(agent), fields)
+    uow.add(Board(id=board_of(agent.id), organization_id=organization_id, owner_id=agent.id, created_at=uow.now))
+    return _change(uow, uow.put(agent), fields)
 
 
-def update(ledger: Ledger, name: str, fields: AgentFields) -> Agent:
-    before = member(ledger, name)
-    agent = _change(ledger, before, fields)
+def update(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
+    before = member(uow, name)
+    agent = _change(uow, before, fields)
     if (agent.budget, agent.seat_id) != (before.budget, before.seat_id):
-        sweep_by(ledger, before.budget_board_id, ledger.now)  # It may owe a review there that it can no longer do.
+        sweep_by(uow, before.budget_board_id, uow.now)  # It may owe a review there that it can no longer do.
     return agent
 
 
-def delete(ledger: Ledger, name: str) -> Agent:
-    before = member(ledger, name)
+def delete(uow: UnitOfWork, name: str) -> Agent:
+    before = member(uow, name)
     organization_id = before.organization_id
     # With every board locked, nobody can be handing the agent a card while it leaves.
-    team = ledger.find(EVERY_AGENT(organization_id), lambda agent: agent.organization_id == organization_id)
-    ledger.hold(board_of(agent.id) for agent in team)
-    ledger.expect(BOARD(board_of(agent.id)) for agent in team)
+    team = uow.find(EVERY_AGENT(organization_id), lambda agent: agent.organization_id == organization_id)
+    uow.hold(board_of(agent.id) for agent in team)
+    uow.expect(BOARD(board_of(agent.id)) for agent in team)
 
-    for lead in leads_of(ledger, before):
-        ledger.put(replace(lead, roster=tuple(name for name in lead.roster if name != before.name)))
-    gone = replace(
-        before, deleted_at=ledger.now, folded_name=None, ceo=False, board=False, roster=(), seat_owner_id=None
-    )
-    reseat(ledger, before, ledger.put(gone))
-    delete_schedules_of(ledger, before)
-    take_cards_from(ledger, before, [board_of(agent.id) for agent in team])
-    cancel_sessions_of(ledger, before)
-    for board in (ledger.board(board_of(agent.id)) for agent in team):
+    for lead in leads_of(uow, before):
+        uow.put(replace(lead, roster=tuple(name for name in lead.roster if name != before.name)))
+    gone = replace(before, deleted_at=uow.now, folded_name=None, ceo=False, board=False, roster=(), seat_owner_id=None)
+    reseat(uow, before, uow.put(gone))
+    delete_schedules_of(uow, before)
+    take_cards_from(uow, before, [board_of(agent.id) for agent in team])
+    cancel_sessions_of(uow, before)
+    for board in (uow.board(board_of(agent.id)) for agent in team):
         if board.gating and board.gating.counts.in_review:
-            sweep_by(ledger, board.id, ledger.now)  # It may have been a reviewer.
+            sweep_by(uow, board.id, uow.now)  # It may have been a reviewer.
     return gone
 
 
-def _change(ledger: Ledger, before: Agent, fields: AgentFields) -> Agent:
+def _change(uow: UnitOfWork, before: Agent, fields: AgentFields) -> Agent:
     changes: dict[str, Any] = {}
     if "description" in fields:
         text.check_text("description", fields["description"], text.PROSE)
@@ -97,7 +95,7 @@ def _change(ledger: Ledger, before: Agent, fields: AgentFields) -> Agent:
         changes["board"] = bool(fields["board"])
     if "ceo" in fields:
         changes["ceo"] = bool(fields["ceo"])
-        ceo = find_ceo(ledger, before.organization_id)
+        ceo = find_ceo(uow, before.organization_id)
         if fields["ceo"] and ceo and ceo.id != before.id:
             raise InvalidInput(f"{ceo.name} is the CEO, and there can be only one. Change that agent first.", "ceo")
     if "budget" in fields:
@@ -108,10 +106,10 @@ def _change(ledger: Ledger, before: Agent, fields: AgentFields) -> Agent:
         changes["tools"] = None if fields["tools"] is None else _tools(fields["tools"])
     if "roster" in fields:
         text.check_count("roster", fields["roster"] or (), ROSTER)
-        changes["roster"] = tuple(agent.name for agent in members(ledger, fields["roster"] or ()))
-    reseat(ledger, before, ledger.put(replace(before, **changes)))
-    ledger.signal(topics.rights_of(before.organization_id))
-    return ledger.require(AGENT(before.id))
+        changes["roster"] = tuple(agent.name for agent in members(uow, fields["roster"] or ()))
+    reseat(uow, before, uow.put(replace(before, **changes)))
+    uow.signal(topics.rights_of(before.organization_id))
+    return uow.require(AGENT(before.id))
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

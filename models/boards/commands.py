@@ -6,17 +6,17 @@ from typing import Any
 from msgspec import UNSET, UnsetType
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import SYSTEM, Caller, Scope
 from wakeboard.models.agents.queries import name_of, unknown_id
 from wakeboard.models.boards import rules
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.refs import writable_board
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.events.recording import record
 from wakeboard.models.gates.configuring import policy_from, set_policy
 from wakeboard.models.ids import board_of
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import SYSTEM, Caller, Scope
+from wakeboard.models.records.event import EventKind
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 async def ensure_board(store: Store, caller: Caller, *, agent_id: str) -> tuple[Board, bool]:
@@ -25,7 +25,7 @@ async def ensure_board(store: Store, caller: Caller, *, agent_id: str) -> tuple[
     if await name_of(store, caller, agent_id) is None:
         raise unknown_id(agent_id)
     board_id = board_of(agent_id)
-    return await store.write(caller, board_id, lambda ledger: rules.open_board(ledger, board_id))
+    return await store.write(caller, board_id, lambda uow: rules.open_board(uow, board_id))
 
 
 async def configure_board(
@@ -42,10 +42,10 @@ async def configure_board(
     board_id = await writable_board(store, caller, board)
     policy = None if gates is UNSET or gates is None else policy_from(gates)
 
-    def rule(ledger: Ledger) -> Board:
+    def rule(uow: UnitOfWork) -> Board:
         if gates is not UNSET:
-            set_policy(ledger, board_id, policy)
-        return rules.configure(ledger, board_id, paused, max_wakes)
+            set_policy(uow, board_id, policy)
+        return rules.configure(uow, board_id, paused, max_wakes)
 
     return await store.write(caller, board_id, rule)
 
@@ -55,10 +55,10 @@ async def start_new_era(store: Store) -> None:
     era = secrets.token_hex(4)
 
     def turn(board_id: str) -> asyncio.Future[None]:
-        def rule(ledger: Ledger) -> None:
-            board = ledger.put(replace(ledger.board(board_id), era=era))
+        def rule(uow: UnitOfWork) -> None:
+            board = uow.put(replace(uow.board(board_id), era=era))
             if board.opened:
-                record(ledger, board_id, EventKind.BOARD_CHANGED, reason="restored")
+                record(uow, board_id, EventKind.BOARD_CHANGED, reason="restored")
 
         return store.write(SYSTEM, board_id, rule)
 

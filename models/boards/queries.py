@@ -1,11 +1,11 @@
-from wakeboard.models.access.caller import SYSTEM, Caller, Scope, Tool
-from wakeboard.models.boards.board import Board
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.boards.refs import board_id_for, reaches
 from wakeboard.models.boards.rules import open_board
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import SYSTEM, Caller, Scope, Tool
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
-from wakeboard.models.where import Where
 
 
 def require_reader(caller: Caller) -> None:
@@ -20,7 +20,7 @@ async def find_board(store: Store, caller: Caller, ref: str | None) -> Board | N
         return None
     (board,) = boards
     if not board.opened:
-        board, _ = await store.write(SYSTEM, board.id, lambda ledger: open_board(ledger, boards[0].id))
+        board, _ = await store.write(SYSTEM, board.id, lambda uow: open_board(uow, boards[0].id))
     return board
 
 

@@ -1,9 +1,9 @@
 """Which board a caller means, and whether it may reach it."""
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.ids import board_of
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import NoBoard
 from wakeboard.models.store import Store
 

@@ -5,36 +5,36 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.events.event import EVERYONE, EventKind
 from wakeboard.models.events.recording import differences, record
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.event import EVERYONE, EventKind
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_WAKES = 1_000
 
 
-def sweep_by(ledger: Ledger, board_id: str, moment: datetime) -> None:
+def sweep_by(uow: UnitOfWork, board_id: str, moment: datetime) -> None:
     """Have the clock look at the board no later than this."""
-    board = ledger.board(board_id)
+    board = uow.board(board_id)
     if board.sweep_at is None or moment < board.sweep_at:
-        ledger.put(replace(board, sweep_at=moment))
+        uow.put(replace(board, sweep_at=moment))
 
 
-def open_board(ledger: Ledger, board_id: str) -> tuple[Board, bool]:
+def open_board(uow: UnitOfWork, board_id: str) -> tuple[Board, bool]:
     """Returns the board, and whether this was its first use."""
-    board = ledger.board(board_id)
-    return (board, False) if board.opened else (ledger.put(replace(board, opened=True, created_at=ledger.now)), True)
+    board = uow.board(board_id)
+    return (board, False) if board.opened else (uow.put(replace(board, opened=True, created_at=uow.now)), True)
 
 
-def configure(ledger: Ledger, board_id: str, paused: bool | None, max_wakes: int | None) -> Board:
+def configure(uow: UnitOfWork, board_id: str, paused: bool | None, max_wakes: int | None) -> Board:
     if max_wakes is not None and not 1 <= max_wakes <= MOST_WAKES:
         raise InvalidInput(f"The wake limit must be from 1 to {MOST_WAKES:,}.", "max_wakes")
-    before, _ = open_board(ledger, board_id)
+    before, _ = open_board(uow, board_id)
     settings: dict[str, Any] = {"paused": paused, "max_wakes": max_wakes}
     after = replace(before, **{name: value for name, value in settings.items() if value is not None})
     if changes := differences(before, after, settings):
-        ledger.put(after)
-        record(ledger, board_id, EventKind.BOARD_CHANGED, reason="configured", changes=changes, affects=(EVERYONE,))
-        sweep_by(ledger, board_id, ledger.now)
-    return ledger.board(board_id)
+        uow.put(after)
+        record(uow, board_id, EventKind.BOARD_CHANGED, reason="configured", changes=changes, affects=(EVERYONE,))
+        sweep_by(uow, board_id, uow.now)
+    return uow.board(board_id)

@@ -1,23 +1,23 @@
 from msgspec.structs import replace
 
-from wakeboard.models.cards import guards
-from wakeboard.models.cards.card import Card, CardStatus, Outcome
+from wakeboard.models.cards import checks
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.cards.facts import CARD
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.records.card import Card, CardStatus, Outcome
 from wakeboard.models.refusals import NotAllowed
 from wakeboard.models.sessions.ending import cancel_work_on
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def cancel(ledger: Ledger, before: Card, reason: str) -> Card:
-    guards.require_open(before)
-    if not (ledger.caller.is_key or guards.is_owner(ledger, before)):
+def cancel(uow: UnitOfWork, before: Card, reason: str) -> Card:
+    checks.require_open(before)
+    if not (uow.caller.is_key or checks.is_owner(uow, before)):
         raise NotAllowed("Only the board's owner can cancel a card. Block it with a reason instead.")
     card = save_card(
-        ledger,
+        uow,
         before,
         replace(before, status=CardStatus.DONE, outcome=Outcome.CANCELLED, note=reason),
         reason="cancelled",
     )
-    cancel_work_on(ledger, card, "card_cancelled")
-    return ledger.require(CARD(card.id))
+    cancel_work_on(uow, card, "card_cancelled")
+    return uow.require(CARD(card.id))

@@ -4,22 +4,22 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import SYSTEM, Caller
-from wakeboard.models.boards.board import Counts
 from wakeboard.models.boards.digests import note_unreported
 from wakeboard.models.boards.rules import sweep_by
-from wakeboard.models.cards.card import TRACKED_FIELDS, Card, CardStatus, Outcome, Run
-from wakeboard.models.cards.facts import CARD, DEPENDENTS
 from wakeboard.models.cards.waiting import is_in_flight, is_ready, own_waiting
 from wakeboard.models.comments.comment import add_comment
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.events.recording import differences, record
 from wakeboard.models.gates import stages
-from wakeboard.models.gates.gate import Stage
-from wakeboard.models.sessions.facts import SESSION
+from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.board import Counts
+from wakeboard.models.records.caller import SYSTEM, Caller
+from wakeboard.models.records.card import TRACKED_FIELDS, Card, CardStatus, Outcome, Run
+from wakeboard.models.records.event import EventKind
+from wakeboard.models.records.gate import Stage
+from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.sessions.lifecycle import close_session
-from wakeboard.models.sessions.session import SessionStatus
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 TODO, DOING, BLOCKED, DONE = CardStatus
 
@@ -30,11 +30,11 @@ def without_wake(card: Card) -> Card:
     return replace(card, woken_session_id=None, session_id=claim, claim_deferred=False)
 
 
-def with_run(ledger: Ledger, card: Card, session_id: str) -> Card:
+def with_run(uow: UnitOfWork, card: Card, session_id: str) -> Card:
     """Tie a live session to the card, so that its end is dealt with and nobody starts its agent here meanwhile."""
-    session = ledger.require(SESSION(session_id))
+    session = uow.require(SESSION(session_id))
     if card.id not in session.held_cards:
-        ledger.put(replace(session, held_cards=(*session.held_cards, card.id)))
+        uow.put(replace(session, held_cards=(*session.held_cards, card.id)))
     return replace(card, runs={**card.runs, session_id: Run(session.agent, session.status is SessionStatus.RUNNING)})
 
 
@@ -43,17 +43,17 @@ def without_run(card: Card, session_id: str) -> Card:
     return replace(card, runs=runs, session_id=None if card.session_id == session_id else card.session_id)
 
 
-def park(ledger: Ledger, card: Card, because: str, *, reason: str = "parked", **changes: Any) -> Card:
+def park(uow: UnitOfWork, card: Card, because: str, *, reason: str = "parked", **changes: Any) -> Card:
     """Put the card in front of the owner, with a comment that says why. `card` may carry changes of its own."""
-    before = ledger.require(CARD(card.id))
+    before = uow.require(CARD(card.id))
     parked = replace(card, status=BLOCKED, parked_because=because, **changes)
-    parked = save_card(ledger, before, parked, reason=reason, by=SYSTEM)
-    add_comment(ledger, parked, because)
+    parked = save_card(uow, before, parked, reason=reason, by=SYSTEM)
+    add_comment(uow, parked, because)
     return parked
 
 
 def save_card(
-    ledger: Ledger,
+    uow: UnitOfWork,
     before: Card | None,
     card: Card,
     *,
@@ -66,12 +66,12 @@ def save_card(
 
     A change that readers cannot see has no event, unless `kind` asks for one.
     """
-    actor = by or ledger.caller
+    actor = by or uow.caller
     if card.gate:
-        card = stages.staged(ledger, before, card, actor)
+        card = stages.staged(uow, before, card, actor)
     moved = before is None or (card.status, card.parked) != (before.status, before.parked)
     if moved:
-        card = _after_move(ledger, before, card, actor)
+        card = _after_move(uow, before, card, actor)
     stale_sessions = _stale_sessions(card)
     for stale in stale_sessions:
         card = without_run(card, stale)
@@ -83,15 +83,15 @@ def save_card(
         changes += stages.gate_changes(before, card)
     card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card))
     if changes and before:
-        card = replace(card, version=before.version + 1, updated_at=ledger.now)
-    ledger.put(card)
-    dependents = _dependents(ledger, before, card)
+        card = replace(card, version=before.version + 1, updated_at=uow.now)
+    uow.put(card)
+    dependents = _dependents(uow, before, card)
     freed_or_taken = _agents_affected(before, card)
     if card.gate:
-        freed_or_taken += stages.tally(ledger, before, card)
+        freed_or_taken += stages.update_counts(uow, before, card)
     if changes or kind or (before and own_waiting(before) != own_waiting(card)):
         record(
-            ledger,
+            uow,
             card.board_id,
             _kind_of(before, card, moved, kind),
             reason=reason,
@@ -103,20 +103,20 @@ def save_card(
             affected_ids=tuple(dependent.id for dependent in dependents),
             affects=freed_or_taken,
         )
-    _update_board(ledger, before, card)
+    _update_board(uow, before, card)
 
     for stale in stale_sessions:
-        _cancel_stale(ledger, stale)
+        _cancel_stale(uow, stale)
     for dependent in dependents:
-        _follow_blocker(ledger, dependent, card)
+        _follow_blocker(uow, dependent, card)
     if card.gate and before and before.stage is Stage.IN_REVIEW and card.stage is not Stage.IN_REVIEW:
-        from wakeboard.models.gates.sittings import dismiss_reviewers  # Ending a session saves cards in turn.
+        from wakeboard.models.gates.review_sessions import dismiss_reviewers  # Ending a session saves cards in turn.
 
-        dismiss_reviewers(ledger, card)
-    return ledger.require(CARD(card.id))  # A session that this has ended may have left a run stopping on it.
+        dismiss_reviewers(uow, card)
+    return uow.require(CARD(card.id))  # A session that this has ended may have left a run stopping on it.
 
 
-def _after_move(ledger: Ledger, before: Card | None, card: Card, actor: Caller) -> Card:
+def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller) -> Card:
     status = card.status
     if status is TODO and before and before.status is not TODO:
         # A run that gives its own card up keeps the wake, so that its end parks the card instead of restarting it.
@@ -124,7 +124,7 @@ def _after_move(ledger: Ledger, before: Card | None, card: Card, actor: Caller) 
         card = replace(card, session_id=before.session_id, woken_session_id=before.woken_session_id)
         card = card if gave_up else without_wake(card)
     parked = status is BLOCKED and card.parked
-    board = ledger.board(card.board_id)
+    board = uow.board(card.board_id)
     owner_must_hear = (status is DONE or parked) and actor.agent_id != board.owner_id
     return replace(
         card,
@@ -133,8 +133,8 @@ def _after_move(ledger: Ledger, before: Card | None, card: Card, actor: Caller) 
         reported_status=None,
         unreported_since=board.last_event + 1 if owner_must_hear else None,
         outcome=(card.outcome or Outcome.COMPLETED) if status is DONE else None,
-        started_at=card.started_at or (ledger.now if status is DOING else None),
-        completed_at=ledger.now if status is DONE else None,
+        started_at=card.started_at or (uow.now if status is DOING else None),
+        completed_at=uow.now if status is DONE else None,
     )
 
 
@@ -144,13 +144,13 @@ def _stale_sessions(card: Card) -> list[str]:
     return [session_id for session_id, run in card.runs.items() if not run.started and session_id != wanted]
 
 
-def _cancel_stale(ledger: Ledger, session_id: str) -> None:
-    session = ledger.require(SESSION(session_id))
-    session = close_session(ledger, session, SessionStatus.CANCELLED, "card_changed", by=SYSTEM)
+def _cancel_stale(uow: UnitOfWork, session_id: str) -> None:
+    session = uow.require(SESSION(session_id))
+    session = close_session(uow, session, SessionStatus.CANCELLED, "card_changed", by=SYSTEM)
     if session.has_children:
         from wakeboard.models.sessions.ending import cancel_with_descendants  # Ending a session saves cards in turn.
 
-        cancel_with_descendants(ledger, session, "card_changed")
+        cancel_with_descendants(uow, session, "card_changed")
 
 
 def _kind_of(before: Card | None, card: Card, moved: bool, named: EventKind | None) -> EventKind:
@@ -171,17 +171,17 @@ def _agents_affected(before: Card | None, card: Card) -> tuple[str, ...]:
     return () if held_before == held_now else tuple(name for name in (held_before, held_now) if name)
 
 
-def _update_board(ledger: Ledger, before: Card | None, card: Card) -> None:
+def _update_board(uow: UnitOfWork, before: Card | None, card: Card) -> None:
     if before is None or (before.status, before.assignee is None) != (card.status, card.assignee is None):
-        board = ledger.board(card.board_id)
+        board = uow.board(card.board_id)
         counts = counted(board.counts, card, 1)
-        ledger.put(replace(board, counts=counted(counts, before, -1) if before else counts))
+        uow.put(replace(board, counts=counted(counts, before, -1) if before else counts))
     freed = before and before.in_flight and (not card.in_flight or card.assignee != before.assignee)
     newly_ready = card.ready and not (before and before.ready and before.assignee == card.assignee)
     if freed or newly_ready:
-        sweep_by(ledger, card.board_id, ledger.now)
+        sweep_by(uow, card.board_id, uow.now)
     if card.unreported_since and not (before and before.unreported_since == card.unreported_since):
-        note_unreported(ledger, card.board_id)
+        note_unreported(uow, card.board_id)
 
 
 def counted(counts: Counts, card: Card, step: int) -> Counts:
@@ -190,30 +190,30 @@ def counted(counts: Counts, card: Card, step: int) -> Counts:
     return replace(counts, unassigned=unassigned, **{column: getattr(counts, column) + step})
 
 
-def _dependents(ledger: Ledger, before: Card | None, card: Card) -> list[Card]:
+def _dependents(uow: UnitOfWork, before: Card | None, card: Card) -> list[Card]:
     """The open cards that name this one as a blocker, if it has just been closed or reopened."""
     if before is None or (before.status is DONE) == (card.status is DONE):
         return []
-    found = ledger.find(DEPENDENTS(card.id), lambda other: card.id in other.blockers and other.status is not DONE)
-    ledger.expect(SESSION(session_id) for other in found for session_id in other.runs)
+    found = uow.find(DEPENDENTS(card.id), lambda other: card.id in other.blockers and other.status is not DONE)
+    uow.expect(SESSION(session_id) for other in found for session_id in other.runs)
     return sorted(found, key=lambda other: other.number)
 
 
-def _follow_blocker(ledger: Ledger, card: Card, blocker: Card) -> None:
+def _follow_blocker(uow: UnitOfWork, card: Card, blocker: Card) -> None:
     still_open = {*card.blocked_by} - {blocker.id} if blocker.status is DONE else {*card.blocked_by, blocker.id}
     after = replace(card, blocked_by=tuple(other for other in card.blockers if other in still_open))
     if blocker.outcome is Outcome.CANCELLED:
         because = f"It waited on {blocker.id}, which was cancelled. Parked for the board's owner."
         park(
-            ledger,
+            uow,
             after,
             because,
             reason="blocker_cancelled",
-            unreported_since=ledger.board(card.board_id).last_event + 1,
+            unreported_since=uow.board(card.board_id).last_event + 1,
         )
     elif card.status is BLOCKED and not card.parked and not still_open:
-        save_card(ledger, card, replace(after, status=TODO), reason="healed", by=SYSTEM)
+        save_card(uow, card, replace(after, status=TODO), reason="healed", by=SYSTEM)
     elif card.status is TODO and blocker.id in still_open:
-        save_card(ledger, card, replace(after, status=BLOCKED), reason="blocker_reopened", by=SYSTEM)
+        save_card(uow, card, replace(after, status=BLOCKED), reason="blocker_reopened", by=SYSTEM)
     else:
-        save_card(ledger, card, after, reason="blocker_changed", by=SYSTEM)
+        save_card(uow, card, after, reason="blocker_changed", by=SYSTEM)

@@ -6,20 +6,20 @@ from typing import Any, TypeVar, Unpack
 from msgspec import UNSET, UnsetType
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.refs import no_board, reaches, writable_board
 from wakeboard.models.cards import assigning, blockers, cancelling, creating, editing, moving
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.cards.facts import CARD, DEPENDENTS, IN_FLIGHT
-from wakeboard.models.cards.guards import card_on, unknown_card
+from wakeboard.models.cards.checks import card_on, unknown_card
 from wakeboard.models.comments.comment import Comment, add_comment
-from wakeboard.models.facts import Need
-from wakeboard.models.gates.moves import guarded
+from wakeboard.models.gates.moves import through_gate
 from wakeboard.models.ids import new_id
+from wakeboard.models.named_queries.cards import CARD, DEPENDENTS, IN_FLIGHT
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import InvalidInput, MissingAssignee, MissingCard, Refusal, UnsupportedUpdate
+from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 T = TypeVar("T")
 
@@ -32,10 +32,10 @@ async def create_card(store: Store, caller: Caller, *, board: str | None = None,
     draft.check()
     repeatable_id = draft.repeatable_id(caller, board_id)
 
-    def rule(ledger: Ledger) -> tuple[Card, bool]:
-        if repeatable_id and (existing := ledger.get(CARD(repeatable_id))):
+    def rule(uow: UnitOfWork) -> tuple[Card, bool]:
+        if repeatable_id and (existing := uow.get(CARD(repeatable_id))):
             return existing, False
-        return creating.create(ledger, board_id, repeatable_id or new_id("crd"), draft), True
+        return creating.create(uow, board_id, repeatable_id or new_id("crd"), draft), True
 
     cards = [CARD(card_id) for card_id in (repeatable_id, draft.parent_id, *(draft.blocked_by or ())) if card_id]
     card, created = await store.write(caller, board_id, rule, expects=[*cards, *_agent_named(caller, draft.assignee)])
@@ -54,7 +54,7 @@ async def update_card(
     if status is CardStatus.DOING and caller.agent:
         expects.append(IN_FLIGHT(caller.home_board, caller.agent))
     return await write_card(
-        store, caller, card_id, lambda ledger, card: moving.move(ledger, card, status, note), expects, status
+        store, caller, card_id, lambda uow, card: moving.move(uow, card, status, note), expects, status
     )
 
 
@@ -64,7 +64,7 @@ async def comment_on_card(
     card_id = begin_card_write(caller, card_id, Tool.BOARD_WRITE)
     text.check_filled("body", body, text.PROSE)
     return await write_card(
-        store, caller, card_id, lambda ledger, card: add_comment(ledger, card, body or "", caller), board=board
+        store, caller, card_id, lambda uow, card: add_comment(uow, card, body or "", caller), board=board
     )
 
 
@@ -76,9 +76,7 @@ async def assign_card(
         raise MissingAssignee("Give an assignee: an agent's name, or null to unassign.")
     text.check_text("assignee", assignee, text.PROSE)
     expects = _agent_named(caller, assignee)
-    return await write_card(
-        store, caller, card_id, lambda ledger, card: assigning.assign(ledger, card, assignee), expects
-    )
+    return await write_card(store, caller, card_id, lambda uow, card: assigning.assign(uow, card, assignee), expects)
 
 
 async def add_blockers(store: Store, caller: Caller, *, card_id: str | None, blocked_by: Sequence[str]) -> Card:
@@ -86,18 +84,14 @@ async def add_blockers(store: Store, caller: Caller, *, card_id: str | None, blo
     if not blocked_by:
         raise InvalidInput("Name at least one card to wait on.", "blocked_by")
     blockers.check_blocker_count(blocked_by)
-    return await write_card(
-        store, caller, card_id, lambda ledger, card: blockers.add_blockers(ledger, card, blocked_by)
-    )
+    return await write_card(store, caller, card_id, lambda uow, card: blockers.add_blockers(uow, card, blocked_by))
 
 
 async def cancel_card(store: Store, caller: Caller, *, card_id: str | None, reason: str) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_CANCEL)
     text.check_filled("reason", reason, text.PROSE)
     expects = [DEPENDENTS(card_id)]
-    return await write_card(
-        store, caller, card_id, lambda ledger, card: cancelling.cancel(ledger, card, reason), expects
-    )
+    return await write_card(store, caller, card_id, lambda uow, card: cancelling.cancel(uow, card, reason), expects)
 
 
 async def edit_card(
@@ -112,8 +106,8 @@ async def edit_card(
     card_id = begin_card_write(caller, card_id, None)
     editing.plain_changes(edit)  # Bad input is refused before an unknown card is.
 
-    def rule(ledger: Ledger, card: Card) -> Card:
-        return editing.edit_card(ledger, card, edit, expected_version)
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        return editing.edit_card(uow, card, edit, expected_version)
 
     return await write_card(
         store, caller, card_id, rule, _agent_named(caller, edit.get("assignee")), edit.get("status"), board
@@ -134,17 +128,17 @@ async def write_card(
     store: Store,
     caller: Caller,
     card_id: str,
-    rule: Callable[[Ledger, Card], T | Refusal],
-    expects: Iterable[Need[Any]] = (),
+    rule: Callable[[UnitOfWork, Card], T | Refusal],
+    expects: Iterable[Query[Any]] = (),
     status: CardStatus | None = None,
     board: str | None = None,
 ) -> T:
     """A gate needs to know the `status` that the caller asks for. With `board`, the card must be on that one."""
     board_id = await (board_holding(store, caller, card_id) if board is None else writable_board(store, caller, board))
 
-    def on_card(ledger: Ledger) -> T | Refusal:
-        card = card_on(ledger, board_id, card_id)
-        return guarded(ledger, card, rule, status) if card.gate else rule(ledger, card)
+    def on_card(uow: UnitOfWork) -> T | Refusal:
+        card = card_on(uow, board_id, card_id)
+        return through_gate(uow, card, rule, status) if card.gate else rule(uow, card)
 
     return await store.write(caller, board_id, on_card, expects=[CARD(card_id), *expects])
 
@@ -155,8 +149,8 @@ async def board_holding(store: Store, caller: Caller, card_id: str) -> str:
     place = await store.locate(CARD(card_id))
     if place is None or not reaches(caller, *place):
         raise unknown_card(card_id)
-    return place.guard
+    return place.lock_id
 
 
-def _agent_named(caller: Caller, name: str | None) -> list[Need[Any]]:
+def _agent_named(caller: Caller, name: str | None) -> list[Query[Any]]:
     return [named(caller.organization_id, name)] if name else []

@@ -7,17 +7,17 @@ from typing import Any
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.agents.members import member
-from wakeboard.models.cards import guards, moving
+from wakeboard.models.cards import checks, moving
 from wakeboard.models.cards.assigning import handed_to
 from wakeboard.models.cards.blockers import check_blocker_count, with_blockers
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.gates.moves import in_backlog
 from wakeboard.models.ids import derived_id
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import MissingTitle
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 @dataclass(slots=True, kw_only=True)
@@ -63,45 +63,45 @@ def check_title(title: str | None) -> None:
     text.check_text("title", title, text.TITLE)
 
 
-def blank_card(ledger: Ledger, board_id: str, card_id: str, title: str) -> Card:
+def blank_card(uow: UnitOfWork, board_id: str, card_id: str, title: str) -> Card:
     """Save it before anything else is recorded on the board: its number is that of the next event."""
-    board = ledger.board(board_id)
+    board = uow.board(board_id)
     return Card(
         id=card_id,
         organization_id=board.organization_id,
         board_id=board_id,
         number=board.last_event + 1,
         title=title.strip(),
-        created_by_id=ledger.caller.id,
-        created_by_name=ledger.caller.name,
-        created_at=ledger.now,
-        updated_at=ledger.now,
+        created_by_id=uow.caller.id,
+        created_by_name=uow.caller.name,
+        created_at=uow.now,
+        updated_at=uow.now,
     )
 
 
-def create(ledger: Ledger, board_id: str, card_id: str, draft: Draft) -> Card:
+def create(uow: UnitOfWork, board_id: str, card_id: str, draft: Draft) -> Card:
     """`draft` has been checked."""
     card = replace(
-        blank_card(ledger, board_id, card_id, draft.title or ""),
+        blank_card(uow, board_id, card_id, draft.title or ""),
         body=draft.body or "",
         priority=draft.priority or 0,
         labels=tuple(draft.labels or ()),
         metadata=draft.metadata or {},
-        parent_id=None if draft.parent_id is None else guards.card_on(ledger, board_id, draft.parent_id).id,
+        parent_id=None if draft.parent_id is None else checks.card_on(uow, board_id, draft.parent_id).id,
     )
     if draft.blocked_by:
-        card = with_blockers(ledger, card, draft.blocked_by)
+        card = with_blockers(uow, card, draft.blocked_by)
     if draft.assignee is not None:
-        card = handed_to(ledger, card, member(ledger, draft.assignee).name)
+        card = handed_to(uow, card, member(uow, draft.assignee).name)
 
-    if ledger.board(board_id).gates:
-        card = in_backlog(ledger, card, draft.status)
+    if uow.board(board_id).gates:
+        card = in_backlog(uow, card, draft.status)
     elif draft.status is CardStatus.DOING:
-        card = moving.claimed(ledger, card)
+        card = moving.claimed(uow, card)
     elif draft.status is CardStatus.DONE:
-        guards.require_unblocked(card)
-        card = replace(guards.with_note(card, draft.body), status=CardStatus.DONE)
-        guards.require_note(card)
+        checks.require_unblocked(card)
+        card = replace(checks.with_note(card, draft.body), status=CardStatus.DONE)
+        checks.require_note(card)
     elif draft.status is CardStatus.BLOCKED or card.blocked_by:
-        card = moving.blocked(ledger, card)
-    return save_card(ledger, None, card)
+        card = moving.blocked(uow, card)
+    return save_card(uow, None, card)

@@ -1,10 +1,10 @@
 """No card may wait on itself, through however many others. Done cards count, since they can be reopened."""
 
-from wakeboard.models.cards.card import Card
-from wakeboard.models.facts import Fact
-from wakeboard.models.records import Record
+from wakeboard.models.records.card import Card
 from wakeboard.models.refusals import DependencyCycle
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _SHOWN_AT_EACH_END = 5
 
@@ -18,7 +18,7 @@ class _Awaited(Record, frozen=True, kw_only=True):
 
 
 # These cards, separated by spaces, with their blockers, those cards' blockers, and so on.
-_UPSTREAM = Fact(
+_UPSTREAM = NamedQuery(
     _Link,
     """WITH RECURSIVE upstream(id) AS (
            SELECT unnest(string_to_array(wanted.cards, ' '))
@@ -26,28 +26,28 @@ _UPSTREAM = Fact(
        ) SELECT card.* FROM upstream, LATERAL (SELECT id, blockers FROM cards WHERE id = upstream.id OFFSET 0) card""",
     cards="text",
 )
-_AWAITED = Fact(
+_AWAITED = NamedQuery(
     _Awaited,
     "SELECT wanted.card AS id FROM cards WHERE blockers <> '{}' AND blockers @> ARRAY[wanted.card] LIMIT 1",
     card="text",
 )
 
 
-def require_no_cycle(ledger: Ledger, before: Card, card: Card) -> None:
+def require_no_cycle(uow: UnitOfWork, before: Card, card: Card) -> None:
     added = [blocker_id for blocker_id in card.blockers if blocker_id not in before.blockers]
     if not added:
         return
     # Links that this transaction has changed are newer than the stored ones.
-    newer = {each.id: each.blockers for each in ledger.changed() if isinstance(each, Card)}
-    if not (any(card.id in blockers for blockers in (added, *newer.values())) or ledger.get(_AWAITED(card.id))):
+    newer = {each.id: each.blockers for each in uow.changed() if isinstance(each, Card)}
+    if not (any(card.id in blockers for blockers in (added, *newer.values())) or uow.get(_AWAITED(card.id))):
         return
-    ledger.expect([_UPSTREAM(" ".join(added))])
+    uow.expect([_UPSTREAM(" ".join(added))])
     reached_from = dict.fromkeys(added, card.id)
     frontier = list(added)
     for current in frontier:
         if current == card.id:
             raise _cycle(card.id, reached_from)
-        for blocker_id in newer[current] if current in newer else ledger.require(_UPSTREAM(current)).blockers:
+        for blocker_id in newer[current] if current in newer else uow.require(_UPSTREAM(current)).blockers:
             if blocker_id not in reached_from:
                 reached_from[blocker_id] = current
                 frontier.append(blocker_id)

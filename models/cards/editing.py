@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.agents.members import member
-from wakeboard.models.cards import guards, moving, wake_limit
+from wakeboard.models.cards import checks, moving, wake_limit
 from wakeboard.models.cards.assigning import handed_to
 from wakeboard.models.cards.blockers import check_blocker_count, with_blockers
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.cards.creating import check_title
 from wakeboard.models.cards.cycles import require_no_cycle
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import VersionConflict
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 TODO, DOING, BLOCKED, DONE = CardStatus
 
@@ -58,7 +58,7 @@ def plain_changes(edit: Edit) -> dict[str, Any]:
     return changes
 
 
-def edit_card(ledger: Ledger, before: Card, edit: Edit, expected_version: int | None) -> Card:
+def edit_card(uow: UnitOfWork, before: Card, edit: Edit, expected_version: int | None) -> Card:
     if expected_version not in (None, before.version):
         raise VersionConflict(f"The card is at version {before.version}, not {expected_version}. Read it again.")
     card = replace(before, **plain_changes(edit))
@@ -66,38 +66,35 @@ def edit_card(ledger: Ledger, before: Card, edit: Edit, expected_version: int | 
     reopened = before.status is DONE and named_status not in (None, DONE)
     if "blocked_by" in edit or reopened:
         # A done card's blockers are not kept current, so reopening looks at them again.
-        card = with_blockers(ledger, card, (edit["blocked_by"] or ()) if "blocked_by" in edit else before.blockers)
+        card = with_blockers(uow, card, (edit["blocked_by"] or ()) if "blocked_by" in edit else before.blockers)
     if "assignee" in edit:
-        card = handed_to(ledger, card, None if edit["assignee"] is None else member(ledger, edit["assignee"]).name)
+        card = handed_to(uow, card, None if edit["assignee"] is None else member(uow, edit["assignee"]).name)
         if card.assignee != before.assignee:
             card = replace(card, session_id=None)
     elif reopened and card.assignee:
-        card = replace(card, assignee=member(ledger, card.assignee).name)
-    require_no_cycle(ledger, before, card)
+        card = replace(card, assignee=member(uow, card.assignee).name)
+    require_no_cycle(uow, before, card)
 
-    if named_status:
-        card = wake_limit.refill(_put_in(ledger, card, named_status))
-    else:
-        card = _settled(ledger, before, card, edit)
+    card = wake_limit.refill(_put_in(uow, card, named_status)) if named_status else _settled(uow, before, card, edit)
     if card.status is DONE:
-        guards.require_note(card)
-    return save_card(ledger, before, card)
+        checks.require_note(card)
+    return save_card(uow, before, card)
 
 
-def _put_in(ledger: Ledger, card: Card, status: CardStatus) -> Card:
+def _put_in(uow: UnitOfWork, card: Card, status: CardStatus) -> Card:
     if status is BLOCKED:
-        return moving.blocked(ledger, card)
+        return moving.blocked(uow, card)
     if status is DOING and card.status is not DOING:
         card = moving.handed_to_key(card)
     return replace(card, status=status)
 
 
-def _settled(ledger: Ledger, before: Card, card: Card, edit: Edit) -> Card:
+def _settled(uow: UnitOfWork, before: Card, card: Card, edit: Edit) -> Card:
     """The status that the edit's other changes imply."""
     reassigned = card.status is DOING and card.assignee != before.assignee
     handed_out = card.parked and edit.get("assignee") is not None
     unblocked = card.status is BLOCKED and before.blocked_by and not card.blocked_by
     newly_waiting = card.status is TODO and "blocked_by" in edit
     if reassigned or handed_out or unblocked or newly_waiting:
-        return replace(wake_limit.revive(ledger, card), status=BLOCKED if card.blocked_by else TODO)
+        return replace(wake_limit.revive(uow, card), status=BLOCKED if card.blocked_by else TODO)
     return card

@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.cards.card import CardStatus
-from wakeboard.models.cards.kept import NOTHING, STAMP, KeptPage, Stamped
-from wakeboard.models.gates.gate import Stage
-from wakeboard.models.reader import Reader, Select
-from wakeboard.models.records import Count
-from wakeboard.models.search.sieves import Sieve, numbers_passing, rarest, share_marked_open
-from wakeboard.models.where import Where
+from wakeboard.models.cards.page_cache import NOTHING, STAMP, CachedPage, Stamped
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import CardStatus
+from wakeboard.models.records.gate import Stage
+from wakeboard.models.search.filters import Filter, numbers_passing, rarest, share_marked_open
+from wakeboard.models.storage.reader import Reader, Select
+from wakeboard.models.storage.rows import Count
+from wakeboard.models.storage.where import Where
 
 # Testing one card costs about as much as taking this many from the index of words.
 _TEST_COST = 3
@@ -27,31 +27,33 @@ class Listing:
     board: Board
     stages: Collection[Stage] | None
     assignee: str | None
-    sieves: list[Sieve]
-    kept: KeptPage
+    filters: list[Filter]
+    kept: CachedPage
 
-    async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> KeptPage:
+    async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> CachedPage:
         """In the order of `columns`, starting after a number in the first of them."""
         starts = {column: after if column is columns[0] else 0 for column in columns}
-        if self.sieves:
+        if self.filters:
             return self.kept.updated(await read.on_indexes(lambda select: self._search(select, starts, limit)))
         return self.kept.updated(await self._read(read.together_on_indexes, starts, limit, None))
 
     async def _search(self, select: Select, starts: dict[CardStatus, int], limit: int) -> Stamped:
-        sieve, share, open_share = await rarest(select, self.board, self.sieves)
+        card_filter, share, open_share = await rarest(select, self.board, self.filters)
         done = {CardStatus.DONE: starts[CardStatus.DONE]} if CardStatus.DONE in starts else {}
         if open_share != 0 or len(done) == len(starts) or not self._is_common(share, limit):
-            return await self._sift(select, starts, limit, sieve, share)
+            return await self._sift(select, starts, limit, card_filter, share)
         # A word of closing notes, such as "merged". A walk would test every open card in vain.
         still_open = {column: start for column, start in starts.items() if column not in done}
-        found = await self._sift(select, still_open, limit, sieve, await share_marked_open(select, self.board, sieve))
+        found = await self._sift(
+            select, still_open, limit, card_filter, await share_marked_open(select, self.board, card_filter)
+        )
         room = limit - len(found.stamps)
-        return found + await self._sift(select, done, room, sieve, share) if room else found
+        return found + await self._sift(select, done, room, card_filter, share) if room else found
 
     async def count(self, select: Select, columns: Sequence[CardStatus]) -> int:
-        sieve = (await rarest(select, self.board, self.sieves)).sieve if self.sieves else None
+        card_filter = (await rarest(select, self.board, self.filters)).card_filter if self.filters else None
         where = Where()
-        prelude, tests = self._tests(where, sieve, columns)
+        prelude, tests = self._tests(where, card_filter, columns)
         scans = [scan for column in columns for scan in self._scans(where, column, 0, tests)]
         if not scans:
             return 0
@@ -67,17 +69,19 @@ class Listing:
         return share * self._size * share > limit * _TEST_COST
 
     async def _sift(
-        self, select: Select, starts: dict[CardStatus, int], limit: int, sieve: Sieve, share: float
+        self, select: Select, starts: dict[CardStatus, int], limit: int, card_filter: Filter, share: float
     ) -> Stamped:
         if self._is_common(share, limit):
             found = await self._walk(select, starts, limit, patience=max(1, int(share * self._size)))
             if all(found.stamps):
                 return found
-        return await self._read(select, starts, limit, sieve)
+        return await self._read(select, starts, limit, card_filter)
 
-    async def _read(self, select: Select, starts: dict[CardStatus, int], limit: int, sieve: Sieve | None) -> Stamped:
+    async def _read(
+        self, select: Select, starts: dict[CardStatus, int], limit: int, card_filter: Filter | None
+    ) -> Stamped:
         where = Where()
-        prelude, tests = self._tests(where, sieve, starts)
+        prelude, tests = self._tests(where, card_filter, starts)
         size = where.bind(limit)
         columns = [[f"{scan} LIMIT {size}" for scan in self._scans(where, *start, tests)] for start in starts.items()]
         page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({_in_turn(columns, size)}) cards"
@@ -102,9 +106,9 @@ class Listing:
         sql = self.kept.asking_for(where, page)
         return (await select(Stamped, sql, *where.arguments))[0]
 
-    def _tests(self, where: Where, indexed: Sieve | None, columns: Collection[CardStatus]) -> tuple[str, str]:
-        """A WITH clause that reads one sieve's cards from the index, and the condition for passing them all."""
-        tests = [sieve.test(where) for sieve in self.sieves if sieve is not indexed]
+    def _tests(self, where: Where, indexed: Filter | None, columns: Collection[CardStatus]) -> tuple[str, str]:
+        """A WITH clause that reads one filter's cards from the index, and the condition for passing them all."""
+        tests = [card_filter.test(where) for card_filter in self.filters if card_filter is not indexed]
         if indexed is None:
             return "", " AND ".join(tests) or "true"
         numbers = numbers_passing(indexed, self.board, where, only_open=CardStatus.DONE not in columns)

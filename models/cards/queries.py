@@ -3,27 +3,27 @@
 import asyncio
 from collections.abc import Awaitable, Collection
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.agents.members import named
-from wakeboard.models.boards.board import Board
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.cards.facts import CARD, IN_FLIGHT
 from wakeboard.models.cards.listing import Listing
 from wakeboard.models.cards.waiting import Waiting, depends_on_board, own_waiting, why_waiting
-from wakeboard.models.events.event import EVERYONE, Event, event_cursor
-from wakeboard.models.facts import Fact
-from wakeboard.models.gates.gate import Stage
-from wakeboard.models.paging import Page, bad_cursor, make_cursor, page_of, page_size, read_cursor
-from wakeboard.models.records import Row
-from wakeboard.models.search.sieves import sieves_for
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.named_queries.cards import CARD, IN_FLIGHT
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import EVERYONE, Event, event_cursor
+from wakeboard.models.records.gate import Stage
+from wakeboard.models.search.filters import filters_for
+from wakeboard.models.storage.paging import Page, bad_cursor, make_cursor, page_of, page_size, read_cursor
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _COLUMNS = list(CardStatus)
 # The cards whose `waiting` turns on their assignee's other cards, its budget, or the board's pause.
-_QUEUED_FOR = Fact(
+_QUEUED_FOR = NamedQuery(
     Card,
     f"""SELECT * FROM cards WHERE board_id = wanted.board AND ready AND wanted.agent = '{EVERYONE}'
         UNION ALL SELECT * FROM cards WHERE board_id = wanted.board AND ready AND assignee = wanted.agent
@@ -42,7 +42,7 @@ class _Surroundings(Row, frozen=True):
     in_flight: list[Card]
 
 
-_SURROUNDINGS = Fact(
+_SURROUNDINGS = NamedQuery(
     _Surroundings,
     f"SELECT own AS board, ARRAY(SELECT card FROM ({IN_FLIGHT.sql}) card) AS in_flight FROM ({BOARD.sql}) own",
     **BOARD.key,
@@ -86,10 +86,10 @@ async def list_cards(
     start = number if _COLUMNS[column] in ahead else 0
     # Any page of the same board would give the right answer, so a hash can stand for filters of any length.
     key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search))
-    listing = Listing(board, stage, assignee, sieves_for(label, search), store.pages.get(key, prose))
+    listing = Listing(board, stage, assignee, filters_for(label, search), store.pages.get(key, prose))
 
     async def count() -> int:
-        if stage is None and assignee is None and not listing.sieves:
+        if stage is None and assignee is None and not listing.filters:
             return sum(getattr(board.counts, each.lower()) for each in columns)
         return await store.read.on_indexes(lambda select: listing.count(select, columns))
 
@@ -121,7 +121,7 @@ def explain(store: Store, card: Card) -> Waiting | Awaitable[Waiting | None] | N
 async def cards_affected(store: Store, event: Event, first: int | None) -> list[Card]:
     size = page_size(first)
     about_budget = event.card_id is None
-    needs = [CARD(card_id) for card_id in event.affected_ids[:size]]
-    needs += [_QUEUED_FOR(event.board_id, agent, about_budget, size + 1) for agent in event.affects]
-    found = await asyncio.gather(*map(store.read.all, needs))
+    queries = [CARD(card_id) for card_id in event.affected_ids[:size]]
+    queries += [_QUEUED_FOR(event.board_id, agent, about_budget, size + 1) for agent in event.affects]
+    found = await asyncio.gather(*map(store.read.all, queries))
     return list({card.id: card for cards in found for card in cards if card.id != event.card_id}.values())[:size]

@@ -5,10 +5,10 @@ from enum import auto
 
 import msgspec
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.gates.gate import Clause, Gate, Stage
-from wakeboard.models.records import Choice
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.gate import Clause, Gate, Stage
+from wakeboard.models.storage.rows import Choice
 
 
 class WaitReason(Choice):

@@ -6,13 +6,13 @@ next wake, claim or revival pays. Only a key's write, or the fire of a standing 
 
 from msgspec.structs import replace
 
-from wakeboard.models.cards.card import Card
+from wakeboard.models.records.card import Card
 from wakeboard.models.refusals import WakeLimit
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def is_spent(ledger: Ledger, card: Card) -> bool:
-    return card.wakes_spent >= ledger.board(card.board_id).max_wakes
+def is_spent(uow: UnitOfWork, card: Card) -> bool:
+    return card.wakes_spent >= uow.board(card.board_id).max_wakes
 
 
 def spend(card: Card) -> Card:
@@ -23,23 +23,23 @@ def refill(card: Card) -> Card:
     return replace(card, wakes_spent=0, revived=False)
 
 
-def revive(ledger: Ledger, card: Card) -> Card:
+def revive(uow: UnitOfWork, card: Card) -> Card:
     """Take the card out of parking, if it is parked."""
     if not card.parked:
         return card
-    if ledger.caller.is_key:
+    if uow.caller.is_key:
         return refill(replace(card, parked_because=None, at_wake_limit=False))
     if (card.at_wake_limit or card.revived) and not card.schedule_id:  # Reviving a standing card starts nothing.
-        card = _pay(ledger, card)
+        card = _pay(uow, card)
     return replace(card, parked_because=None, at_wake_limit=False, revived=True)
 
 
-def pay_for_claim(ledger: Ledger, card: Card) -> Card:
-    return _pay(ledger, card) if ledger.caller.session_id and (card.parked or card.revived) else card
+def pay_for_claim(uow: UnitOfWork, card: Card) -> Card:
+    return _pay(uow, card) if uow.caller.session_id and (card.parked or card.revived) else card
 
 
-def _pay(ledger: Ledger, card: Card) -> Card:
-    if is_spent(ledger, card):
+def _pay(uow: UnitOfWork, card: Card) -> Card:
+    if is_spent(uow, card):
         raise WakeLimit(
             f"{card.id} has been started {card.wakes_spent} times without finishing. Leave it for a person."
         )

@@ -1,23 +1,23 @@
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.boards.queries import require_reader
-from wakeboard.models.cards.card import Card
 from wakeboard.models.cards.queries import find_card
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.events.event import Event
-from wakeboard.models.facts import Fact
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.records import Count
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.event import Event
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Count
 from wakeboard.models.store import Store
 
-_COMMENT = Fact(Comment, "SELECT * FROM comments WHERE id = wanted.id", id="text")
-_OLDEST = Fact(
+_COMMENT = NamedQuery(Comment, "SELECT * FROM comments WHERE id = wanted.id", id="text")
+_OLDEST = NamedQuery(
     Comment,
     "SELECT * FROM comments WHERE card_id = wanted.card AND number > wanted.after ORDER BY number LIMIT wanted.size",
     card="text",
     after="bigint",
     size="int",
 )
-_NEWEST = Fact(
+_NEWEST = NamedQuery(
     Comment,
     """SELECT * FROM comments WHERE card_id = wanted.card AND number > wanted.after
        ORDER BY number DESC LIMIT wanted.size""",
@@ -25,7 +25,7 @@ _NEWEST = Fact(
     after="bigint",
     size="int",
 )
-_COUNT = Fact(Count, "SELECT count(*) FROM comments WHERE card_id = wanted.card", card="text")
+_COUNT = NamedQuery(Count, "SELECT count(*) FROM comments WHERE card_id = wanted.card", card="text")
 
 
 async def list_comments(

@@ -5,20 +5,20 @@ from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 from datetime import datetime
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.agents.members import named
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.boards.refs import no_board
-from wakeboard.models.cards.card import Card, CardSnapshot
 from wakeboard.models.errors import BadInput
-from wakeboard.models.events.event import DETAIL_FIELDS, Event, EventKind
-from wakeboard.models.events.facts import CARD_EVENTS_AFTER, EVENTS_AFTER
 from wakeboard.models.events.timeline import events_before
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_cursor, read_position
-from wakeboard.models.records import Row
+from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER, EVENTS_AFTER
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card, CardSnapshot
+from wakeboard.models.records.event import DETAIL_FIELDS, Event, EventKind
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_cursor, read_position
+from wakeboard.models.storage.rows import Row
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
-from wakeboard.models.where import Where
 
 _ACTOR_ID = re.compile(r"(ses|key|usr)_[0-9a-z]{26}")
 _WITHOUT_DETAILS = ", ".join(f"{DETAIL_FIELDS.get(field, field)} AS {field}" for field in Event.__struct_fields__)

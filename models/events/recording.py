@@ -6,17 +6,17 @@ from functools import cache
 from msgspec.structs import replace
 from pydantic.alias_generators import to_camel
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.cards.card import Card
-from wakeboard.models.events.event import Event, EventKind, FieldChange
-from wakeboard.models.gates.gate import Attempt
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.event import Event, EventKind, FieldChange
+from wakeboard.models.records.gate import Attempt
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _public_name = cache(to_camel)
 
 
 def record(
-    ledger: Ledger,
+    uow: UnitOfWork,
     board_id: str,
     kind: EventKind,
     *,
@@ -31,13 +31,13 @@ def record(
     affects: tuple[str, ...] = (),
 ) -> int:
     """Signed by the caller, unless `by` says otherwise. Returns the event's number."""
-    board = ledger.board(board_id)
+    board = uow.board(board_id)
     number = board.last_event + 1
     # Servers' clocks differ, and finding events by time relies on their order.
-    at = max(ledger.now, board.last_event_at or ledger.now)
-    ledger.put(replace(board, last_event=number, last_event_at=at, opened=True))
-    actor = by or ledger.caller
-    ledger.append(
+    at = max(uow.now, board.last_event_at or uow.now)
+    uow.put(replace(board, last_event=number, last_event_at=at, opened=True))
+    actor = by or uow.caller
+    uow.append(
         Event(
             board_id=board_id,
             number=number,

@@ -1,6 +1,6 @@
 from tortoise import Model, fields
 
-from wakeboard.models.columns import json, moment, text, texts
+from wakeboard.models.storage.columns import json, moment, text, texts
 
 
 class EventRow(Model):

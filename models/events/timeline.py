@@ -2,15 +2,15 @@
 
 from datetime import UTC, datetime
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.facts import Fact, Need
-from wakeboard.models.records import Count
+from wakeboard.models.records.board import Board
+from wakeboard.models.storage.query import NamedQuery, Query
+from wakeboard.models.storage.rows import Count
 
 # Any further out, and a time zone could take a moment off the calendar.
 _EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 # A binary search. The event `low` is before the moment, and those after `high` are not.
-_EVENTS_BEFORE = Fact(
+_EVENTS_BEFORE = NamedQuery(
     Count,
     """WITH RECURSIVE halves(low, high) AS (
            SELECT 0::bigint, wanted.newest
@@ -27,7 +27,7 @@ _EVENTS_BEFORE = Fact(
 )
 
 
-def events_before(board: Board, moment: datetime) -> Need[Count]:
+def events_before(board: Board, moment: datetime) -> Query[Count]:
     """How many of the board's events came before the moment, which is also the number of the last of them."""
     moment = moment.replace(tzinfo=moment.tzinfo or UTC)
     return _EVENTS_BEFORE(board.id, board.last_event, min(max(moment, _EARLIEST), _LATEST))

@@ -6,14 +6,14 @@ from contextlib import ExitStack, contextmanager
 
 import msgspec
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.events.event import Event
-from wakeboard.models.events.facts import EVENTS_AFTER
 from wakeboard.models.feed.bell import Bell
 from wakeboard.models.feed.bus import Bus
-from wakeboard.models.reader import Reader
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.event import Event
+from wakeboard.models.storage.reader import Reader
 
 _RECENT = 512
 # An event can hold two whole briefs, so it is kept for between one and two of these. By then nearly all have had it.

@@ -1,10 +1,10 @@
 """Stopping a gated card, with its reason."""
 
-from wakeboard.models.cards.card import Card
 from wakeboard.models.cards.changes import park
-from wakeboard.models.gates.gate import Stop
 from wakeboard.models.gates.state import with_gate
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.gate import Stop
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _CAUSES = {
     Stop.TIMEOUT: "It has passed its deadline.",
@@ -16,11 +16,11 @@ _CAUSES = {
 }
 
 
-def block(ledger: Ledger, card: Card, stop: Stop) -> Card:
+def block(uow: UnitOfWork, card: Card, stop: Stop) -> Card:
     """`card` may carry changes of its own."""
     because = f"{_CAUSES[stop]} Only a person can restart it."
-    return park(ledger, with_gate(card, blocked_reason=stop.value), because, reason=stop.value)
+    return park(uow, with_gate(card, blocked_reason=stop.value), because, reason=stop.value)
 
 
-def park_in_review(ledger: Ledger, card: Card, cause: str) -> Card:
-    return park(ledger, card, f"{cause} Its artifact is kept. Parked for the board's owner.")
+def park_in_review(uow: UnitOfWork, card: Card, cause: str) -> Card:
+    return park(uow, card, f"{cause} Its artifact is kept. Parked for the board's owner.")

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.agents.members import named
-from wakeboard.models.cards.card import Card
+from wakeboard.models.cards.checks import card_on
 from wakeboard.models.cards.commands import begin_card_write, board_holding
-from wakeboard.models.cards.facts import CARD, DEPENDENTS
-from wakeboard.models.cards.guards import card_on
-from wakeboard.models.facts import Need
 from wakeboard.models.gates import forcing, moves, planning, reviewing, submitting
-from wakeboard.models.gates.gate import Stage, Verdict
 from wakeboard.models.gates.ranges import check_range
 from wakeboard.models.gates.scope import clean_paths
+from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.gate import Stage, Verdict
 from wakeboard.models.refusals import InvalidInput, Refusal
+from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _AIMS = {Verdict.PASS: Stage.DONE, Verdict.FAIL: Stage.PLANNED, Verdict.BLOCK: Stage.BLOCKED}
 
@@ -29,7 +29,7 @@ async def plan_card(store: Store, caller: Caller, *, card_id: str | None, **fiel
     plan.check()
     expects = [named(caller.organization_id, plan.assignee or "")]
     return await _attempt(
-        store, caller, card_id, Stage.PLANNED, lambda ledger, card: planning.plan_card(ledger, card, plan), expects
+        store, caller, card_id, Stage.PLANNED, lambda uow, card: planning.plan_card(uow, card, plan), expects
     )
 
 
@@ -41,8 +41,8 @@ async def submit_card(
     cleaned = clean_paths(paths)
     check_range("confidence", confidence)
 
-    def rule(ledger: Ledger, card: Card) -> Card | Refusal:
-        return submitting.submit(ledger, card, artifact, cleaned, confidence)
+    def rule(uow: UnitOfWork, card: Card) -> Card | Refusal:
+        return submitting.submit(uow, card, artifact, cleaned, confidence)
 
     return await _attempt(store, caller, card_id, Stage.IN_REVIEW, rule)
 
@@ -53,8 +53,8 @@ async def review_card(
     card_id = begin_card_write(caller, card_id, Tool.BOARD_GATE)
     text.check_text("notes", notes, text.PROSE)
 
-    def rule(ledger: Ledger, card: Card) -> Card:
-        return reviewing.review(ledger, card, revision, verdict, notes)
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        return reviewing.review(uow, card, revision, verdict, notes)
 
     return await _attempt(store, caller, card_id, _AIMS[verdict], rule)
 
@@ -75,8 +75,8 @@ async def record_check(
     check_range("eval_score", eval_score)
     text.check_text("notes", notes, text.PROSE)
 
-    def rule(ledger: Ledger, card: Card) -> Card:
-        return reviewing.record_check(ledger, card, revision, tests_passed, eval_score, notes)
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        return reviewing.record_check(uow, card, revision, tests_passed, eval_score, notes)
 
     return await _attempt(store, caller, card_id, Stage.PLANNED if tests_passed is False else Stage.DONE, rule)
 
@@ -87,8 +87,8 @@ async def approve_card(
     card_id = begin_card_write(caller, card_id, Tool.BOARD_GATE)
     text.check_text("notes", notes, text.PROSE)
 
-    def rule(ledger: Ledger, card: Card) -> Card:
-        return reviewing.approve(ledger, card, revision, approved, notes)
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        return reviewing.approve(uow, card, revision, approved, notes)
 
     return await _attempt(store, caller, card_id, Stage.DONE if approved else Stage.BLOCKED, rule)
 
@@ -96,18 +96,16 @@ async def approve_card(
 async def force_card(store: Store, caller: Caller, *, card_id: str | None, stage: Stage, reason: str) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_GATE)
     text.check_filled("reason", reason, text.PROSE)
-    return await _attempt(
-        store, caller, card_id, stage, lambda ledger, card: forcing.force(ledger, card, stage, reason)
-    )
+    return await _attempt(store, caller, card_id, stage, lambda uow, card: forcing.force(uow, card, stage, reason))
 
 
 async def _attempt(
-    store: Store, caller: Caller, card_id: str, aim: Stage, rule: moves.Rule[Card], expects: Iterable[Need[Any]] = ()
+    store: Store, caller: Caller, card_id: str, aim: Stage, rule: moves.Rule[Card], expects: Iterable[Query[Any]] = ()
 ) -> Card:
     board_id = await board_holding(store, caller, card_id)
 
-    def on_card(ledger: Ledger) -> Card | Refusal:
-        return moves.attempt(ledger, card_on(ledger, board_id, card_id), aim, rule)
+    def on_card(uow: UnitOfWork) -> Card | Refusal:
+        return moves.attempt(uow, card_on(uow, board_id, card_id), aim, rule)
 
     dependents = [DEPENDENTS(card_id)] if aim is Stage.DONE else []
     return await store.write(caller, board_id, on_card, expects=[CARD(card_id), *dependents, *expects])

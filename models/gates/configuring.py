@@ -10,13 +10,13 @@ from wakeboard.globs import leaves_root
 from wakeboard.models import text
 from wakeboard.models.agents.members import members
 from wakeboard.models.boards.rules import open_board, sweep_by
-from wakeboard.models.events.event import EVERYONE, EventKind, FieldChange
 from wakeboard.models.events.recording import record
 from wakeboard.models.gates import scope
-from wakeboard.models.gates.policy import Gating, Policy, Thresholds
 from wakeboard.models.gates.ranges import check_allowances, check_range
+from wakeboard.models.records.event import EVERYONE, EventKind, FieldChange
+from wakeboard.models.records.gate_policy import Gating, Policy, Thresholds
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_REVIEWERS = 20
 LARGEST_CAP = 1_000
@@ -42,17 +42,17 @@ def policy_from(values: Mapping[str, Any]) -> Policy:
     return replace(policy, ceiling=ceiling)
 
 
-def set_policy(ledger: Ledger, board_id: str, policy: Policy | None) -> None:
-    board, _ = open_board(ledger, board_id)
+def set_policy(uow: UnitOfWork, board_id: str, policy: Policy | None) -> None:
+    board, _ = open_board(uow, board_id)
     if policy:
-        policy = replace(policy, reviewers=tuple(agent.name for agent in members(ledger, policy.reviewers)))
+        policy = replace(policy, reviewers=tuple(agent.name for agent in members(uow, policy.reviewers)))
     if policy == board.gates:
         return
     gating = board.gating or Gating(policy=Policy())
-    ledger.put(replace(board, gating=replace(gating, policy=policy or gating.policy, enabled=policy is not None)))
+    uow.put(replace(board, gating=replace(gating, policy=policy or gating.policy, enabled=policy is not None)))
     change = FieldChange("gates", msgspec.to_builtins(board.gates), msgspec.to_builtins(policy))
-    record(ledger, board_id, EventKind.BOARD_CHANGED, reason="configured", changes=(change,), affects=(EVERYONE,))
-    sweep_by(ledger, board_id, ledger.now)
+    record(uow, board_id, EventKind.BOARD_CHANGED, reason="configured", changes=(change,), affects=(EVERYONE,))
+    sweep_by(uow, board_id, uow.now)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

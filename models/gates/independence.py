@@ -3,49 +3,49 @@
 from collections.abc import Iterable
 from typing import Any
 
-from wakeboard.models.agents.agent import Agent, fold
 from wakeboard.models.agents.members import find_member, named
-from wakeboard.models.cards.card import Card
-from wakeboard.models.facts import Need
 from wakeboard.models.gates.refusals import NotIndependent
 from wakeboard.models.gates.state import gate_of, policy_of
+from wakeboard.models.named_queries.sessions import SESSION, TREE
+from wakeboard.models.records.agent import Agent, fold
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import SessionCause
 from wakeboard.models.refusals import NotAllowed
-from wakeboard.models.sessions.facts import SESSION, TREE
-from wakeboard.models.sessions.session import SessionCause
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import Query
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def facts_for(ledger: Ledger, card: Card) -> Iterable[Need[Any]]:
+def queries_for(uow: UnitOfWork, card: Card) -> Iterable[Query[Any]]:
     yield from map(TREE, gate_of(card).trees)
-    yield from (named(card.organization_id, name) for name in policy_of(ledger, card).reviewers)
+    yield from (named(card.organization_id, name) for name in policy_of(uow, card).reviewers)
 
 
-def involved(ledger: Ledger, card: Card) -> set[str]:
+def involved(uow: UnitOfWork, card: Card) -> set[str]:
     """The folded names of its assignees, past and present, and of every agent in a tree that worked on it.
 
     A tree can grow after the work is submitted, so this is worked out afresh each time.
     """
     gate = gate_of(card)
-    ledger.expect(facts_for(ledger, card))
-    sessions = ledger.find(TREE(gate.trees[0]), lambda session: session.root_id in gate.trees) if gate.trees else []
+    uow.expect(queries_for(uow, card))
+    sessions = uow.find(TREE(gate.trees[0]), lambda session: session.root_id in gate.trees) if gate.trees else []
     return {fold(name) for name in (*gate.workers, *(session.agent for session in sessions))}
 
 
-def independent_reviewers(ledger: Ledger, card: Card) -> list[Agent]:
+def independent_reviewers(uow: UnitOfWork, card: Card) -> list[Agent]:
     """In the policy's order."""
-    excluded = involved(ledger, card)
-    listed = (find_member(ledger, card.organization_id, name) for name in policy_of(ledger, card).reviewers)
+    excluded = involved(uow, card)
+    listed = (find_member(uow, card.organization_id, name) for name in policy_of(uow, card).reviewers)
     return [agent for agent in listed if agent and agent.folded_name not in excluded]
 
 
-def panel_of(ledger: Ledger, card: Card) -> dict[str, Agent]:
+def panel_of(uow: UnitOfWork, card: Card) -> dict[str, Agent]:
     """The two whose verdicts count, by name. There may be fewer."""
-    return {agent.name: agent for agent in independent_reviewers(ledger, card)[:2]}
+    return {agent.name: agent for agent in independent_reviewers(uow, card)[:2]}
 
 
-def require_unbriefed(ledger: Ledger) -> None:
+def require_unbriefed(uow: UnitOfWork) -> None:
     """An agent writes a delegate's task and a card's brief, and so could dictate that session's verdict."""
-    session = ledger.require(SESSION(ledger.caller.session_id))
+    session = uow.require(SESSION(uow.caller.session_id))
     if session.cause in (SessionCause.DELEGATION, SessionCause.WAKE):
         raise NotIndependent(
             "This session was started for a task, which an agent can have written, so it cannot judge a card."
@@ -53,7 +53,7 @@ def require_unbriefed(ledger: Ledger) -> None:
         )
 
 
-def require_no_reviewer_works(ledger: Ledger, card: Card) -> None:
+def require_no_reviewer_works(uow: UnitOfWork, card: Card) -> None:
     """Otherwise an agent could pick its judges, by disqualifying the others."""
-    if ledger.caller.agent and card.assignee and fold(card.assignee) in map(fold, policy_of(ledger, card).reviewers):
+    if uow.caller.agent and card.assignee and fold(card.assignee) in map(fold, policy_of(uow, card).reviewers):
         raise NotAllowed(f"{card.assignee} reviews this board's cards, so it cannot work on one. Choose another agent.")

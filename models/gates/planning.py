@@ -7,21 +7,21 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.agents.members import member
-from wakeboard.models.cards import guards
+from wakeboard.models.cards import checks
 from wakeboard.models.cards.assigning import handed_to
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.gates import clauses
-from wakeboard.models.gates.gate import Risk, Stage
 from wakeboard.models.gates.independence import require_no_reviewer_works
 from wakeboard.models.gates.moves import default_risk, illegal
-from wakeboard.models.gates.policy import Policy
 from wakeboard.models.gates.ranges import check_allowances, check_range
 from wakeboard.models.gates.scope import clean_globs
 from wakeboard.models.gates.state import gate_of, policy_of, with_gate
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import EventKind
+from wakeboard.models.records.gate import Risk, Stage
+from wakeboard.models.records.gate_policy import Policy
 from wakeboard.models.refusals import MissingAssignee, NotAllowed
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,17 +46,17 @@ class Plan:
         check_range("eval_threshold", self.eval_threshold)
 
 
-def plan_card(ledger: Ledger, before: Card, plan: Plan) -> Card:
+def plan_card(uow: UnitOfWork, before: Card, plan: Plan) -> Card:
     """`plan` has been checked."""
-    if not (ledger.caller.is_key or guards.is_owner(ledger, before)):
+    if not (uow.caller.is_key or checks.is_owner(uow, before)):
         raise NotAllowed("Only the board's owner can plan a card. Comment on it instead.")
     if before.stage is not Stage.BACKLOG:
         raise illegal(before, Stage.PLANNED)
-    policy = policy_of(ledger, before)
-    if not ledger.caller.is_key:
+    policy = policy_of(uow, before)
+    if not uow.caller.is_key:
         _require_within(plan, policy)
     card = with_gate(
-        handed_to(ledger, before, member(ledger, plan.assignee or "").name),
+        handed_to(uow, before, member(uow, plan.assignee or "").name),
         planned=True,
         criteria=plan.criteria,
         scope=tuple(plan.scope or ()),
@@ -65,9 +65,9 @@ def plan_card(ledger: Ledger, before: Card, plan: Plan) -> Card:
         deadline_seconds=plan.deadline_seconds,
         eval_threshold=plan.eval_threshold,
     )
-    require_no_reviewer_works(ledger, card)
+    require_no_reviewer_works(uow, card)
     clauses.require(clauses.to_plan(gate_of(card), policy))
-    return save_card(ledger, before, back_in_line(card), kind=EventKind.GATE_ATTEMPTED, reason="planned")
+    return save_card(uow, before, back_in_line(card), kind=EventKind.GATE_ATTEMPTED, reason="planned")
 
 
 def back_in_line(card: Card) -> Card:

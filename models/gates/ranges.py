@@ -2,8 +2,8 @@
 
 from pydantic.alias_generators import to_camel
 
+from wakeboard.models.records.session import MOST_USAGE
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.sessions.session import MOST_USAGE
 
 LONGEST_DEADLINE = 366 * 24 * 3600
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from wakeboard.models.gates.gate import Stage
+from wakeboard.models.records.gate import Stage
 from wakeboard.models.refusals import Refusal
 
 

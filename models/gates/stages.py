@@ -5,37 +5,37 @@ from datetime import datetime, timedelta
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import SYSTEM, Caller
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.rules import sweep_by
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.events.event import EVERYONE, FieldChange
 from wakeboard.models.events.recording import differences
 from wakeboard.models.gates import clauses
-from wakeboard.models.gates.gate import VISIBLE_FIELDS, Attempt, AttemptOutcome, Clause, Gate, Stage, Stop
-from wakeboard.models.gates.policy import StageCounts
 from wakeboard.models.gates.state import gate_of, gating_of, policy_of, update_gating
-from wakeboard.models.sessions.facts import SESSION
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import SYSTEM, Caller
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import EVERYONE, FieldChange
+from wakeboard.models.records.gate import VISIBLE_FIELDS, Attempt, AttemptOutcome, Clause, Gate, Stage, Stop
+from wakeboard.models.records.gate_policy import StageCounts
+from wakeboard.models.unit_of_work import UnitOfWork
 
 # The event's reason when a move went round the gates.
 FORCED = "forced"
 _BLANK = Gate(stage=Stage.BACKLOG)
 
 
-def staged(ledger: Ledger, before: Card | None, card: Card, actor: Caller) -> Card:
+def staged(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller) -> Card:
     """The card in the stage that its status implies."""
     gate, stage, was = gate_of(card), _stage_of(card), before.stage if before else None
     if stage is not was:
-        gate = _entering(ledger, card, was, stage, actor)
+        gate = _entering(uow, card, was, stage, actor)
     if card.assignee and card.assignee not in gate.workers:
         gate = replace(gate, workers=(*gate.workers, card.assignee))
     for session_id in card.runs.keys() - (before.runs.keys() if before else ()):
-        if (root_id := ledger.require(SESSION(session_id)).root_id) not in gate.trees:
+        if (root_id := uow.require(SESSION(session_id)).root_id) not in gate.trees:
             gate = replace(gate, trees=(*gate.trees, root_id))
     # An idea waits for a plan before it waits for any blocker.
     status = CardStatus.TODO if stage is Stage.BACKLOG else card.status
-    return replace(card, gate=gate, status=status, expires_at=_expiry(ledger, card, gate))
+    return replace(card, gate=gate, status=status, expires_at=_expiry(uow, card, gate))
 
 
 def gate_changes(before: Card | None, card: Card) -> tuple[FieldChange, ...]:
@@ -53,24 +53,24 @@ def attempt_made(before: Card | None, card: Card, reason: str | None) -> Attempt
     return Attempt(was, card.stage, AttemptOutcome.FORCED if reason == FORCED else AttemptOutcome.PASSED)
 
 
-def tally(ledger: Ledger, before: Card | None, card: Card) -> tuple[str, ...]:
+def update_counts(uow: UnitOfWork, before: Card | None, card: Card) -> tuple[str, ...]:
     """Bring the board's counts up to date. Returns the agents whose other cards now wait for another reason."""
     board_id = card.board_id
-    old = new = gating_of(ledger, board_id)
+    old = new = gating_of(uow, board_id)
     left, joined = counted_as(before), counted_as(card)
     if left != joined:
         steps = {name: (name in joined) - (name in left) for name in (*left, *joined)}
         counts: StageCounts = replace(old.counts, **{n: getattr(old.counts, n) + step for n, step in steps.items()})
-        new = update_gating(ledger, board_id, counts=counts)
+        new = update_gating(uow, board_id, counts=counts)
     if card.expires_at and not (old.next_expiry and old.next_expiry <= card.expires_at):
-        update_gating(ledger, board_id, next_expiry=card.expires_at)
-        sweep_by(ledger, board_id, card.expires_at)
+        update_gating(uow, board_id, next_expiry=card.expires_at)
+        sweep_by(uow, board_id, card.expires_at)
 
     room_changed = old.has_room_to_wake != new.has_room_to_wake
-    others_may_start = room_changed and (new.has_room_to_wake or has_ungated_work(ledger.board(board_id)))
+    others_may_start = room_changed and (new.has_room_to_wake or has_ungated_work(uow.board(board_id)))
     entered_review = new.counts.in_review > old.counts.in_review
     if others_may_start or entered_review or (new.counts.awaiting_room and new.has_room_in_review):
-        sweep_by(ledger, board_id, ledger.now)
+        sweep_by(uow, board_id, uow.now)
     return (EVERYONE,) if room_changed else ()
 
 
@@ -90,23 +90,23 @@ def _stage_of(card: Card) -> Stage:
     return Stage.PLANNED if gate.planned else Stage.BACKLOG
 
 
-def _entering(ledger: Ledger, card: Card, was: Stage | None, stage: Stage, actor: Caller) -> Gate:
+def _entering(uow: UnitOfWork, card: Card, was: Stage | None, stage: Stage, actor: Caller) -> Gate:
     gate = replace(gate_of(card), stage=stage, blocked_reason=None)
     if was is Stage.BLOCKED and actor.is_key and stage is not Stage.DONE:
         gate = replace(gate, deadline=None, tokens_used=0, retries=0)
-    seconds = gate.deadline_seconds or policy_of(ledger, card).deadline_seconds
+    seconds = gate.deadline_seconds or policy_of(uow, card).deadline_seconds
     if stage is Stage.IN_PROGRESS and gate.deadline is None and seconds:
-        gate = replace(gate, deadline=ledger.now + timedelta(seconds=seconds))
+        gate = replace(gate, deadline=uow.now + timedelta(seconds=seconds))
     if stage is Stage.IN_REVIEW:
         return gate
     if stage is not Stage.BLOCKED:
         return replace(gate, submitted_at=None, awaiting=())
     # A card that is parked for want of reviewers goes on saying so.
     awaiting = gate.awaiting if Clause.NO_REVIEWER in gate.awaiting else ()
-    return replace(gate, submitted_at=None, awaiting=awaiting, blocked_reason=_why_blocked(ledger, card, actor))
+    return replace(gate, submitted_at=None, awaiting=awaiting, blocked_reason=_why_blocked(uow, card, actor))
 
 
-def _why_blocked(ledger: Ledger, card: Card, actor: Caller) -> str:
+def _why_blocked(uow: UnitOfWork, card: Card, actor: Caller) -> str:
     gate = gate_of(card)
     if gate.blocked_reason:
         return gate.blocked_reason
@@ -115,13 +115,13 @@ def _why_blocked(ledger: Ledger, card: Card, actor: Caller) -> str:
             return f"{actor.name}: {card.note}"
         return card.note or f"{actor.name} blocked it."
     # A run can end on its last token or second before the clock has seen it.
-    return (clauses.used_up(gate, policy_of(ledger, card), ledger.now) or Stop.PARKED).value
+    return (clauses.used_up(gate, policy_of(uow, card), uow.now) or Stop.PARKED).value
 
 
-def _expiry(ledger: Ledger, card: Card, gate: Gate) -> datetime | None:
+def _expiry(uow: UnitOfWork, card: Card, gate: Gate) -> datetime | None:
     if gate.stage in (Stage.BACKLOG, Stage.BLOCKED, Stage.DONE):
         return None
-    return gate.deadline if clauses.has_budget(gate, policy_of(ledger, card)) else ledger.now
+    return gate.deadline if clauses.has_budget(gate, policy_of(uow, card)) else uow.now
 
 
 def counted_as(card: Card | None) -> tuple[str, ...]:

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.cards.card import Card
-from wakeboard.models.gates.gate import Gate
-from wakeboard.models.gates.policy import Gating, Policy
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.gate import Gate
+from wakeboard.models.records.gate_policy import Gating, Policy
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def gate_of(card: Card) -> Gate:
@@ -19,17 +19,17 @@ def with_gate(card: Card, **changes: Any) -> Card:
     return replace(card, gate=replace(gate_of(card), **changes))
 
 
-def gating_of(ledger: Ledger, board_id: str) -> Gating:
-    gating = ledger.board(board_id).gating
+def gating_of(uow: UnitOfWork, board_id: str) -> Gating:
+    gating = uow.board(board_id).gating
     assert gating is not None, board_id
     return gating
 
 
-def policy_of(ledger: Ledger, card: Card) -> Policy:
-    return gating_of(ledger, card.board_id).policy
+def policy_of(uow: UnitOfWork, card: Card) -> Policy:
+    return gating_of(uow, card.board_id).policy
 
 
-def update_gating(ledger: Ledger, board_id: str, **changes: Any) -> Gating:
-    gating = replace(gating_of(ledger, board_id), **changes)
-    ledger.put(replace(ledger.board(board_id), gating=gating))
+def update_gating(uow: UnitOfWork, board_id: str, **changes: Any) -> Gating:
+    gating = replace(gating_of(uow, board_id), **changes)
+    uow.put(replace(uow.board(board_id), gating=gating))
     return gating

@@ -4,18 +4,18 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.boards.refs import writable_board
-from wakeboard.models.facts import Need
+from wakeboard.models.named_queries.notes import CURRENT_WITH_DIGEST, NOTEBOOK
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.notes import rules
 from wakeboard.models.notes.draft import Draft
-from wakeboard.models.notes.facts import CURRENT_WITH_DIGEST, NOTEBOOK
-from wakeboard.models.notes.note import Entry, Note, Notebook, NoteScope
 from wakeboard.models.privacy.policy import policy_of
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.note import Entry, Note, Notebook, NoteScope
 from wakeboard.models.refusals import NotAllowed
-from wakeboard.models.sessions.facts import SESSION
+from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 class Written(NamedTuple):
@@ -47,12 +47,12 @@ async def write_note(
         board_id = await writable_board(store, caller, None)
         notebook = Notebook(id=board_id, guard_id=board_id)
     else:
-        notebook = Notebook(id=root_id, guard_id=root.guard)
+        notebook = Notebook(id=root_id, guard_id=root.lock_id)
     digest = draft.digest(policy.digest_secret)
 
-    def rule(ledger: Ledger) -> tuple[Note, bool]:
-        return rules.write(ledger, ledger.require(SESSION(session_id)), notebook, draft, digest, supersedes)
+    def rule(uow: UnitOfWork) -> tuple[Note, bool]:
+        return rules.write(uow, uow.require(SESSION(session_id)), notebook, draft, digest, supersedes)
 
-    expects: list[Need[Any]] = [NOTEBOOK(notebook.id), CURRENT_WITH_DIGEST(notebook.id, digest)]
-    note, created = await store.write(caller, notebook.guard, rule, expects=expects)
+    expects: list[Query[Any]] = [NOTEBOOK(notebook.id), CURRENT_WITH_DIGEST(notebook.id, digest)]
+    note, created = await store.write(caller, notebook.lock_id, rule, expects=expects)
     return Written(msgspec.convert(note, Entry, from_attributes=True), created)

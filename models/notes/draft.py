@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import msgspec
 
-from wakeboard.models.agents.agent import fold
+from wakeboard.models.records.agent import fold
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.text import check_count, check_filled
 

@@ -1,14 +1,14 @@
 """Which notebook a caller means, and whether it may reach it."""
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.boards.refs import writable_board
 from wakeboard.models.errors import BadInput
-from wakeboard.models.notes.note import NoteScope
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.note import NoteScope
+from wakeboard.models.records.session import Session
 from wakeboard.models.refusals import NoBoard
-from wakeboard.models.sessions.facts import SESSION
 from wakeboard.models.sessions.queries import find_session
-from wakeboard.models.sessions.session import Session
 from wakeboard.models.store import Store
 
 

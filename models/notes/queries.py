@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.errors import BadInput, Unavailable
 from wakeboard.models.feed import topics
+from wakeboard.models.named_queries.notes import NOTEBOOK
 from wakeboard.models.notes import views
-from wakeboard.models.notes.facts import NOTEBOOK
-from wakeboard.models.notes.note import Entry, Notebook, NoteScope
 from wakeboard.models.notes.notebooks import readable_notebook
-from wakeboard.models.notes.views import Selection, Tally, View
-from wakeboard.models.paging import DEFAULT_SIZE, MAX_SIZE, Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.notes.views import NameCount, Selection, View
 from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, reads_content
-from wakeboard.models.records import Count, Row
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.note import Entry, Notebook, NoteScope
+from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE, Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.rows import Count, Row
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
 from wakeboard.models.text import is_storable
-from wakeboard.models.where import Where
 
 _PUBLIC = "number, session_id, agent, kind, labels, supersedes, superseded_by, created_at"
 _WHOLE = f"{_PUBLIC}, text, tags, weight"
@@ -188,10 +188,10 @@ async def _stub(store: Store, caller: Caller, notebook: Notebook, budget: int) -
     if not reads_content(caller):
         views.stub(notebook.held, notebook.last_number, (), (), budget)  # The same budgets are too small for everyone.
         return Reading(View.STUB, None, (), notebook.held)
-    kinds, tags = await asyncio.gather(*[store.read.select(Tally, sql, notebook.id) for sql in (_KINDS, _TAGS)])
+    kinds, tags = await asyncio.gather(*[store.read.select(NameCount, sql, notebook.id) for sql in (_KINDS, _TAGS)])
     text, named = views.stub(notebook.held, notebook.last_number, kinds, tags, budget)
     if named:
-        labels = [label for tally in named for label in tally.labels]
+        labels = [label for counted in named for label in counted.labels]
         await account_for(store, caller, AuditAction.NOTES_READ, notebook.id, labels, "tags only")
     return Reading(View.STUB, text, (), notebook.held)
 

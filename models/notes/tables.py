@@ -1,7 +1,7 @@
 from tortoise import Model, fields
 
-from wakeboard.models.columns import moment, primary_id, texts
-from wakeboard.models.columns import text as text_column
+from wakeboard.models.storage.columns import moment, primary_id, texts
+from wakeboard.models.storage.columns import text as text_column
 
 
 class NotebookRow(Model):

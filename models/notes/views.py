@@ -5,9 +5,9 @@ from enum import auto
 from typing import NamedTuple
 
 from wakeboard.models.errors import BadInput
-from wakeboard.models.notes.note import Entry
 from wakeboard.models.notes.tokens import PER_TOKEN, estimate_tokens, weigh
-from wakeboard.models.records import Choice, Row
+from wakeboard.models.records.note import Entry
+from wakeboard.models.storage.rows import Choice, Row
 
 MOST_TOKENS = 50_000
 # No note's line is shorter, since it holds a session's id. This bounds how many notes a budget can show.
@@ -24,7 +24,7 @@ class View(Choice):
     STUB = auto()
 
 
-class Tally(Row, frozen=True):
+class NameCount(Row, frozen=True):
     name: str
     count: int
     # Those of the notes counted.
@@ -78,13 +78,15 @@ def render(heading: str, entries: Sequence[Entry]) -> str:
     return heading + "".join([_opening(entry) + _body(entry.text or "") for entry in entries])
 
 
-def stub(held: int, newest: int, kinds: Sequence[Tally], tags: Sequence[Tally], budget: int) -> tuple[str, list[Tally]]:
+def stub(
+    held: int, newest: int, kinds: Sequence[NameCount], tags: Sequence[NameCount], budget: int
+) -> tuple[str, list[NameCount]]:
     """The text, and the tags that it names. Tallies come commonest first, and a tight budget gets fewer of them."""
     for most in (MOST_TALLIES, 3, 0):
         lines = [f"{held} notes, up to #{newest}. To read some, give kinds, tags, after, limit or a bigger budget."]
-        for title, tallies in (("Kinds", kinds), ("Tags", tags)):
-            if listed := ", ".join(f"{tally.name} ({tally.count})" for tally in tallies[:most]):
-                lines.append(f"{title}: {listed}{', and more' if len(tallies) > most else ''}")
+        for title, counts in (("Kinds", kinds), ("Tags", tags)):
+            if listed := ", ".join(f"{counted.name} ({counted.count})" for counted in counts[:most]):
+                lines.append(f"{title}: {listed}{', and more' if len(counts) > most else ''}")
         if (tokens := estimate_tokens(text := "\n".join(lines))) <= budget:
             return text, list(tags[:most])
     raise BadInput(f"A budget of {budget} tokens is too small even for the stub. Give at least {tokens}.")

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import SYSTEM, Caller, Scope
 from wakeboard.models.access.tokens import KEY_PREFIX, hash_token, new_token
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import derived_id, new_id
-from wakeboard.models.organizations.key import KEY, Key
 from wakeboard.models.organizations.tables import OrganizationRow
 from wakeboard.models.receipts.receipt import IdempotencyConflict
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import SYSTEM, Caller, Scope
+from wakeboard.models.records.key import KEY, Key
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _AGENTS_A_KEY = 1_000
 _FIRST_ORGANIZATION = """INSERT INTO organizations (id, name, created_at)
@@ -98,7 +98,7 @@ async def issue_key(
         created_at=store.now(),
         expires_at=expires_at,
     )
-    issued_id = await store.write(by, organization_id, lambda ledger: ledger.put(key).id)
+    issued_id = await store.write(by, organization_id, lambda uow: uow.put(key).id)
     if issued_id != key.id:
         raise IdempotencyConflict(
             f"This request already issued {issued_id}, whose token is not stored. Revoke it and issue another."
@@ -110,11 +110,11 @@ async def revoke_key(store: Store, caller: Caller, *, key_id: str) -> Key:
     if key_id != caller.key_id:  # A browser signs out by revoking its own key.
         caller.require(Scope.ADMIN)
 
-    def revoke(ledger: Ledger) -> Key:
-        key = ledger.get(KEY(key_id))
+    def revoke(uow: UnitOfWork) -> Key:
+        key = uow.get(KEY(key_id))
         if key is None or key.organization_id != caller.organization_id:
             raise InvalidInput(f"There is no key {text.quoted(key_id)}.", "key_id")
-        ledger.signal(topics.rights_of(key.organization_id))
-        return ledger.put(replace(key, revoked_at=key.revoked_at or ledger.now))
+        uow.signal(topics.rights_of(key.organization_id))
+        return uow.put(replace(key, revoked_at=key.revoked_at or uow.now))
 
     return await store.write(caller, caller.organization_id, revoke, expects=[KEY(key_id)])

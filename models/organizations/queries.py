@@ -1,7 +1,7 @@
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.organizations.key import IN_FORCE, Key
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.records import Row
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.key import IN_FORCE, Key
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _KEYS = f"SELECT * FROM keys WHERE organization_id = $1 AND id > $2 AND {IN_FORCE} ORDER BY id LIMIT $3"

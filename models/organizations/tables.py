@@ -1,6 +1,6 @@
 from tortoise import Model, fields
 
-from wakeboard.models.columns import moment, primary_id, text, texts
+from wakeboard.models.storage.columns import moment, primary_id, text, texts
 
 
 class InstallationRow(Model):

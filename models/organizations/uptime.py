@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from wakeboard.models.records import Row
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 

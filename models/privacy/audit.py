@@ -3,13 +3,13 @@
 from datetime import datetime
 from enum import auto
 
-from wakeboard.models.access.caller import Actor, Caller, Scope
 from wakeboard.models.ids import new_id
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.records import Choice, Row
+from wakeboard.models.records.caller import Actor, Caller, Scope
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.rows import Choice, Row
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
-from wakeboard.models.where import Where
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 class AuditAction(Choice):
@@ -40,10 +40,10 @@ class AuditEntry(Row, frozen=True, kw_only=True):
         return Actor(self.actor_id, self.actor_name)
 
 
-def audit(ledger: Ledger, action: AuditAction, target_id: str, detail: str | None = None) -> None:
-    caller = ledger.caller
+def audit(uow: UnitOfWork, action: AuditAction, target_id: str, detail: str | None = None) -> None:
+    caller = uow.caller
     assert caller.key_id
-    ledger.append(
+    uow.append(
         AuditEntry(
             id=new_id("aud"),
             organization_id=caller.organization_id,
@@ -53,7 +53,7 @@ def audit(ledger: Ledger, action: AuditAction, target_id: str, detail: str | Non
             action=action,
             target_id=target_id,
             detail=detail,
-            at=ledger.now,
+            at=uow.now,
         )
     )
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import fold
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import AuditAction, audit
-from wakeboard.models.sessions.facts import SESSION
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
-from wakeboard.models.sessions.session import Session, SessionStatus
 from wakeboard.models.store import Store
 
 
@@ -25,11 +25,11 @@ async def account_for(
     """Await this before handing content out. A key's view goes in the audit log, and a session gains the labels."""
     session_id = caller.session_id
     if session_id is None:
-        await store.write(caller, caller.organization_id, lambda ledger: audit(ledger, action, target_id, detail))
+        await store.write(caller, caller.organization_id, lambda uow: audit(uow, action, target_id, detail))
     elif labels:
         (reader,) = await store.read.all(SESSION(session_id))
         if not set(labels) <= set(reader.labels):
-            await store.write(caller, reader.guard, lambda ledger: join_labels(ledger, session_id, labels))
+            await store.write(caller, reader.lock_id, lambda uow: join_labels(uow, session_id, labels))
 
 
 async def message_of(store: Store, caller: Caller, session: Session) -> str | None:

@@ -6,9 +6,9 @@ It takes the same locks. Without them, a write that had just loaded a row would 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
-from wakeboard.models.database import OUTAGES, STALL_SECONDS, Connection
-from wakeboard.models.reader import unreachable
-from wakeboard.models.records import Row
+from wakeboard.models.storage.database import OUTAGES, STALL_SECONDS, Connection
+from wakeboard.models.storage.reader import unreachable
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _LOCK = "SELECT ARRAY(SELECT id FROM boards WHERE id = ANY($1::text[]) ORDER BY id FOR NO KEY UPDATE {skip})"
@@ -27,12 +27,12 @@ class Doomed(Row, frozen=True):
 
 
 @asynccontextmanager
-async def holding(store: Store, guards: Collection[str], *, wait: bool) -> AsyncIterator[tuple[Connection, set[str]]]:
+async def holding(store: Store, lock_ids: Collection[str], *, wait: bool) -> AsyncIterator[tuple[Connection, set[str]]]:
     """A transaction, and the boards that it has locked. Without `wait`, those that were free."""
     try:
         async with store.database.connection() as connection, connection.transaction():
             await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
-            locked = await connection.fetchval(_LOCK.format(skip="" if wait else "SKIP LOCKED"), list(guards))
+            locked = await connection.fetchval(_LOCK.format(skip="" if wait else "SKIP LOCKED"), list(lock_ids))
             yield connection, set(locked)
     except OUTAGES as error:
         raise unreachable() from error

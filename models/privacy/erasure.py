@@ -10,19 +10,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.facts import Fact
 from wakeboard.models.feed import topics
-from wakeboard.models.paging import MAX_SIZE
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import AuditAction, audit
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.privacy.deleting import Doomed, delete, holding
-from wakeboard.models.records import Row
+from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.sessions.ending import cancel_with_descendants
-from wakeboard.models.sessions.facts import SESSION
+from wakeboard.models.storage.paging import MAX_SIZE
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _GUARD = "coalesce(board_id, 'brd' || substr(agent_id, 4)) AS guard_id"
 # A few trees at a time, so that no board stays locked for long.
@@ -44,7 +44,7 @@ class _Run(Row, frozen=True):
     agent: str
 
 
-_ERASED = Fact(
+_ERASED = NamedQuery(
     _Run,
     """SELECT run.* FROM audit_log, LATERAL (
            SELECT id, agent FROM sessions WHERE root_id = target_id AND started_at IS NOT NULL OFFSET 0) run
@@ -94,17 +94,17 @@ async def follow_erasures(store: Store, caller: Caller) -> AsyncGenerator[list[s
                 yield fresh[start : start + MAX_SIZE]
 
 
-def _stop(root_id: str, ledger: Ledger) -> None:
+def _stop(root_id: str, uow: UnitOfWork) -> None:
     """An ended session writes nothing, so after this the tree gains no content."""
-    cancel_with_descendants(ledger, ledger.require(SESSION(root_id)), "subject_erased")
-    audit(ledger, AuditAction.TREE_ERASED, root_id)
-    ledger.signal(topics.erasures_of(ledger.caller.organization_id))
+    cancel_with_descendants(uow, uow.require(SESSION(root_id)), "subject_erased")
+    audit(uow, AuditAction.TREE_ERASED, root_id)
+    uow.signal(topics.erasures_of(uow.caller.organization_id))
 
 
 async def _erase(store: Store, root_ids: list[str]) -> Erased:
     sessions = await store.read.select(_Session, _SESSIONS, root_ids)
     doomed = await store.read.select(Doomed, _CONTENT, root_ids)
-    guards = {session.guard_id for session in sessions} | {each.guard_id for each in doomed}
-    async with holding(store, guards, wait=True) as (connection, _):
+    lock_ids = {session.guard_id for session in sessions} | {each.guard_id for each in doomed}
+    async with holding(store, lock_ids, wait=True) as (connection, _):
         await connection.execute(_BLANK, root_ids)
         return Erased(len(sessions), *await delete(connection, doomed))

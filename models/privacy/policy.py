@@ -4,13 +4,13 @@ import secrets
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import SYSTEM, Caller, Scope
-from wakeboard.models.facts import Fact
 from wakeboard.models.privacy.audit import AuditAction, audit
-from wakeboard.models.records import Record
+from wakeboard.models.records.caller import SYSTEM, Caller, Scope
 from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _MOST_DAYS = 36_500
 
@@ -24,16 +24,16 @@ class Policy(Record, frozen=True, kw_only=True):
     retention_days: int | None = None
 
     @property
-    def guard(self) -> str:
+    def lock_id(self) -> str:
         return self.id
 
 
-_POLICY = Fact(Policy, "SELECT * FROM policies WHERE id = wanted.id", id="text")
+_POLICY = NamedQuery(Policy, "SELECT * FROM policies WHERE id = wanted.id", id="text")
 
 
 async def policy_of(store: Store, organization_id: str) -> Policy:
     found = await store.read.one(_POLICY(organization_id))
-    return found or await store.write(SYSTEM, organization_id, lambda ledger: _ensure(ledger, organization_id))
+    return found or await store.write(SYSTEM, organization_id, lambda uow: _ensure(uow, organization_id))
 
 
 async def retention_days(store: Store, caller: Caller) -> int | None:
@@ -47,16 +47,16 @@ async def set_retention(store: Store, caller: Caller, *, days: int | None) -> in
     if days is not None and not 1 <= days <= _MOST_DAYS:
         raise InvalidInput(f"Retention is 1 to {_MOST_DAYS:,} days, or null for no limit.", "days")
 
-    def rule(ledger: Ledger) -> int | None:
-        policy = _ensure(ledger, caller.organization_id)
+    def rule(uow: UnitOfWork) -> int | None:
+        policy = _ensure(uow, caller.organization_id)
         if policy.retention_days != days:
-            ledger.put(replace(policy, retention_days=days))
-            audit(ledger, AuditAction.RETENTION_SET, policy.id, f"{days} days" if days else "no limit")
+            uow.put(replace(policy, retention_days=days))
+            audit(uow, AuditAction.RETENTION_SET, policy.id, f"{days} days" if days else "no limit")
         return days
 
     return await store.write(caller, caller.organization_id, rule)
 
 
-def _ensure(ledger: Ledger, organization_id: str) -> Policy:
-    found = ledger.get(_POLICY(organization_id))
-    return found or ledger.put(Policy(id=organization_id, digest_secret=secrets.token_hex(32)))
+def _ensure(uow: UnitOfWork, organization_id: str) -> Policy:
+    found = uow.get(_POLICY(organization_id))
+    return found or uow.put(Policy(id=organization_id, digest_secret=secrets.token_hex(32)))

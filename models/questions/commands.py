@@ -3,15 +3,15 @@ from contextlib import ExitStack, suppress
 from typing import Any
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import SYSTEM, Caller, Scope, Tool
-from wakeboard.models.agents.facts import AGENT
 from wakeboard.models.errors import Forbidden, Unavailable
-from wakeboard.models.facts import Need
 from wakeboard.models.feed import topics
+from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.named_queries.questions import QUESTION, RUNNING_IN_TREE, STANDING, Standing
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.questions import rules
-from wakeboard.models.questions.facts import QUESTION, RUNNING_IN_TREE, STANDING, Standing
-from wakeboard.models.questions.question import Question, QuestionStatus
+from wakeboard.models.records.caller import SYSTEM, Caller, Scope, Tool
+from wakeboard.models.records.question import Question, QuestionStatus
 from wakeboard.models.refusals import (
     ColleagueEnded,
     DoesNotAnswer,
@@ -22,9 +22,9 @@ from wakeboard.models.refusals import (
     SessionEnded,
 )
 from wakeboard.models.sessions.commands import Totals, totals_from
-from wakeboard.models.sessions.facts import SESSION
+from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 _LONGEST_REASON = 2_000
 
@@ -38,12 +38,12 @@ async def ask_colleague(store: Store, caller: Caller, *, to: str, question: str)
     text.check_filled("to", to, text.PROSE)
     text.check_filled("question", question, text.PROSE)
 
-    def rule(ledger: Ledger) -> Question:
-        return rules.ask(ledger, ledger.require(SESSION(session_id)), to, question)
+    def rule(uow: UnitOfWork) -> Question:
+        return rules.ask(uow, uow.require(SESSION(session_id)), to, question)
 
     (asker,) = await store.read.all(SESSION(session_id))
-    expects: list[Need[Any]] = [AGENT(asker.agent_id), AGENT(asker.root_agent_id), RUNNING_IN_TREE(asker.root_id)]
-    asked = await store.write(caller, asker.guard, rule, expects=expects)
+    expects: list[Query[Any]] = [AGENT(asker.agent_id), AGENT(asker.root_agent_id), RUNNING_IN_TREE(asker.root_id)]
+    asked = await store.write(caller, asker.lock_id, rule, expects=expects)
     closed = await _until_closed(store, asked)
     if closed and closed.status is QuestionStatus.ANSWERED:
         return closed
@@ -66,13 +66,13 @@ async def decline_question(
 
 
 def close_if_lapsed(store: Store, standing: Standing) -> asyncio.Future[Question | None]:
-    need = QUESTION(standing.id)
+    query = QUESTION(standing.id)
 
-    def rule(ledger: Ledger) -> Question | None:
-        question = ledger.get(need)
-        return question and rules.close_if_lapsed(ledger, question)
+    def rule(uow: UnitOfWork) -> Question | None:
+        question = uow.get(query)
+        return question and rules.close_if_lapsed(uow, question)
 
-    return store.write(SYSTEM, standing.guard_id, rule, expects=[need])
+    return store.write(SYSTEM, standing.guard_id, rule, expects=[query])
 
 
 async def _reply(
@@ -81,9 +81,9 @@ async def _reply(
     if caller.is_key:
         caller.require(Scope.SESSIONS_WRITE)
     caller.require_live()
-    need = QUESTION(question_id)
+    query = QUESTION(question_id)
     unknown = InvalidInput(f"No question {text.quoted(question_id)} was put to you.", "question_id")
-    found = await store.read.one(need)
+    found = await store.read.one(query)
     if not found or found.organization_id != caller.organization_id:
         raise unknown
     if caller.session_id not in (None, found.to_session_id):
@@ -91,12 +91,12 @@ async def _reply(
     if caller.is_key and not may_run(caller, found.to_agent):
         raise Forbidden(f"This key may not run the sessions of {found.to_agent}.")
 
-    def rule(ledger: Ledger) -> Question | Refusal:
-        question = ledger.get(need)
-        return rules.reply(ledger, question, status, words, totals_from(usage)) if question else unknown
+    def rule(uow: UnitOfWork) -> Question | Refusal:
+        question = uow.get(query)
+        return rules.reply(uow, question, status, words, totals_from(usage)) if question else unknown
 
-    expects: list[Need[Any]] = [need, SESSION(found.from_session_id), SESSION(found.to_session_id)]
-    return await store.write(caller, found.guard, rule, expects=expects)
+    expects: list[Query[Any]] = [query, SESSION(found.from_session_id), SESSION(found.to_session_id)]
+    return await store.write(caller, found.lock_id, rule, expects=expects)
 
 
 async def _until_closed(store: Store, asked: Question) -> Question | None:

@@ -4,19 +4,19 @@ import asyncio
 from collections.abc import AsyncGenerator, Collection
 from contextlib import aclosing
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.facts import Fact
 from wakeboard.models.feed import topics
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.named_queries.questions import QUESTION
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, may_run
-from wakeboard.models.questions.facts import QUESTION
-from wakeboard.models.questions.question import ANSWERED_AT_ONCE, Question
-from wakeboard.models.records import Row
-from wakeboard.models.sessions.facts import SESSION
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.question import ANSWERED_AT_ONCE, Question
+from wakeboard.models.records.session import Session
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 
@@ -26,7 +26,7 @@ class _Due(Row, frozen=True):
     to_agent: str
 
 
-_OF_SESSION = Fact(
+_OF_SESSION = NamedQuery(
     Question,
     """SELECT * FROM questions
        WHERE (from_root_id = wanted.root AND from_session_id = wanted.session
@@ -38,7 +38,7 @@ _OF_SESSION = Fact(
     size="int",
 )
 # Each colleague's first few. The others wait their turn.
-_DUE = Fact(
+_DUE = NamedQuery(
     _Due,
     f"""SELECT id, to_session_id, to_agent FROM (
             SELECT id, to_session_id, to_agent, row_number() OVER (PARTITION BY to_session_id ORDER BY turn) AS place

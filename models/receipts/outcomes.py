@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from wakeboard.models.facts import Fact
-from wakeboard.models.records import Record, Row
 from wakeboard.models.refusals import Refusal
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record, Row
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 class Gone(Exception):
@@ -25,23 +25,23 @@ def pack(value: Any) -> Any:
     return [pack(item) for item in value] if isinstance(value, tuple) else value
 
 
-def unpack(ledger: Ledger, packed: Any) -> Any:
+def unpack(uow: UnitOfWork, packed: Any) -> Any:
     if isinstance(packed, list):
-        return tuple(unpack(ledger, item) for item in packed)
+        return tuple(unpack(uow, item) for item in packed)
     if not isinstance(packed, dict):
         return packed
     if "fields" in packed:
         return msgspec.convert(packed["fields"], _kinds()[packed["kind"]])
-    record = ledger.get(_by_id(packed["kind"])(packed["id"]))
+    record = uow.get(_by_id(packed["kind"])(packed["id"]))
     if record is None:
         raise Gone
     return record
 
 
 @cache
-def _by_id(kind: str) -> Fact[Record]:
+def _by_id(kind: str) -> NamedQuery[Record]:
     record: Any = _kinds()[kind]
-    return Fact(record, f"SELECT * FROM {record.table} WHERE id = wanted.id", id="text")
+    return NamedQuery(record, f"SELECT * FROM {record.table} WHERE id = wanted.id", id="text")
 
 
 def _kinds(base: type[Row] = Row) -> dict[str, type[Row]]:

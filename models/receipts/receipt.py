@@ -8,14 +8,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.errors import BadInput, Problem
-from wakeboard.models.facts import Fact
 from wakeboard.models.ids import derived_id
 from wakeboard.models.receipts.outcomes import Gone, pack, unpack
-from wakeboard.models.records import Record
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import Refusal
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
+from wakeboard.models.unit_of_work import UnitOfWork
 
 KEPT_FOR = timedelta(hours=24)
 LONGEST_KEY = 255
@@ -35,7 +35,7 @@ class Receipt(Record, frozen=True, kw_only=True):
     created_at: datetime
 
 
-RECEIPT = Fact(Receipt, "SELECT * FROM receipts WHERE id = wanted.id", id="text")
+RECEIPT = NamedQuery(Receipt, "SELECT * FROM receipts WHERE id = wanted.id", id="text")
 
 
 @dataclass(eq=False)
@@ -47,25 +47,23 @@ class Once:
     used: bool = False
     replayed: bool = False
 
-    def around(self, rule: Callable[[Ledger], Any]) -> Callable[[Ledger], Any]:
+    def around(self, rule: Callable[[UnitOfWork], Any]) -> Callable[[UnitOfWork], Any]:
         self.used = True
 
-        def once(ledger: Ledger) -> Any:
-            receipt = ledger.get(RECEIPT(self.receipt_id))
+        def once(uow: UnitOfWork) -> Any:
+            receipt = uow.get(RECEIPT(self.receipt_id))
             self.replayed = receipt is not None and receipt.fingerprint == self.fingerprint
             if receipt is None:
-                outcome = rule(ledger)
+                outcome = rule(uow)
                 if not isinstance(outcome, Refusal):  # A failed request leaves its key free.
                     kept = None if hasattr(outcome, "token") else [pack(outcome)]
-                    ledger.add(
-                        Receipt(id=self.receipt_id, fingerprint=self.fingerprint, outcome=kept, created_at=ledger.now)
-                    )
+                    uow.add(Receipt(id=self.receipt_id, fingerprint=self.fingerprint, outcome=kept, created_at=uow.now))
                 return outcome
             if not self.replayed:
                 raise IdempotencyConflict("This Idempotency-Key was used for another request. Use a new key.")
             # An outcome with a token is never stored. Its rule knows a repeat by itself, and issues a new one.
             try:
-                return rule(ledger) if receipt.outcome is None else unpack(ledger, receipt.outcome[0])
+                return rule(uow) if receipt.outcome is None else unpack(uow, receipt.outcome[0])
             except Gone:
                 raise IdempotencyConflict("This request was carried out, and what it made has been deleted.") from None
 

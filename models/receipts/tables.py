@@ -1,6 +1,6 @@
 from tortoise import Model
 
-from wakeboard.models.columns import json, moment, primary_id, text
+from wakeboard.models.storage.columns import json, moment, primary_id, text
 
 
 class ReceiptRow(Model):

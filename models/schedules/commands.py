@@ -2,13 +2,13 @@ from collections.abc import Callable
 from typing import Any
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.agents.members import named
+from wakeboard.models.named_queries.schedules import SCHEDULE
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.schedules import firing, rules, timing
-from wakeboard.models.schedules.facts import SCHEDULE
-from wakeboard.models.schedules.schedule import Schedule
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 async def create_schedule(
@@ -30,7 +30,7 @@ async def create_schedule(
     return await store.write(
         caller,
         organization_id,
-        lambda ledger: rules.create(ledger, agent, key, settings),
+        lambda uow: rules.create(uow, agent, key, settings),
         expects=[named(organization_id, agent)],
     )
 
@@ -48,7 +48,7 @@ async def update_schedule(
     """What is None stays as it is."""
     caller.require(Scope.AGENTS_WRITE)
     settings = _checked(store, cron, timezone, prompt) | ({} if paused is None else {"paused": paused})
-    return await _write(store, caller, schedule_id, lambda ledger, schedule: rules.change(ledger, schedule, settings))
+    return await _write(store, caller, schedule_id, lambda uow, schedule: rules.change(uow, schedule, settings))
 
 
 async def delete_schedule(store: Store, caller: Caller, *, schedule_id: str) -> Schedule:
@@ -63,10 +63,10 @@ async def fire_schedule(store: Store, caller: Caller, *, schedule_id: str) -> Sc
 
 
 async def _write(
-    store: Store, caller: Caller, schedule_id: str, rule: Callable[[Ledger, Schedule], Schedule]
+    store: Store, caller: Caller, schedule_id: str, rule: Callable[[UnitOfWork, Schedule], Schedule]
 ) -> Schedule:
-    def on_schedule(ledger: Ledger) -> Schedule:
-        return rule(ledger, rules.existing(ledger, schedule_id))
+    def on_schedule(uow: UnitOfWork) -> Schedule:
+        return rule(uow, rules.existing(uow, schedule_id))
 
     return await store.write(caller, caller.organization_id, on_schedule, expects=[SCHEDULE(schedule_id)])
 

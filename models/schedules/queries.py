@@ -1,10 +1,10 @@
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.agents.members import named
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.schedules.facts import SCHEDULE
-from wakeboard.models.schedules.schedule import Schedule
+from wakeboard.models.named_queries.schedules import SCHEDULE
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
-from wakeboard.models.where import Where
 
 
 async def find_schedule(store: Store, caller: Caller, schedule_id: str) -> Schedule | None:

@@ -5,63 +5,63 @@ from typing import Any
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.members import member
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.ids import new_id
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.schedules import KEYED, SCHEDULE, SCHEDULES_OF
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.schedules import standing
-from wakeboard.models.schedules.facts import KEYED, SCHEDULE, SCHEDULES_OF
-from wakeboard.models.schedules.schedule import Schedule
 from wakeboard.models.schedules.timing import next_fire
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def existing(ledger: Ledger, schedule_id: str) -> Schedule:
-    schedule = ledger.get(SCHEDULE(schedule_id))
-    if schedule is None or not schedule.live or schedule.organization_id != ledger.caller.organization_id:
+def existing(uow: UnitOfWork, schedule_id: str) -> Schedule:
+    schedule = uow.get(SCHEDULE(schedule_id))
+    if schedule is None or not schedule.live or schedule.organization_id != uow.caller.organization_id:
         raise InvalidInput(f"There is no schedule {text.quoted(schedule_id)}.", "schedule_id")
     return schedule
 
 
-def create(ledger: Ledger, agent_name: str, key: str | None, settings: dict[str, Any]) -> Schedule:
+def create(uow: UnitOfWork, agent_name: str, key: str | None, settings: dict[str, Any]) -> Schedule:
     """`settings` are the cron line, time zone and prompt, checked. A known key changes that schedule."""
-    agent = member(ledger, agent_name)
+    agent = member(uow, agent_name)
     settings = settings | {"agent_id": agent.id, "agent": agent.name}
-    need = KEYED(agent.organization_id, key)
-    if key is not None and (known := ledger.find(need, lambda other: (other.organization_id, other.key) == need.key)):
-        return change(ledger, known[0], settings)
+    query = KEYED(agent.organization_id, key)
+    if key is not None and (known := uow.find(query, lambda other: (other.organization_id, other.key) == query.key)):
+        return change(uow, known[0], settings)
     schedule = Schedule(
-        id=new_id("dep"), organization_id=agent.organization_id, key=key, created_at=ledger.now, **settings
+        id=new_id("dep"), organization_id=agent.organization_id, key=key, created_at=uow.now, **settings
     )
-    return ledger.put(standing.on_seat(ledger, timed(ledger, schedule)))
+    return uow.put(standing.on_seat(uow, timed(uow, schedule)))
 
 
-def change(ledger: Ledger, before: Schedule, settings: dict[str, Any]) -> Schedule:
+def change(uow: UnitOfWork, before: Schedule, settings: dict[str, Any]) -> Schedule:
     schedule = replace(before, **settings)
     # Otherwise a fire that is due stays due, however often the schedule is written again.
     if (schedule.cron, schedule.timezone, schedule.paused) != (before.cron, before.timezone, before.paused):
-        schedule = timed(ledger, schedule)
-    schedule = standing.on_seat(ledger, schedule)
+        schedule = timed(uow, schedule)
+    schedule = standing.on_seat(uow, schedule)
     if (schedule.prompt, schedule.agent) != (before.prompt, before.agent):
-        standing.reword(ledger, schedule)
-    return ledger.put(schedule)
+        standing.reword(uow, schedule)
+    return uow.put(schedule)
 
 
-def timed(ledger: Ledger, schedule: Schedule) -> Schedule:
+def timed(uow: UnitOfWork, schedule: Schedule) -> Schedule:
     """Counting from now, and not from the last fire, is what collapses the fires that were missed."""
-    moment = None if schedule.paused else next_fire(schedule.cron, schedule.timezone, ledger.now)
+    moment = None if schedule.paused else next_fire(schedule.cron, schedule.timezone, uow.now)
     return replace(schedule, next_fire_at=moment)
 
 
-def delete(ledger: Ledger, schedule: Schedule, because: str = "The schedule was deleted.") -> Schedule:
-    if card := standing.card_of(ledger, schedule):
-        standing.retire(ledger, card, because)
-    return ledger.put(replace(schedule, key=None, next_fire_at=None, deleted_at=ledger.now))
+def delete(uow: UnitOfWork, schedule: Schedule, because: str = "The schedule was deleted.") -> Schedule:
+    if card := standing.card_of(uow, schedule):
+        standing.retire(uow, card, because)
+    return uow.put(replace(schedule, key=None, next_fire_at=None, deleted_at=uow.now))
 
 
-def delete_schedules_of(ledger: Ledger, agent: Agent) -> None:
-    schedules = ledger.find(SCHEDULES_OF(agent.id), lambda schedule: schedule.live and schedule.agent_id == agent.id)
-    ledger.expect(CARD(schedule.card_id) for schedule in schedules if schedule.card_id)
+def delete_schedules_of(uow: UnitOfWork, agent: Agent) -> None:
+    schedules = uow.find(SCHEDULES_OF(agent.id), lambda schedule: schedule.live and schedule.agent_id == agent.id)
+    uow.expect(CARD(schedule.card_id) for schedule in schedules if schedule.card_id)
     for schedule in schedules:
-        delete(ledger, schedule, f"The schedule was deleted with its agent, {agent.name}.")
+        delete(uow, schedule, f"The schedule was deleted with its agent, {agent.name}.")

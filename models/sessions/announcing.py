@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import AsyncGenerator, Collection
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.facts import Fact
 from wakeboard.models.feed import topics
-from wakeboard.models.records import Row
-from wakeboard.models.sessions.facts import SESSION
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.session import Session
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _LOADED_AT_ONCE = 100
@@ -32,12 +32,12 @@ _CAN_START = """status = 'QUEUED' AND NOT EXISTS (
     AND (parent_id IS NOT NULL OR NOT EXISTS (
         SELECT FROM cards, jsonb_each_text(stopping) run WHERE id = s.card_id
         AND run.value IS NOT DISTINCT FROM CASE WHEN s.cause = 'REVIEW' THEN s.agent END OFFSET 0))"""
-_QUEUE = Fact(
+_QUEUE = NamedQuery(
     _Queued,
     f"SELECT id, agent, attempt FROM sessions s WHERE organization_id = wanted.id AND {_CAN_START} ORDER BY id",
     id="text",
 )
-_STARTABLE = Fact(
+_STARTABLE = NamedQuery(
     Session, f"SELECT * FROM (SELECT * FROM sessions WHERE id = wanted.id OFFSET 0) s WHERE {_CAN_START}", id="text"
 )
 
@@ -85,8 +85,8 @@ async def follow_queue(store: Store, caller: Caller, agents: Collection[str] | N
                     announced.intersection_update(queued)
                     ids = [row.id for row in queued if is_news(row)]
                 for start in range(0, len(ids), _LOADED_AT_ONCE):
-                    needs = map(_STARTABLE, ids[start : start + _LOADED_AT_ONCE])
-                    for found in await asyncio.gather(*map(store.read.all, needs)):
+                    queries = map(_STARTABLE, ids[start : start + _LOADED_AT_ONCE])
+                    for found in await asyncio.gather(*map(store.read.all, queries)):
                         for session in found:
                             if is_news(row := _Queued(session.id, session.agent, session.attempt)):
                                 announced.add(row)

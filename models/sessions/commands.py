@@ -4,19 +4,19 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.agents.members import member, named
 from wakeboard.models.errors import Forbidden
 from wakeboard.models.ids import board_of
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.refusals import InvalidInput, NotAllowed, Refusal
 from wakeboard.models.sessions import running, trees
 from wakeboard.models.sessions.ending import cancel_with_descendants
-from wakeboard.models.sessions.facts import SESSION
 from wakeboard.models.sessions.running import Started
-from wakeboard.models.sessions.session import Session, Usage
 from wakeboard.models.store import Store
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 T = TypeVar("T")
 Totals = Mapping[str, int | None] | None
@@ -45,32 +45,32 @@ async def create_session(
         raise NotAllowed("What a session creates is its own child. Leave the parent out.")
     parent_id = caller.session_id or parent_id
 
-    def rule(ledger: Ledger) -> Session:
-        runner = member(ledger, agent)
+    def rule(uow: UnitOfWork) -> Session:
+        runner = member(uow, agent)
         if parent_id is None:
-            return trees.create_root(ledger, runner, message, clean_labels, bool(shadow), subject)
-        parent = _session(ledger, parent_id, "parent_id")
+            return trees.create_root(uow, runner, message, clean_labels, bool(shadow), subject)
+        parent = _session(uow, parent_id, "parent_id")
         if subject not in (None, parent.subject):
             raise InvalidInput("A child has its parent's subject. Leave the subject out.", "subject")
-        if rejoin and (child := trees.live_child(ledger, parent, runner, message)):
+        if rejoin and (child := trees.live_child(uow, parent, runner, message)):
             return child
-        return trees.create_child(ledger, parent, runner, message, clean_labels, bool(shadow))
+        return trees.create_child(uow, parent, runner, message, clean_labels, bool(shadow))
 
-    need = named(caller.organization_id, agent)
-    found = await store.read.one(need)
-    guard = (found.seat_id or board_of(found.id)) if found else caller.organization_id
-    return await store.write(caller, guard, rule, expects=[need])
+    query = named(caller.organization_id, agent)
+    found = await store.read.one(query)
+    lock_id = (found.seat_id or board_of(found.id)) if found else caller.organization_id
+    return await store.write(caller, lock_id, rule, expects=[query])
 
 
 async def start_session(store: Store, caller: Caller, *, session_id: str, attempt: str) -> Started:
     caller.require(Scope.SESSIONS_WRITE)
     text.check_filled("attempt", attempt, text.KEY)
-    return await _as_gateway(store, caller, session_id, lambda ledger, session: running.start(ledger, session, attempt))
+    return await _as_gateway(store, caller, session_id, lambda uow, session: running.start(uow, session, attempt))
 
 
 async def heartbeat(store: Store, caller: Caller, *, session_id: str, usage: Totals = None) -> Session:
-    def rule(ledger: Ledger, session: Session) -> Session | Refusal:
-        return running.heartbeat(ledger, session, totals_from(usage))
+    def rule(uow: UnitOfWork, session: Session) -> Session | Refusal:
+        return running.heartbeat(uow, session, totals_from(usage))
 
     return await _as_gateway(store, _signing_off(caller, session_id), session_id, rule)
 
@@ -78,8 +78,8 @@ async def heartbeat(store: Store, caller: Caller, *, session_id: str, usage: Tot
 async def end_session(
     store: Store, caller: Caller, *, session_id: str, stop_reason: str, result: str | None = None, usage: Totals = None
 ) -> Session:
-    def rule(ledger: Ledger, session: Session) -> Session | Refusal:
-        return running.finish(ledger, session, stop_reason, result, totals_from(usage))
+    def rule(uow: UnitOfWork, session: Session) -> Session | Refusal:
+        return running.finish(uow, session, stop_reason, result, totals_from(usage))
 
     return await _as_gateway(store, _signing_off(caller, session_id), session_id, rule)
 
@@ -87,9 +87,9 @@ async def end_session(
 async def cancel_session(store: Store, caller: Caller, *, session_id: str) -> Session:
     """For an operator, or for a gateway that may run the session."""
 
-    def rule(ledger: Ledger, session: Session) -> Session | Refusal:
+    def rule(uow: UnitOfWork, session: Session) -> Session | Refusal:
         # Descendants can outlive their parent, and this is the way to stop them.
-        after = cancel_with_descendants(ledger, session, "cancelled")
+        after = cancel_with_descendants(uow, session, "cancelled")
         return after if session.live else running.session_ended(session)
 
     if caller.has(Scope.SESSIONS_WRITE) and not caller.has(Scope.AGENTS_WRITE):
@@ -99,16 +99,16 @@ async def cancel_session(store: Store, caller: Caller, *, session_id: str) -> Se
 
 
 async def write_session(
-    store: Store, caller: Caller, session_id: str, rule: Callable[[Ledger, Session], T | Refusal]
+    store: Store, caller: Caller, session_id: str, rule: Callable[[UnitOfWork, Session], T | Refusal]
 ) -> T:
     place = await store.locate(SESSION(session_id))
     if place is None or place.organization_id != caller.organization_id:
         raise _unknown_session(session_id, "session_id")
 
-    def on_session(ledger: Ledger) -> T | Refusal:
-        return rule(ledger, _session(ledger, session_id, "session_id"))
+    def on_session(uow: UnitOfWork) -> T | Refusal:
+        return rule(uow, _session(uow, session_id, "session_id"))
 
-    return await store.write(caller, place.guard, on_session, expects=[SESSION(session_id)])
+    return await store.write(caller, place.lock_id, on_session, expects=[SESSION(session_id)])
 
 
 def require_gateway_of(caller: Caller, session: Session) -> None:
@@ -121,11 +121,11 @@ def totals_from(usage: Totals) -> Usage:
 
 
 async def _as_gateway(
-    store: Store, caller: Caller, session_id: str, rule: Callable[[Ledger, Session], T | Refusal]
+    store: Store, caller: Caller, session_id: str, rule: Callable[[UnitOfWork, Session], T | Refusal]
 ) -> T:
-    def if_allowed(ledger: Ledger, session: Session) -> T | Refusal:
+    def if_allowed(uow: UnitOfWork, session: Session) -> T | Refusal:
         require_gateway_of(caller, session)
-        return rule(ledger, session)
+        return rule(uow, session)
 
     return await write_session(store, caller, session_id, if_allowed)
 
@@ -138,9 +138,9 @@ def _signing_off(caller: Caller, session_id: str) -> Caller:
     return caller
 
 
-def _session(ledger: Ledger, session_id: str, field: str) -> Session:
-    session = ledger.get(SESSION(session_id))
-    if session is None or session.organization_id != ledger.caller.organization_id:
+def _session(uow: UnitOfWork, session_id: str, field: str) -> Session:
+    session = uow.get(SESSION(session_id))
+    if session is None or session.organization_id != uow.caller.organization_id:
         raise _unknown_session(session_id, field)
     return session
 

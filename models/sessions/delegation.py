@@ -4,13 +4,13 @@ import asyncio
 from contextlib import aclosing, suppress
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool, session_over
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
+from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.caller import Caller, Scope, Tool, session_over
+from wakeboard.models.records.session import Session
 from wakeboard.models.refusals import NotAllowed
 from wakeboard.models.sessions.commands import create_session
-from wakeboard.models.sessions.facts import SESSION
-from wakeboard.models.sessions.session import Session
 from wakeboard.models.store import Store
 
 

@@ -2,24 +2,24 @@
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.boards.digests import note_digest_ended
-from wakeboard.models.cards.card import Card
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.cards.parking import release_cards
-from wakeboard.models.facts import Need
-from wakeboard.models.gates import sittings
-from wakeboard.models.sessions.facts import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE
+from wakeboard.models.gates import review_sessions
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.sessions.lifecycle import close_session
-from wakeboard.models.sessions.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.stopping import note_stopping
-from wakeboard.models.writes.ledger import Key, Ledger
+from wakeboard.models.storage.query import Query
+from wakeboard.models.unit_of_work import Key, UnitOfWork
 
 
 def end(
-    ledger: Ledger,
+    uow: UnitOfWork,
     session: Session,
     status: SessionStatus,
     stop_reason: str,
@@ -29,76 +29,76 @@ def end(
     run_is_over: bool = False,
 ) -> Session:
     """Unless `run_is_over`, a run that has started is taken to go on until its gateway hears of this."""
-    _expect_cards(ledger, [session])
+    _expect_cards(uow, [session])
     if run_is_over or not session.card_ids:
         session = replace(session, lease_until=None)
-    session = close_session(ledger, session, status, stop_reason, result=result, by=by)
+    session = close_session(uow, session, status, stop_reason, result=result, by=by)
     if session.lease_until:
-        note_stopping(ledger, session)
-    release_cards(ledger, session)
+        note_stopping(uow, session)
+    release_cards(uow, session)
     if session.parent_id and session.labels and status is not SessionStatus.CANCELLED:
-        join_labels(ledger, session.parent_id, session.labels)
+        join_labels(uow, session.parent_id, session.labels)
     if session.cause is SessionCause.DIGEST:
-        note_digest_ended(ledger, session)
+        note_digest_ended(uow, session)
     elif session.cause is SessionCause.REVIEW:
-        sittings.note_review_ended(ledger, session)
+        review_sessions.note_review_ended(uow, session)
     if status is SessionStatus.FAILED and session.has_children:
         # Nobody is left to read their results, and a new run on the card would pay for the same work again.
-        cancel_with_descendants(ledger, session, stop_reason)
+        cancel_with_descendants(uow, session, stop_reason)
     return session
 
 
-def cancel_with_descendants(ledger: Ledger, top: Session, stop_reason: str) -> Session:
+def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> Session:
     doomed = {top.id: top}
     if top.has_children:
-        tree = ledger.find_by(TREE(top.root_id), _root)
+        tree = uow.find_by(TREE(top.root_id), _root)
         for session in sorted(tree, key=lambda session: session.depth):
             if session.parent_id in doomed:
                 doomed[session.id] = session
     live = [session for session in doomed.values() if session.live]
-    ledger.hold(session.guard for session in live)
-    _expect_cards(ledger, live)
+    uow.hold(session.lock_id for session in live)
+    _expect_cards(uow, live)
     inherited = "parent_failed" if top.status is SessionStatus.FAILED else "parent_cancelled"
     for session in live:
         # Read again, since ending one can have ended another.
-        if (current := ledger.require(SESSION(session.id))).live:
-            end(ledger, current, SessionStatus.CANCELLED, stop_reason if session is top else inherited)
-    return ledger.require(SESSION(top.id))
+        if (current := uow.require(SESSION(session.id))).live:
+            end(uow, current, SessionStatus.CANCELLED, stop_reason if session is top else inherited)
+    return uow.require(SESSION(top.id))
 
 
-def sessions_on(card: Card) -> list[Need[Session]]:
+def sessions_on(card: Card) -> list[Query[Session]]:
     return [LIVE_SESSIONS_ON(card.id), *map(SESSION, card.runs)]
 
 
-def cancel_work_on(ledger: Ledger, card: Card, stop_reason: str) -> None:
+def cancel_work_on(uow: UnitOfWork, card: Card, stop_reason: str) -> None:
     """Stop the sessions that exist for this card, but for the caller's. Delegates can have outlived their parent.
 
     One that merely assigned the card to itself, or has gone on to claim another, has other work.
     """
-    ledger.expect(sessions_on(card))
-    working = ledger.find(
+    uow.expect(sessions_on(card))
+    working = uow.find(
         LIVE_SESSIONS_ON(card.id), lambda each: each.id == card.session_id or each.present_card_id == card.id
     )
     for session in sorted(working, key=lambda each: each.depth):
-        if session.live and session.id != ledger.caller.session_id:
-            cancel_with_descendants(ledger, ledger.require(SESSION(session.id)), stop_reason)
+        if session.live and session.id != uow.caller.session_id:
+            cancel_with_descendants(uow, uow.require(SESSION(session.id)), stop_reason)
 
 
-def cancel_sessions_of(ledger: Ledger, agent: Agent) -> None:
+def cancel_sessions_of(uow: UnitOfWork, agent: Agent) -> None:
     """Its own, and what is left of the trees that it started: nobody could raise the budget that those draw on."""
-    sessions = ledger.find(
+    sessions = uow.find(
         PAID_BY(agent.organization_id, agent.id),
         lambda session: session.live and agent.id in (session.agent_id, session.root_agent_id),
     )
-    ledger.expect(TREE(session.root_id) for session in sessions if session.has_children)
-    _expect_cards(ledger, sessions)
+    uow.expect(TREE(session.root_id) for session in sessions if session.has_children)
+    _expect_cards(uow, sessions)
     for session in sorted(sessions, key=lambda session: session.depth):
-        cancel_with_descendants(ledger, ledger.require(SESSION(session.id)), "agent_deleted")
+        cancel_with_descendants(uow, uow.require(SESSION(session.id)), "agent_deleted")
 
 
 def _root(session: Session) -> list[Key]:
     return [(session.root_id,)]
 
 
-def _expect_cards(ledger: Ledger, sessions: list[Session]) -> None:
-    ledger.expect(CARD(card) for session in sessions for card in session.card_ids)
+def _expect_cards(uow: UnitOfWork, sessions: list[Session]) -> None:
+    uow.expect(CARD(card) for session in sessions for card in session.card_ids)

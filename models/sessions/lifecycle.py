@@ -4,18 +4,18 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.agents.agent import Agent
-from wakeboard.models.cards.facts import CARD
-from wakeboard.models.events.event import EventKind, FieldChange
 from wakeboard.models.events.recording import record
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import new_id
-from wakeboard.models.sessions.session import Session, SessionCause, SessionStatus
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.event import EventKind, FieldChange
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def queue_session(ledger: Ledger, agent: Agent, cause: SessionCause, message: str, **fields: Any) -> Session:
+def queue_session(uow: UnitOfWork, agent: Agent, cause: SessionCause, message: str, **fields: Any) -> Session:
     """A top-level session on the agent's seat, unless `fields` say otherwise. The caller records the event."""
     session_id = new_id("ses")
     session = Session(
@@ -28,14 +28,14 @@ def queue_session(ledger: Ledger, agent: Agent, cause: SessionCause, message: st
         board_id=agent.seat_id,
         root_id=session_id,
         root_agent_id=agent.id,
-        created_at=ledger.now,
+        created_at=uow.now,
     )
-    ledger.signal(topics.queue_of(agent.organization_id), session_id)
-    return ledger.put(replace(session, **fields))
+    uow.signal(topics.queue_of(agent.organization_id), session_id)
+    return uow.put(replace(session, **fields))
 
 
 def close_session(
-    ledger: Ledger,
+    uow: UnitOfWork,
     before: Session,
     status: SessionStatus,
     stop_reason: str,
@@ -43,18 +43,18 @@ def close_session(
     result: str | None = None,
     by: Caller | None = None,
 ) -> Session:
-    session = ledger.put(replace(before, status=status, stop_reason=stop_reason, result=result, ended_at=ledger.now))
-    tell_board(ledger, session, status.lower(), by, FieldChange("sessionStatus", before.status, status))
-    ledger.signal(topics.end_of(session.id))
+    session = uow.put(replace(before, status=status, stop_reason=stop_reason, result=result, ended_at=uow.now))
+    tell_board(uow, session, status.lower(), by, FieldChange("sessionStatus", before.status, status))
+    uow.signal(topics.end_of(session.id))
     return session
 
 
-def tell_board(ledger: Ledger, session: Session, reason: str, by: Caller | None, *changes: FieldChange) -> None:
+def tell_board(uow: UnitOfWork, session: Session, reason: str, by: Caller | None, *changes: FieldChange) -> None:
     if session.board_id is None:
         return
-    card = ledger.require(CARD(session.card_id)) if session.card_id else None
+    card = uow.require(CARD(session.card_id)) if session.card_id else None
     record(
-        ledger,
+        uow,
         session.board_id,
         EventKind.SESSION_CHANGED,
         reason=reason,

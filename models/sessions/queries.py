@@ -2,20 +2,20 @@
 
 from collections.abc import Awaitable, Collection
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import fold
 from wakeboard.models.agents.members import named
-from wakeboard.models.cards.card import Card
-from wakeboard.models.facts import Fact
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.records import Count
-from wakeboard.models.sessions.facts import SESSION, TREE
-from wakeboard.models.sessions.session import MOST_USAGE, Session, SessionStatus, Usage
+from wakeboard.models.named_queries.sessions import SESSION, TREE
+from wakeboard.models.records.agent import fold
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus, Usage
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Count
+from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
-from wakeboard.models.where import Where
 
 _ON_CARD = "FROM sessions WHERE card_id = wanted.card AND wanted.root IN ('', root_id)"
-_CARD_SESSIONS = Fact(
+_CARD_SESSIONS = NamedQuery(
     Session,
     f"SELECT * {_ON_CARD} AND id > wanted.after ORDER BY id LIMIT wanted.size",
     card="text",
@@ -23,14 +23,14 @@ _CARD_SESSIONS = Fact(
     after="text",
     size="int",
 )
-_CARD_SESSION_COUNT = Fact(Count, f"SELECT count(*) {_ON_CARD}", card="text", root="text")
-_LIVE_CHILDREN = Fact(
+_CARD_SESSION_COUNT = NamedQuery(Count, f"SELECT count(*) {_ON_CARD}", card="text", root="text")
+_LIVE_CHILDREN = NamedQuery(
     Count,
     "SELECT count(*) FROM sessions WHERE root_id = wanted.root AND parent_id = wanted.parent AND ended_at IS NULL",
     root="text",
     parent="text",
 )
-CARD_USAGE = Fact(
+CARD_USAGE = NamedQuery(
     Usage,
     f"""SELECT least(coalesce(sum(tokens), 0), {MOST_USAGE}) AS tokens,
                least(coalesce(sum(micro_usd), 0), {MOST_USAGE}) AS micro_usd

@@ -6,40 +6,40 @@ session, or that lease lapses.
 
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import SYSTEM
-from wakeboard.models.cards.card import Card
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.feed import topics
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON
+from wakeboard.models.records.caller import SYSTEM
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import StillStopping
-from wakeboard.models.sessions.facts import LIVE_SESSIONS_ON
-from wakeboard.models.sessions.session import Session, SessionStatus
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def note_stopping(ledger: Ledger, session: Session) -> None:
+def note_stopping(uow: UnitOfWork, session: Session) -> None:
     for card_id in session.card_ids:
-        card = ledger.require(CARD(card_id))
-        _save(ledger, card, {**card.stopping, session.id: session.reviewer}, session, "stopping")
+        card = uow.require(CARD(card_id))
+        _save(uow, card, {**card.stopping, session.id: session.reviewer}, session, "stopping")
 
 
-def note_stopped(ledger: Ledger, session: Session) -> None:
-    ledger.expect(need for card_id in session.card_ids for need in (CARD(card_id), LIVE_SESSIONS_ON(card_id)))
-    ledger.put(replace(session, lease_until=None))
+def note_stopped(uow: UnitOfWork, session: Session) -> None:
+    uow.expect(query for card_id in session.card_ids for query in (CARD(card_id), LIVE_SESSIONS_ON(card_id)))
+    uow.put(replace(session, lease_until=None))
     for card_id in session.card_ids:
-        card = ledger.require(CARD(card_id))
+        card = uow.require(CARD(card_id))
         others = {other: reviewer for other, reviewer in card.stopping.items() if other != session.id}
-        _save(ledger, card, others, session, "stopped")
-        for waiting in ledger.find(LIVE_SESSIONS_ON(card_id), lambda each: each.status is SessionStatus.QUEUED):
+        _save(uow, card, others, session, "stopped")
+        for waiting in uow.find(LIVE_SESSIONS_ON(card_id), lambda each: each.status is SessionStatus.QUEUED):
             if waiting.card_id == card_id:
-                ledger.signal(topics.queue_of(session.organization_id), waiting.id)
+                uow.signal(topics.queue_of(session.organization_id), waiting.id)
 
 
-def still_stopping(ledger: Ledger, session: Session) -> StillStopping | None:
+def still_stopping(uow: UnitOfWork, session: Session) -> StillStopping | None:
     """Why a queued session cannot start yet. A child never waits, since it shares its card by design."""
     if session.card_id is None or session.parent_id:
         return None
-    earlier = ledger.require(CARD(session.card_id)).stopping_before(session.reviewer)
+    earlier = uow.require(CARD(session.card_id)).stopping_before(session.reviewer)
     if earlier is None:
         return None
     return StillStopping(
@@ -48,5 +48,5 @@ def still_stopping(ledger: Ledger, session: Session) -> StillStopping | None:
     )
 
 
-def _save(ledger: Ledger, card: Card, stopping: dict[str, str | None], session: Session, reason: str) -> None:
-    save_card(ledger, card, replace(card, stopping=stopping), reason=reason, by=SYSTEM, session_id=session.id)
+def _save(uow: UnitOfWork, card: Card, stopping: dict[str, str | None], session: Session, reason: str) -> None:
+    save_card(uow, card, replace(card, stopping=stopping), reason=reason, by=SYSTEM, session_id=session.id)

@@ -5,62 +5,62 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from wakeboard.models import text
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import over_budget, payers
-from wakeboard.models.agents.facts import AGENT
+from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.named_queries.sessions import SESSION, TREE
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.session import Session, SessionCause
 from wakeboard.models.refusals import NotAllowed
-from wakeboard.models.sessions.facts import SESSION, TREE
 from wakeboard.models.sessions.lifecycle import queue_session, tell_board
 from wakeboard.models.sessions.running import session_ended
-from wakeboard.models.sessions.session import Session, SessionCause
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_DEPTH = 8
 MOST_SESSIONS = 200
 
 
 def create_root(
-    ledger: Ledger, agent: Agent, message: str, labels: Sequence[str], shadow: bool, subject: str | None
+    uow: UnitOfWork, agent: Agent, message: str, labels: Sequence[str], shadow: bool, subject: str | None
 ) -> Session:
-    if refusal := over_budget(ledger, agent):
+    if refusal := over_budget(uow, agent):
         raise refusal
-    session = queue_session(ledger, agent, SessionCause.MANUAL, message, labels=labels, shadow=shadow, subject=subject)
-    tell_board(ledger, session, "queued", None)
+    session = queue_session(uow, agent, SessionCause.MANUAL, message, labels=labels, shadow=shadow, subject=subject)
+    tell_board(uow, session, "queued", None)
     return session
 
 
-def live_child(ledger: Ledger, parent: Session, agent: Agent, message: str) -> Session | None:
+def live_child(uow: UnitOfWork, parent: Session, agent: Agent, message: str) -> Session | None:
     if not parent.has_children:
         return None
-    tree = ledger.find(TREE(parent.root_id), lambda session: session.root_id == parent.root_id)
+    tree = uow.find(TREE(parent.root_id), lambda session: session.root_id == parent.root_id)
     same = parent.id, agent.id, message
     return next((each for each in tree if each.live and (each.parent_id, each.agent_id, each.message) == same), None)
 
 
 def create_child(
-    ledger: Ledger, parent: Session, agent: Agent, message: str, labels: Sequence[str], shadow: bool
+    uow: UnitOfWork, parent: Session, agent: Agent, message: str, labels: Sequence[str], shadow: bool
 ) -> Session:
     if not parent.live:
         raise session_ended(parent)
-    ledger.expect([AGENT(parent.agent_id), AGENT(parent.root_agent_id), SESSION(parent.root_id)])
-    roster = ledger.require(AGENT(parent.agent_id)).roster
+    uow.expect([AGENT(parent.agent_id), AGENT(parent.root_agent_id), SESSION(parent.root_id)])
+    roster = uow.require(AGENT(parent.agent_id)).roster
     if agent.name not in roster:
         raise NotAllowed(f"{parent.agent} may delegate only to its roster: {', '.join(roster) or 'nobody'}.")
-    root = ledger.require(SESSION(parent.root_id))
+    root = uow.require(SESSION(parent.root_id))
     if parent.depth >= MOST_DEPTH or root.tree_size >= MOST_SESSIONS:
         raise NotAllowed(
             f"A tree is at most {MOST_DEPTH} deep and has {MOST_SESSIONS} sessions. Do this task yourself."
         )
-    if refusal := over_budget(ledger, *payers(ledger, agent.id, parent.root_agent_id)):
+    if refusal := over_budget(uow, *payers(uow, agent.id, parent.root_agent_id)):
         raise refusal
 
-    ledger.put(replace(root, tree_size=root.tree_size + 1))
-    ledger.put(replace(ledger.require(SESSION(parent.id)), has_children=True))
+    uow.put(replace(root, tree_size=root.tree_size + 1))
+    uow.put(replace(uow.require(SESSION(parent.id)), has_children=True))
     added = [label for label in labels if label not in parent.labels]
     if added:
         text.check_count("labels", [*parent.labels, *added], text.LABELS)
     child = queue_session(
-        ledger,
+        uow,
         agent,
         SessionCause.DELEGATION,
         message,
@@ -73,5 +73,5 @@ def create_child(
         shadow=parent.shadow or shadow,
         subject=parent.subject,
     )
-    tell_board(ledger, child, "queued", None)
+    tell_board(uow, child, "queued", None)
     return child

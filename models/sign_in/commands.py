@@ -2,13 +2,13 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.access.tokens import hash_token, new_token
-from wakeboard.models.database import OUTAGES
 from wakeboard.models.errors import Unauthenticated
+from wakeboard.models.named_queries.sign_in import CODE_PREFIX
 from wakeboard.models.organizations.commands import NewKey, issue_key
-from wakeboard.models.reader import unreachable
-from wakeboard.models.sign_in.facts import CODE_PREFIX
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.storage.database import OUTAGES
+from wakeboard.models.storage.reader import unreachable
 from wakeboard.models.store import Store
 
 LIFETIME = timedelta(minutes=10)

@@ -4,13 +4,13 @@ import asyncio
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 
-from wakeboard.models.boards.board import Board
-from wakeboard.models.cards.card import CardStatus
 from wakeboard.models.errors import BadInput
 from wakeboard.models.events.timeline import events_before
-from wakeboard.models.records import Row
-from wakeboard.models.sessions.session import Usage
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import CardStatus
+from wakeboard.models.records.session import Usage
 from wakeboard.models.stats.stats import BoardStats, CycleTime, DayStats
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 DEFAULT_DAYS = 30

@@ -2,7 +2,7 @@ from datetime import date
 
 import msgspec
 
-from wakeboard.models.sessions.session import Usage
+from wakeboard.models.records.session import Usage
 
 
 class CycleTime(msgspec.Struct, frozen=True):

@@ -6,24 +6,24 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.agents.members import find_member, member, named
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.cards import moving
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.cards.creating import blank_card, keyed_id
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.comments.comment import add_comment
-from wakeboard.models.events.facts import EVENTS_AFTER
-from wakeboard.models.facts import load
 from wakeboard.models.gates.moves import in_backlog
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import InvalidInput, Refusal
+from wakeboard.models.storage.query import load
+from wakeboard.models.storage.saving import save
 from wakeboard.models.transfer.checks import ID
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import NewCard, Tally, bad_line
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
-from wakeboard.models.writes.ledger import Ledger
-from wakeboard.models.writes.storage import save
+from wakeboard.models.unit_of_work import UnitOfWork
 
 TODO, DOING, BLOCKED, DONE = CardStatus
 
@@ -38,48 +38,48 @@ async def add_cards(job: Job, board_id: str) -> None:
 
 
 async def _add_batch(job: Job, board_id: str, batch: list[Staged[NewCard]], links: Links) -> None:
-    ledger = Ledger(job.store.now(), job.store.tuning, {board_id})
-    ledger.caller = job.caller
+    uow = UnitOfWork(job.store.now(), job.store.tuning, {board_id})
+    uow.caller = job.caller
     ids = [keyed_id(board_id, new.key) for _, new in batch]
     refs = {ref for _, new in batch for ref in (*new.blocked_by, new.parent) if ref}
     agents = {named(job.caller.organization_id, new.assignee) for _, new in batch if new.assignee}
     cards = {*ids, *(keyed_id(board_id, ref) for ref in refs), *filter(ID.fullmatch, refs)}
-    ledger.learn(await load(job.connection, [BOARD(board_id), *agents, *map(CARD, cards)]))
-    known = _known(ledger, board_id, refs, await job.staging.statuses(refs))
-    digest = ledger.board(board_id).digest
+    uow.learn(await load(job.connection, [BOARD(board_id), *agents, *map(CARD, cards)]))
+    known = _known(uow, board_id, refs, await job.staging.statuses(refs))
+    digest = uow.board(board_id).digest
 
     retitled = []
     for card_id, (line, new) in zip(ids, batch, strict=True):
-        if existing := ledger.get(CARD(card_id)):
+        if existing := uow.get(CARD(card_id)):
             job.tally.already_there += 1
             if not new.foreign and existing.title != new.title.strip():
                 retitled.append((line, new, existing))
             continue
         try:
-            card = _add(ledger, blank_card(ledger, board_id, card_id, new.title), new, known, job.tally)
+            card = _add(uow, blank_card(uow, board_id, card_id, new.title), new, known, job.tally)
         except Refusal as refusal:
             raise bad_line(line, refusal) from None
         links.add(line, card.id, card.blockers, card.parent_id)
     await _require_same_cards(job, retitled)
-    ledger.put(replace(ledger.board(board_id), digest=digest))  # What was done elsewhere is no news to the owner.
-    await save(job.connection, ledger)
-    job.tally.events += len(ledger.events())
+    uow.put(replace(uow.board(board_id), digest=digest))  # What was done elsewhere is no news to the owner.
+    await save(job.connection, uow)
+    job.tally.events += len(uow.events())
 
 
-def _known(ledger: Ledger, board_id: str, refs: set[str], staged: Mapping[str, str]) -> dict[str, tuple[str, bool]]:
+def _known(uow: UnitOfWork, board_id: str, refs: set[str], staged: Mapping[str, str]) -> dict[str, tuple[str, bool]]:
     """The id of each card that a link names, on the board or in the file, and whether it is open."""
     known = {}
     for ref in refs:
-        if card := ledger.get(CARD(keyed_id(board_id, ref))):
+        if card := uow.get(CARD(keyed_id(board_id, ref))):
             known[ref] = card.id, card.status is not DONE
         elif ref in staged:
             known[ref] = keyed_id(board_id, ref), staged[ref] != DONE
-        elif ID.fullmatch(ref) and (card := ledger.get(CARD(ref))) and card.board_id == board_id:
+        elif ID.fullmatch(ref) and (card := uow.get(CARD(ref))) and card.board_id == board_id:
             known[ref] = card.id, card.status is not DONE
     return known
 
 
-def _add(ledger: Ledger, card: Card, new: NewCard, known: Mapping[str, tuple[str, bool]], tally: Tally) -> Card:
+def _add(uow: UnitOfWork, card: Card, new: NewCard, known: Mapping[str, tuple[str, bool]], tally: Tally) -> Card:
     unknown = [ref for ref in (*new.blocked_by, new.parent) if ref and ref not in known]
     if unknown and not new.foreign:
         raise InvalidInput(f"No card in the file or on the board has the key {text.quoted(unknown[0])}.", "records")
@@ -92,20 +92,20 @@ def _add(ledger: Ledger, card: Card, new: NewCard, known: Mapping[str, tuple[str
         priority=new.priority,
         labels=text.clean_labels(new.labels),
         metadata=new.metadata,
-        assignee=_assignee(ledger, new, tally),
+        assignee=_assignee(uow, new, tally),
         parent_id=known[new.parent][0] if new.parent and new.parent in known else None,
         blockers=tuple(blockers),
         blocked_by=() if new.status is DONE else tuple(card_id for card_id, is_open in blockers.items() if is_open),
     )
-    if ledger.board(card.board_id).gates:
-        card = in_backlog(ledger, card, new.status)
+    if uow.board(card.board_id).gates:
+        card = in_backlog(uow, card, new.status)
     elif new.status is DONE:
         card = replace(card, status=DONE, note=card.note or "It was done before it was imported.")
     elif new.status is BLOCKED or card.blocked_by:
-        card = moving.blocked(ledger, card)
+        card = moving.blocked(uow, card)
     else:
         card = replace(card, status=new.status)
-    card = save_card(ledger, None, card, reason="imported")
+    card = save_card(uow, None, card, reason="imported")
     card = replace(
         card,
         reported_status=card.status if card.status is DONE or card.parked else None,
@@ -114,28 +114,28 @@ def _add(ledger: Ledger, card: Card, new: NewCard, known: Mapping[str, tuple[str
         started_at=new.started_at or card.started_at,
         completed_at=card.completed_at and (new.completed_at or card.completed_at),
     )
-    ledger.put(card)
+    uow.put(card)
     for comment in new.comments:
-        add_comment(ledger, card, comment, ledger.caller)
+        add_comment(uow, card, comment, uow.caller)
     tally.cards += 1
     tally.comments += len(new.comments)
     return card
 
 
-def _assignee(ledger: Ledger, new: NewCard, tally: Tally) -> str | None:
+def _assignee(uow: UnitOfWork, new: NewCard, tally: Tally) -> str | None:
     if not new.assignee:
         return None
-    if new.foreign and find_member(ledger, ledger.caller.organization_id, new.assignee) is None:
+    if new.foreign and find_member(uow, uow.caller.organization_id, new.assignee) is None:
         tally.unknown_assignees += 1
         return None
-    return member(ledger, new.assignee).name
+    return member(uow, new.assignee).name
 
 
 async def _require_same_cards(job: Job, retitled: list[tuple[int, NewCard, Card]]) -> None:
     """Two files may both number their rows from 1. The second must not pass for a repeat of the first."""
     creations = [EVENTS_AFTER(card.board_id, card.number - 1, 1) for _, _, card in retitled]
     found = await load(job.connection, creations)
-    for (line, new, card), need in zip(retitled, creations, strict=True):
-        if found[need][0].snapshot.title != new.title.strip():
+    for (line, new, card), query in zip(retitled, creations, strict=True):
+        if found[query][0].snapshot.title != new.title.strip():
             taken = f"The key {text.quoted(new.key)} belongs to {card.id}, titled {text.quoted(card.title)}."
             raise bad_line(line, f"{taken} If this is another card, give it another key.")

@@ -7,23 +7,23 @@ from typing import Any
 import msgspec
 
 from wakeboard.models import text
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import Charge
 from wakeboard.models.agents.rules import budget_from, colleagues_from
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.rules import MOST_WAKES
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.creating import Draft
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.events.event import Event
 from wakeboard.models.gates.configuring import policy_from
 from wakeboard.models.gates.ranges import check_allowances, check_range
 from wakeboard.models.notes.draft import Draft as NoteDraft
-from wakeboard.models.notes.note import Note
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import Event
+from wakeboard.models.records.note import Note
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.schedules import timing
-from wakeboard.models.schedules.schedule import Schedule
-from wakeboard.models.sessions.session import MOST_USAGE, Session, SessionStatus
 from wakeboard.models.transfer.lines import FORMAT, Header, Line, NewCard, bad_line, session_at_rest
 
 ID = re.compile(r"(agt|brd|crd|bcm|ses|dep)_[0-9a-z]{26}")

@@ -12,21 +12,21 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import Charge
-from wakeboard.models.boards.board import Board
-from wakeboard.models.cards.card import Card
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.events.event import Event
-from wakeboard.models.notes.note import Note
-from wakeboard.models.paging import bad_cursor, make_cursor, read_cursor
 from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, reads_content
-from wakeboard.models.reader import Select
-from wakeboard.models.records import Row
-from wakeboard.models.schedules.schedule import Schedule
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.event import Event
+from wakeboard.models.records.note import Note
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.records.session import Session
+from wakeboard.models.storage.paging import bad_cursor, make_cursor, read_cursor
+from wakeboard.models.storage.reader import Select
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.lines import FORMAT, Header, Line, board_at_rest, card_at_rest, session_at_rest
 

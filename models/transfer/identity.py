@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Callable
 from functools import lru_cache
 
-from wakeboard.models.agents.agent import Agent
-from wakeboard.models.boards.board import Board
-from wakeboard.models.events.facts import EVENTS_AFTER
-from wakeboard.models.facts import load
+from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
+from wakeboard.models.storage.query import load
 from wakeboard.models.transfer.checks import ID
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import bad_line
@@ -54,10 +54,10 @@ async def require_nothing_new(job: Job, present: list[Agent]) -> None:
         for line, board in boards:
             if board.id[3:] != board.owner_id[3:] or board.owner_id not in ids:
                 raise bad_line(line, differs.format("board"))
-        needs = [EVENTS_AFTER(board.id, board.last_event - 1, 1) for _, board in boards]
-        found = await load(job.connection, needs)
-        for (line, board), need in zip(boards, needs, strict=True):
-            if not found[need] or board.last_event_at not in (None, found[need][0].at):
+        queries = [EVENTS_AFTER(board.id, board.last_event - 1, 1) for _, board in boards]
+        found = await load(job.connection, queries)
+        for (line, board), query in zip(boards, queries, strict=True):
+            if not found[query] or board.last_event_at not in (None, found[query][0].at):
                 raise bad_line(line, differs.format("board's newest events"))
         job.tally.already_there += sum(
             board.counts.todo + board.counts.doing + board.counts.blocked + board.counts.done for _, board in boards

@@ -13,25 +13,25 @@ from datetime import timedelta
 import msgspec
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.boards.facts import BOARD
 from wakeboard.models.boards.refs import writable_board
-from wakeboard.models.database import OUTAGES, Connection
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.facts import load
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import derived_id
+from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.privacy.policy import policy_of
-from wakeboard.models.reader import ON_INDEXES, unreachable
-from wakeboard.models.records import Record, Row
+from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.refusals import InvalidInput, Refusal
+from wakeboard.models.storage.database import OUTAGES, Connection
+from wakeboard.models.storage.query import load
+from wakeboard.models.storage.reader import ON_INDEXES, unreachable
+from wakeboard.models.storage.rows import Record, Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
 from wakeboard.models.transfer.adding import add_cards
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import Tally
 from wakeboard.models.transfer.restoring import restore
-from wakeboard.models.writes.ledger import Ledger
+from wakeboard.models.unit_of_work import UnitOfWork
 
 KEPT_FOR = timedelta(hours=24)
 WAIT_SECONDS = 1.0
@@ -168,12 +168,12 @@ async def _run(store: Store, caller: Caller, import_id: str, board: str | None, 
             encoded = msgspec.json.encode(result).decode()
             await connection.execute("UPDATE imports SET result = $2 WHERE id = $1", import_id, encoded)
             boards = await load(connection, [BOARD(board_id) for board_id in job.boards])
-        ledger = Ledger(store.now(), store.tuning, set(job.boards))
-        ledger.signal(topics.rights_of(caller.organization_id))
+        uow = UnitOfWork(store.now(), store.tuning, set(job.boards))
+        uow.signal(topics.rights_of(caller.organization_id))
         for (changed,) in boards.values():
-            ledger.signal(ledger.put(changed).id)
+            uow.signal(uow.put(changed).id)
         for listener in store.after_commit:
-            listener(ledger)
+            listener(uow)
 
 
 async def _attempt(job: Job, board: str | None) -> Result:

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.database import Connection
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.storage.database import Connection
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.lines import Tally
 from wakeboard.models.transfer.staging import Staging

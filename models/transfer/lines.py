@@ -6,18 +6,18 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.agents.agent import Agent
 from wakeboard.models.agents.budgets import Charge
-from wakeboard.models.boards.board import Board, Digest
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import without_wake
 from wakeboard.models.cards.waiting import is_in_flight, is_ready
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.events.event import Event
-from wakeboard.models.notes.note import Note
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board, Digest
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import Event
+from wakeboard.models.records.note import Note
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.schedules.schedule import Schedule
-from wakeboard.models.sessions.session import Session, SessionStatus
 
 FORMAT = 1
 
@@ -103,6 +103,6 @@ def session_at_rest(session: Session, now: datetime) -> Session:
 
 
 def board_at_rest(board: Board) -> Board:
-    gating = board.gating and replace(board.gating, sittings={}, counts=replace(board.gating.counts, woken=0))
+    gating = board.gating and replace(board.gating, open_reviews={}, counts=replace(board.gating.counts, woken=0))
     digest = Digest(due_at=board.digest.due_at, stamping_through=board.digest.stamping_through)
     return replace(board, gating=gating, digest=digest, sweep_at=None)

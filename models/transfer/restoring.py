@@ -7,32 +7,32 @@ from typing import Any
 import asyncpg
 from msgspec.structs import replace
 
-from wakeboard.models.agents.agent import Agent, fold
 from wakeboard.models.agents.budgets import Charge
-from wakeboard.models.agents.facts import EVERY_AGENT
 from wakeboard.models.agents.seats import seat_owner
-from wakeboard.models.boards.board import Board, Counts
-from wakeboard.models.cards.card import Card, CardStatus
 from wakeboard.models.cards.changes import counted
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.events.event import Event, EventKind
-from wakeboard.models.facts import load
-from wakeboard.models.gates.policy import StageCounts
 from wakeboard.models.gates.stages import counted_as
 from wakeboard.models.ids import board_of
+from wakeboard.models.named_queries.agents import EVERY_AGENT
 from wakeboard.models.notes.draft import Draft
-from wakeboard.models.notes.note import Note, Notebook, note_id
 from wakeboard.models.notes.views import weigh_body
-from wakeboard.models.records import Row
+from wakeboard.models.records.agent import Agent, fold
+from wakeboard.models.records.board import Board, Counts
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.event import Event, EventKind
+from wakeboard.models.records.gate_policy import StageCounts
+from wakeboard.models.records.note import Note, Notebook, note_id
+from wakeboard.models.records.schedule import Schedule
+from wakeboard.models.records.session import Session
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.schedules.schedule import Schedule
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.storage.query import load
+from wakeboard.models.storage.rows import Row
+from wakeboard.models.storage.saving import insert
 from wakeboard.models.transfer.identity import require_nothing_new, settle_ids
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import bad_line, board_at_rest, card_at_rest
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
-from wakeboard.models.writes.storage import insert
 
 _CARDS = """SELECT card.* FROM unnest($1::text[]) wanted(id),
             LATERAL (SELECT id, board_id, number, status FROM cards WHERE id = wanted.id OFFSET 0) card"""

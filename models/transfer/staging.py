@@ -6,8 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import msgspec
 
-from wakeboard.models.database import Connection
 from wakeboard.models.ids import derived_id
+from wakeboard.models.storage.database import Connection
 from wakeboard.models.transfer.checks import read_line
 from wakeboard.models.transfer.lines import bad_line
 

@@ -1,6 +1,6 @@
 from tortoise import Model, fields
 
-from wakeboard.models.columns import json, moment, primary_id, text
+from wakeboard.models.storage.columns import json, moment, primary_id, text
 
 
 class ImportRow(Model):

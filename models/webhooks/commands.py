@@ -1,12 +1,12 @@
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope
 from wakeboard.models.boards.refs import writable_board
 from wakeboard.models.errors import BadInput
 from wakeboard.models.events.queries import event_number
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.webhook import WEBHOOK, Webhook
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.store import Store
 from wakeboard.models.webhooks import rules
-from wakeboard.models.webhooks.webhook import WEBHOOK, Webhook
 
 _PROBLEM_CHARACTERS = 500
 
@@ -17,14 +17,14 @@ async def ensure_webhook(store: Store, caller: Caller, *, name: str, board: str 
         _require_sender(caller)
     text.check_filled("name", name, text.NAME)
     board_id = await writable_board(store, caller, board)
-    return await store.write(caller, board_id, lambda ledger: rules.ensure(ledger, board_id, name))
+    return await store.write(caller, board_id, lambda uow: rules.ensure(uow, board_id, name))
 
 
 async def claim_webhook(store: Store, caller: Caller, *, webhook_id: str, holder: str) -> Webhook:
     _require_sender(caller)
     text.check_filled("holder", holder, text.KEY)
     board_id = await _board_of(store, caller, webhook_id)
-    return await store.write(caller, board_id, lambda ledger: rules.claim(ledger, webhook_id, holder))
+    return await store.write(caller, board_id, lambda uow: rules.claim(uow, webhook_id, holder))
 
 
 async def advance_webhook(
@@ -44,7 +44,7 @@ async def advance_webhook(
     return await store.write(
         caller,
         board_id,
-        lambda ledger: rules.advance(ledger, webhook_id, holder, cursor, number, problem, bool(release)),
+        lambda uow: rules.advance(uow, webhook_id, holder, cursor, number, problem, bool(release)),
         expects=[WEBHOOK(webhook_id)],
     )
 
@@ -53,13 +53,13 @@ async def move_webhook(store: Store, caller: Caller, *, webhook_id: str, cursor:
     caller.require(Scope.AGENTS_WRITE)
     board_id = await _board_of(store, caller, webhook_id)
     number = await _number_at(store, board_id, cursor)
-    return await store.write(caller, board_id, lambda ledger: rules.move(ledger, webhook_id, cursor, number))
+    return await store.write(caller, board_id, lambda uow: rules.move(uow, webhook_id, cursor, number))
 
 
 async def delete_webhook(store: Store, caller: Caller, *, webhook_id: str) -> Webhook:
     caller.require(Scope.AGENTS_WRITE)
     board_id = await _board_of(store, caller, webhook_id)
-    return await store.write(caller, board_id, lambda ledger: rules.delete(ledger, webhook_id))
+    return await store.write(caller, board_id, lambda uow: rules.delete(uow, webhook_id))
 
 
 def _require_sender(caller: Caller) -> None:

@@ -1,8 +1,8 @@
-from wakeboard.models.access.caller import Caller, Scope
-from wakeboard.models.boards.facts import BOARD
-from wakeboard.models.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.webhook import Webhook
+from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
 from wakeboard.models.store import Store
-from wakeboard.models.webhooks.webhook import Webhook
 
 _PAGE = "SELECT * FROM webhooks WHERE organization_id = $1 AND id > $2 AND NOT deleted ORDER BY id LIMIT $3"
 

@@ -23,7 +23,7 @@ from graphql import (
 from graphql.execution.collect_fields import FieldDetails, FragmentDetails, collect_fields, collect_subfields
 from graphql.execution.values import VariableValues
 
-from wakeboard.models.paging import DEFAULT_SIZE, MAX_SIZE
+from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE
 from wakeboard.schema.execution.calls import Bind, binder, strawberry_field
 from wakeboard.schema.execution.documents import Document, variables_in
 from wakeboard.schema.execution.errors import VALIDATION_FAILED, Rejected, over_limit

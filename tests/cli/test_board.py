@@ -14,7 +14,7 @@ from tests.support import free_port
 from tests.support.terminal import Terminal
 from wakeboard.cli.board import KINDS
 from wakeboard.client import accepted
-from wakeboard.models.events.event import EventKind
+from wakeboard.models.records.event import EventKind
 
 HOSTILE = "\x1b]0;owned\x07\x1b[2J\x9b1m\u202e[red]x[/] [/nope] :smile: 日本語"
 

@@ -141,11 +141,11 @@ async def test_loops_with_no_wake_in_them_meet_the_limit_too(world, lap):
 
 
 async def test_a_wake_shares_the_commit_of_its_assignment_unless_the_sweep_fails(world, monkeypatch):
-    world.store.sequels.append(sweep.sweeps_following)
+    world.store.follow_up_writes.append(sweep.sweeps_following)
     assert (await world.card(await world.create(assignee="ann"))).wake_count == 1
 
-    def store_nonsense(ledger, board_id):
-        ledger.put(replace(ledger.board(board_id), max_wakes=2**40))
+    def store_nonsense(uow, board_id):
+        uow.put(replace(uow.board(board_id), max_wakes=2**40))
 
     with monkeypatch.context() as patch:
         patch.setattr(sweep, "send_digest", store_nonsense)

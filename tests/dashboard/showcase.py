@@ -11,13 +11,13 @@ from wakeboard.models.access import authenticate
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.boards.commands import configure_board
 from wakeboard.models.cards.commands import comment_on_card
-from wakeboard.models.gates.gate import Risk
 from wakeboard.models.notes.commands import write_note
 from wakeboard.models.organizations.commands import create_organization, issue_key
 from wakeboard.models.questions.commands import answer_question, ask_colleague
+from wakeboard.models.records.gate import Risk
+from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.sessions.commands import create_session, heartbeat
-from wakeboard.models.sessions.session import SessionCause, SessionStatus
 from wakeboard.models.store import Store
 
 AGENTS = {

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from tests.faults.cluster import LEASE_SECONDS
-from wakeboard.models.database import STALL_SECONDS
+from wakeboard.models.storage.database import STALL_SECONDS
 
 
 class Faults:

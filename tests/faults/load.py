@@ -8,7 +8,7 @@ import asyncpg
 
 from tests.faults import team
 from tests.faults.calls import insist
-from wakeboard.models.database import OUTAGES
+from wakeboard.models.storage.database import OUTAGES
 
 _OPEN_CARDS = """query($board: ID, $agent: String) { r: board(ref: $board) {
     cards(assignee: $agent, status: [TODO, DOING, BLOCKED]) { nodes { id parked wokenSessionId gate { stage } } } } }"""

@@ -6,16 +6,16 @@ from pathlib import Path
 
 
 def remove_the_lock(is_on):
-    from wakeboard.models.writes import transaction
+    from wakeboard.models.storage import transaction
 
     lock, save = transaction._lock, transaction.save
 
     async def pretend_to_lock(connection, guards, wait):
         return guards if is_on() else await lock(connection, guards, wait)
 
-    async def save_slowly(connection, ledger):
+    async def save_slowly(connection, uow):
         await asyncio.sleep(0.02)  # Harmless under a lock. Without one, it makes the races frequent.
-        await save(connection, ledger)
+        await save(connection, uow)
 
     transaction._lock, transaction.save = pretend_to_lock, save_slowly
 

@@ -10,7 +10,7 @@ import pytest
 from tests.support.agents import Run, children_of, finish, mutate, start
 from tests.support.node import node, node_project
 from tests.support.waiting import eventually
-from wakeboard.models.access.caller import Tool
+from wakeboard.models.records.caller import Tool
 
 
 @pytest.fixture(scope="module")

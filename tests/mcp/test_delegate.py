@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.agents import Run, children_of, finish, mutate
-from wakeboard.models.database import POOL_SIZE
+from wakeboard.models.storage.database import POOL_SIZE
 
 
 def delegating(run, task):

@@ -5,15 +5,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from tests.support.world import DOING
-from wakeboard.models.agents.agent import BudgetPeriod
 from wakeboard.models.agents.budgets import Allowance
 from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.agents.queries import find_agent, spending
+from wakeboard.models.records.agent import BudgetPeriod
+from wakeboard.models.records.session import MOST_USAGE, Usage
 from wakeboard.models.refusals import OverBudget, SessionEnded
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import cancel_session, create_session, heartbeat, start_session
 from wakeboard.models.sessions.queries import card_usage
-from wakeboard.models.sessions.session import MOST_USAGE, Usage
 
 
 def cap(world, name, **budget):

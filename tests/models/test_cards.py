@@ -7,10 +7,10 @@ import pytest
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.commands import delete_agent
-from wakeboard.models.cards.card import Outcome
 from wakeboard.models.cards.commands import create_card
 from wakeboard.models.cards.queries import cards_affected, list_cards
 from wakeboard.models.errors import Forbidden
+from wakeboard.models.records.card import Outcome
 
 
 async def test_a_repeated_create_returns_the_card_as_it_stands(world):

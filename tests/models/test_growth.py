@@ -7,27 +7,26 @@ from contextlib import aclosing
 import pytest
 
 from tests.support.waiting import eventually
-from wakeboard.models import facts, reader
 from wakeboard.models.agents import members
 from wakeboard.models.agents.commands import create_agent
-from wakeboard.models.cards import guards
+from wakeboard.models.cards import checks
 from wakeboard.models.feed import bus, follower
 from wakeboard.models.ids import derived_id
 from wakeboard.models.refusals import DependencyCycle
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import create_session
-from wakeboard.models.writes import transaction
+from wakeboard.models.storage import query, reader, transaction
 
 MANY = 200
 
 
 @pytest.fixture
 def work(monkeypatch):
-    """Counts the statements that load facts, and their rows."""
+    """Counts the statements that load records, and their rows."""
     counts = Counter()
 
-    async def load(connection, needs):
-        found = await facts.load(connection, needs)
+    async def load(connection, queries):
+        found = await query.load(connection, queries)
         counts.update(statements=1, rows=sum(map(len, found.values())))
         return found
 
@@ -49,7 +48,7 @@ async def chain(world):
 
 async def test_waking_many_agents_looks_at_each_a_few_times(world, work, monkeypatch):
     await hire_many(world, 1)
-    for module, name in ((members, "_names"), (guards, "_takes_up")):
+    for module, name in ((members, "_names"), (checks, "_takes_up")):
         keys_of = getattr(module, name)
         monkeypatch.setattr(module, name, lambda record, keys_of=keys_of: work.update(looks=1) or keys_of(record))
     work.clear()

@@ -3,8 +3,8 @@ from itertools import product
 
 from tests.support.world import DOING, DONE, TODO, every
 from wakeboard.models.cards.commands import comment_on_card
-from wakeboard.models.events.event import EventKind
 from wakeboard.models.events.queries import cards_at, list_events
+from wakeboard.models.records.event import EventKind
 
 
 async def test_filters_agree_with_the_whole_history(world):

@@ -9,9 +9,9 @@ import pytest
 from tests.models.test_random_operations import Driver
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
 from wakeboard.models.cards import commands
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.cards.kept import KeptPages
+from wakeboard.models.cards.page_cache import PageCache
 from wakeboard.models.cards.queries import list_cards
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.store import Store
 
 FILTERS = [
@@ -93,7 +93,7 @@ async def test_kept_pages_fill_their_bytes_and_no_more(world, fields):
     most = 1_000_000
     await asyncio.gather(*[commands.create_card(world.store, world.admin, title="A", **fields) for _ in range(5)])
     board = await world.board()
-    world.store.pages = KeptPages(most)
+    world.store.pages = PageCache(most)
     tracemalloc.start()
     try:
         for size in range(5, 150):

@@ -8,8 +8,8 @@ from tortoise.migrations.autodetector import MigrationAutodetector
 
 import wakeboard.schema.root  # noqa: F401  It imports every record.
 from tests.support.databases import MIGRATE
-from wakeboard.models.database import ORM
-from wakeboard.models.records import Row
+from wakeboard.models.storage.database import ORM
+from wakeboard.models.storage.rows import Row
 
 
 def stored_rows(kind=Row):

@@ -12,11 +12,11 @@ from tests.support import eventually
 from tests.support.world import World
 from wakeboard.clock import stalls
 from wakeboard.clock.runner import Clock
-from wakeboard.models import database
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.events.facts import EVENTS_AFTER
 from wakeboard.models.feed import bus
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.storage import database
 
 
 @pytest.fixture

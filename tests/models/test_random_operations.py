@@ -13,17 +13,17 @@ from wakeboard.clock.sweep import sweeps_following
 from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.boards.commands import configure_board
 from wakeboard.models.cards import commands as cards
-from wakeboard.models.cards.card import TRACKED_FIELDS, CardStatus
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.cards.waiting import DUE, WaitReason, why_waiting
 from wakeboard.models.errors import Forbidden, Unauthenticated
-from wakeboard.models.events.facts import EVENTS_AFTER
 from wakeboard.models.events.queries import cards_at
 from wakeboard.models.events.recording import differences
+from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.records.card import TRACKED_FIELDS, CardStatus
+from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.schedules.commands import create_schedule, delete_schedule, fire_schedule
 from wakeboard.models.sessions import commands as sessions
-from wakeboard.models.sessions.session import SessionCause, SessionStatus
 
 AGENTS = ["ann", "bob", "lead"]
 STEPS = 120
@@ -203,7 +203,7 @@ def to_json(value):
 async def test_the_board_keeps_its_promises(world, seed):
     await world.hire("rival", board=True)
     if seed % 2:  # As on a server, where a sweep shares the commit of the write that asked for it.
-        world.store.sequels.append(sweeps_following)
+        world.store.follow_up_writes.append(sweeps_following)
     driver = Driver(world, seed)
     for _ in range(STEPS):
         before = {card.id: driver.waiting(card) for card in driver.cards}

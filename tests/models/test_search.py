@@ -10,8 +10,8 @@ from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.errors import BadInput
 from wakeboard.models.gates.commands import plan_card
-from wakeboard.models.gates.gate import Stage
 from wakeboard.models.ids import board_of
+from wakeboard.models.records.gate import Stage
 
 
 async def titles(world, first=500, **filters):

@@ -5,7 +5,7 @@ import pytest
 from tests.support.calls import hire, new_card
 from tests.support.world import BLOCKED, DOING, DONE, TODO
 from wakeboard.models.errors import BadInput
-from wakeboard.models.sessions.session import Usage
+from wakeboard.models.records.session import Usage
 from wakeboard.models.stats.queries import board_stats
 from wakeboard.models.stats.stats import CycleTime
 

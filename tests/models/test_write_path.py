@@ -5,21 +5,21 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.world import World
-from wakeboard.models.access.caller import SYSTEM
 from wakeboard.models.boards.commands import start_new_era
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.errors import BadInput, Unauthenticated
 from wakeboard.models.events.queries import event_number
+from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.records.caller import SYSTEM
 
 
 async def test_a_faulty_write_fails_alone(world):
     card = await world.create()
 
-    def breaks_a_constraint(ledger):
-        ledger.put(replace(ledger.require(CARD(card.id)), note=None, parked_because="But it is todo"))
+    def breaks_a_constraint(uow):
+        uow.put(replace(uow.require(CARD(card.id)), note=None, parked_because="But it is todo"))
 
-    def crashes_halfway(ledger):
-        ledger.put(replace(ledger.require(CARD(card.id)), title="Half"))
+    def crashes_halfway(uow):
+        uow.put(replace(uow.require(CARD(card.id)), title="Half"))
         raise ZeroDivisionError
 
     faulty = [world.store.write(SYSTEM, card.board_id, rule) for rule in (breaks_a_constraint, crashes_halfway)]

@@ -22,7 +22,7 @@ from tests.rights.matrix import AT_HOME, CALLERS, FIELDS, KEYS, OUTSIDER, ROWS, 
 from tests.support.calls import must
 from tests.support.scene import ID
 from wakeboard.mcp.tools import BY_NAME
-from wakeboard.models.access.caller import Tool
+from wakeboard.models.records.caller import Tool
 from wakeboard.rest.endpoint import ROUTES
 
 AGENT_OF = {"owner": "lead", "member": "ann", "shadow": "ann", "reviewer": "rex", "stranger": "zed"}

@@ -10,7 +10,7 @@ from graphql import get_named_type, get_nullable_type, is_enum_type, is_input_ob
 from tests.rights.calls import DONE, GRAPH, GraphQL, Mcp, selection
 from tests.rights.matrix import FIELDS, ROWS
 from wakeboard.mcp.tools import BY_NAME
-from wakeboard.models.paging import make_cursor
+from wakeboard.models.storage.paging import make_cursor
 from wakeboard.rest import openapi
 from wakeboard.rest.endpoint import ROUTES
 

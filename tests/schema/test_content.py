@@ -13,7 +13,7 @@ from graphql import get_named_type, is_abstract_type, is_leaf_type, is_object_ty
 from tests.support import new_org
 from tests.support.agents import Run, hire_team, mutate, run_of, start
 from wakeboard.client import AsyncClient, accepted
-from wakeboard.models.access.caller import Scope
+from wakeboard.models.records.caller import Scope
 from wakeboard.schema.root import schema
 
 TYPES = schema._schema

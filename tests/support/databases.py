@@ -4,7 +4,9 @@ import subprocess
 import sys
 from itertools import count
 
-MIGRATE = "import asyncio, sys; from wakeboard.models.database import migrate; asyncio.run(migrate(sys.argv[1]))"
+MIGRATE = (
+    "import asyncio, sys; from wakeboard.models.storage.database import migrate; asyncio.run(migrate(sys.argv[1]))"
+)
 
 
 class Databases:

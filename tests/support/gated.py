@@ -8,10 +8,10 @@ import pytest
 from tests.support.world import DOING, World
 from wakeboard.models.boards.commands import configure_board
 from wakeboard.models.gates import commands
-from wakeboard.models.gates.gate import Stage, Verdict
+from wakeboard.models.records.gate import Stage, Verdict
+from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.sessions.commands import heartbeat
-from wakeboard.models.sessions.session import SessionCause, SessionStatus
 from wakeboard.models.store import Store
 
 BACKLOG, PLANNED, IN_PROGRESS, IN_REVIEW, BLOCKED, DONE = Stage

@@ -4,9 +4,9 @@ import asyncio
 from contextlib import aclosing
 from typing import NamedTuple
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.questions.commands import ask_colleague
 from wakeboard.models.questions.queries import follow_questions
+from wakeboard.models.records.caller import Caller
 
 
 class Tree(NamedTuple):

@@ -11,11 +11,11 @@ from wakeboard.models.access import authenticate
 from wakeboard.models.agents.commands import create_agent
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards import commands as cards
-from wakeboard.models.cards.card import CardStatus
 from wakeboard.models.cards.queries import explain, find_card
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.events.queries import list_events
 from wakeboard.models.organizations.commands import create_organization, issue_key
+from wakeboard.models.records.card import CardStatus
 from wakeboard.models.refusals import SessionEnded
 from wakeboard.models.sessions import commands as sessions
 from wakeboard.models.sessions.queries import find_session, list_sessions

@@ -16,7 +16,7 @@ from standardwebhooks.webhooks import Webhook
 from tests.support import eventually, new_org, run_cli
 from tests.support.crew import crew_of, shell_runner, toml
 from wakeboard.client import accepted
-from wakeboard.models.events.event import EventKind
+from wakeboard.models.records.event import EventKind
 from wakeboard.team.webhooks import EventType, event_type
 from wakeboard.worker.signing import seconds_asked
 

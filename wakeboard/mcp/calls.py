@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from wakeboard.mcp.declare import Declaration
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.errors import BadInput, Forbidden, Problem, Unauthenticated
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import InvalidInput, NotAllowed, Refusal, SessionEnded
 from wakeboard.models.store import Store
 from wakeboard.schema.execution.encoding import encode

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import inspect
 
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.errors import BadInput
+from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.store import Store
 
 

@@ -17,8 +17,8 @@ from wakeboard.mcp.calls import Result, call, failure
 from wakeboard.mcp.shortcut import SERVER_INFO
 from wakeboard.mcp.tools import BY_NAME, TOOLS
 from wakeboard.models import text
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.errors import Unavailable
+from wakeboard.models.records.caller import Caller
 from wakeboard.models.store import Store
 
 # Clients give up on a call that makes no progress for a minute or more.

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from wakeboard.models.cards.card import Card
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.gates.gate import Gate
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.gate import Gate
 
 
 def card_line(card: Card) -> dict[str, Any]:

@@ -5,15 +5,15 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import asdict
 
-from wakeboard.models.access.caller import Caller
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.commands import ensure_board
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.boards.refs import board_id_for, no_board
 from wakeboard.models.cards import commands, queries
-from wakeboard.models.cards.card import Card, CardStatus
-from wakeboard.models.cards.guards import unknown_card
+from wakeboard.models.cards.checks import unknown_card
 from wakeboard.models.comments.queries import list_comments
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import UnknownMember
 from wakeboard.models.store import Store
 from wakeboard.rest import views, wire

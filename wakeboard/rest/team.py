@@ -1,12 +1,12 @@
 """The routes of the caller, agents and sessions."""
 
-from wakeboard.models.access.caller import Caller
 from wakeboard.models.agents import queries as agents
 from wakeboard.models.privacy import content
+from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.session import Session
 from wakeboard.models.refusals import InvalidInput, UnknownMember
 from wakeboard.models.sessions import commands
 from wakeboard.models.sessions.queries import find_session
-from wakeboard.models.sessions.session import Session
 from wakeboard.models.store import Store
 from wakeboard.rest import views, wire
 from wakeboard.rest.declare import Made, route

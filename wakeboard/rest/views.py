@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from wakeboard.models.agents.agent import Agent
-from wakeboard.models.boards.board import Board
-from wakeboard.models.cards.card import Card
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.paging import Page
-from wakeboard.models.sessions.session import Session
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import Session
+from wakeboard.models.storage.paging import Page
 from wakeboard.rest import wire
 
 T = TypeVar("T")

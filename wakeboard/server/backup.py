@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from wakeboard.errors import UserError
 from wakeboard.models.boards.commands import start_new_era
-from wakeboard.models.database import is_pooled
+from wakeboard.models.storage.database import is_pooled
 from wakeboard.server.storage import MIGRATIONS_TABLE, Connection, connected, migrated_store
 from wakeboard.services.programs import service_programs
 from wakeboard.settings import Settings

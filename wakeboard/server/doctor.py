@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from wakeboard.client import AsyncClient, ClientError, NoCredentials, Unreachable
 from wakeboard.client.credentials import FILE_NAME, load_credentials
 from wakeboard.errors import UserError
-from wakeboard.models.database import is_pooled
+from wakeboard.models.storage.database import is_pooled
 from wakeboard.server.listening import make_room_for, too_few_files
 from wakeboard.server.storage import connected, redis_trouble, storage
 from wakeboard.settings import Settings, load_settings

@@ -14,9 +14,9 @@ from tortoise.exceptions import OperationalError
 
 from wakeboard.errors import UserError
 from wakeboard.models import migrations
-from wakeboard.models.database import migrate
 from wakeboard.models.errors import Problem
 from wakeboard.models.refusals import Refusal
+from wakeboard.models.storage.database import migrate
 from wakeboard.models.store import Store
 from wakeboard.server.logs import redact
 from wakeboard.services.local import DataFolderInUse, LocalServices, local_services, running_services

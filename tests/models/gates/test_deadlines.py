@@ -7,7 +7,7 @@ import pytest
 from tests.support.gated import BLOCKED, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
 from wakeboard.clock import deadlines
 from wakeboard.models.agents.commands import update_agent
-from wakeboard.models.cards.card import CardStatus as Status
+from wakeboard.models.records.card import CardStatus as Status
 from wakeboard.models.sessions.commands import create_session
 
 

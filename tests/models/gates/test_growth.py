@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from wakeboard.models.gates.facts import NEXT_UNGATED
+from wakeboard.models.named_queries.gates import NEXT_UNGATED
 
 
 def rows_read(plan):

@@ -5,8 +5,8 @@ import pytest
 from tests.support.gated import DONE, IN_PROGRESS, IN_REVIEW, refusal
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.boards.commands import configure_board
-from wakeboard.models.cards.card import CardStatus as Status
-from wakeboard.models.gates.gate import Stop
+from wakeboard.models.records.card import CardStatus as Status
+from wakeboard.models.records.gate import Stop
 from wakeboard.models.sessions.commands import create_session
 
 

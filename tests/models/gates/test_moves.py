@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.gated import BACKLOG, BLOCKED, DONE, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
 from wakeboard.models.boards.commands import configure_board
-from wakeboard.models.cards.card import CardStatus as Status
-from wakeboard.models.cards.card import Outcome
 from wakeboard.models.cards.commands import update_card
-from wakeboard.models.gates.gate import Attempt, AttemptOutcome, Risk, Stage
+from wakeboard.models.records.card import CardStatus as Status
+from wakeboard.models.records.card import Outcome
+from wakeboard.models.records.gate import Attempt, AttemptOutcome, Risk, Stage
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 

@@ -13,9 +13,9 @@ from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.boards.commands import configure_board
 from wakeboard.models.cards.waiting import DUE
 from wakeboard.models.events.queries import cards_at
-from wakeboard.models.gates.gate import VISIBLE_FIELDS, Risk, Stage
+from wakeboard.models.records.gate import VISIBLE_FIELDS, Risk, Stage
+from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.sessions.commands import cancel_session
-from wakeboard.models.sessions.session import SessionStatus
 
 # The walk goes on until this many cards have got through review, so that it always has something to audit.
 COMPLETIONS = 4
@@ -144,7 +144,7 @@ class Auditor:
 def nothing_is_stranded(driver):
     board, counts = driver.board, driver.board.gating.counts
     reviewing = Counter(session.agent for session in driver.sessions if session.live and session.cause == "REVIEW")
-    assert reviewing == Counter(board.gating.sittings.keys())
+    assert reviewing == Counter(board.gating.open_reviews.keys())
     for card in driver.gated:
         gate = card.gate
         assert driver.waiting(card) is not DUE

@@ -7,9 +7,9 @@ import pytest
 from tests.support.gated import BLOCK, BLOCKED, DONE, FAIL, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
 from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.boards.commands import configure_board
-from wakeboard.models.cards.card import CardStatus as Status
 from wakeboard.models.errors import Forbidden
-from wakeboard.models.gates.gate import Risk
+from wakeboard.models.records.card import CardStatus as Status
+from wakeboard.models.records.gate import Risk
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import create_session
 

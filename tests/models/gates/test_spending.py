@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.gated import IN_PROGRESS
 from wakeboard.models.agents.commands import update_agent
-from wakeboard.models.cards.card import CardStatus as Status
+from wakeboard.models.records.card import CardStatus as Status
 from wakeboard.models.sessions.commands import create_session
 
 

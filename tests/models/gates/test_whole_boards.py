@@ -8,10 +8,10 @@ import pytest
 
 from tests.support.gated import BLOCKED, DONE, FAIL, PASS
 from tests.support.world import DOING, every
-from wakeboard.models.cards.facts import CARD
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.errors import Unauthenticated
 from wakeboard.models.gates.refusals import StaleRevision, WipLimit
+from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.refusals import SessionEnded, StillStopping
 
 WORKERS = ["ann", "bob", "cy", "di"]

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from wakeboard.models.errors import BadInput
 from wakeboard.models.notes.draft import Draft
-from wakeboard.models.notes.note import Entry
 from wakeboard.models.notes.tokens import estimate_tokens
-from wakeboard.models.notes.views import LEAST_TOKENS_A_NOTE, Selection, Tally, View, fit, render, stub, weigh_body
+from wakeboard.models.notes.views import LEAST_TOKENS_A_NOTE, NameCount, Selection, View, fit, render, stub, weigh_body
+from wakeboard.models.records.note import Entry
 
 quickly = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 pieces = st.sampled_from([" ", "\n", "\t", "\u3000", "word ", "A. ", "缓存是冷的。", "👩‍👩‍👧", "🙂", "1,2"]) | st.text(
@@ -70,12 +70,12 @@ def test_the_biggest_view_that_fits_is_chosen(written, biggest, filtered, data):
 @quickly
 @given(st.lists(words, max_size=11), st.integers(1, 400))
 def test_the_stub_fits_or_is_an_error(names, budget):
-    tallies = [Tally(name, 1) for name in names]
+    counts = [NameCount(name, 1) for name in names]
     if budget < estimate_tokens(stub(500, 500, [], [], 1000)[0]):
         with pytest.raises(BadInput):
-            stub(500, 500, tallies, tallies, budget)
+            stub(500, 500, counts, counts, budget)
     else:
-        assert estimate_tokens(stub(500, 500, tallies, tallies, budget)[0]) <= budget
+        assert estimate_tokens(stub(500, 500, counts, counts, budget)[0]) <= budget
 
 
 @quickly

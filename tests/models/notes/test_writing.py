@@ -10,9 +10,9 @@ from tests.support.world import every
 from wakeboard.models.errors import BadInput, Forbidden, Unauthenticated
 from wakeboard.models.notes.commands import write_note
 from wakeboard.models.notes.draft import Draft
-from wakeboard.models.notes.note import ROOM, NoteScope
 from wakeboard.models.notes.queries import list_notes, read_notes
 from wakeboard.models.privacy.policy import policy_of
+from wakeboard.models.records.note import ROOM, NoteScope
 from wakeboard.models.refusals import AlreadySuperseded, InvalidInput, NotAllowed, NotesFull, Refusal, UnknownNote
 from wakeboard.models.store import Store
 

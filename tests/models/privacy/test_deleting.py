@@ -8,7 +8,6 @@ from tests.support.trees import grow_tree, start_asking
 from wakeboard.clock.runner import Clock
 from wakeboard.models.errors import Forbidden, Unauthenticated
 from wakeboard.models.notes.commands import write_note
-from wakeboard.models.notes.note import NoteScope
 from wakeboard.models.notes.queries import read_notes
 from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import Erased, erase_subject, follow_erasures
@@ -16,6 +15,7 @@ from wakeboard.models.privacy.policy import set_retention
 from wakeboard.models.questions.commands import answer_question
 from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.receipts.receipt import with_key
+from wakeboard.models.records.note import NoteScope
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.sessions.commands import create_session, heartbeat
 

@@ -11,9 +11,9 @@ from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.errors import Forbidden
 from wakeboard.models.questions.commands import answer_question, ask_colleague, decline_question
 from wakeboard.models.questions.queries import follow_questions, questions_of
-from wakeboard.models.questions.question import QuestionStatus
+from wakeboard.models.records.question import QuestionStatus
+from wakeboard.models.records.session import Usage
 from wakeboard.models.sessions.commands import create_session, heartbeat
-from wakeboard.models.sessions.session import Usage
 
 
 async def configure(world, name, **fields):

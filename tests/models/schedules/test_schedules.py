@@ -6,9 +6,9 @@ import pytest
 from tests.support.world import BLOCKED, DOING, DONE, TODO
 from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.boards.commands import configure_board
-from wakeboard.models.cards.card import Outcome
 from wakeboard.models.cards.queries import find_card
 from wakeboard.models.errors import Forbidden
+from wakeboard.models.records.card import Outcome
 from wakeboard.models.refusals import InvalidInput, WakeLimit
 from wakeboard.models.schedules import commands
 from wakeboard.models.schedules.queries import list_schedules

@@ -11,15 +11,15 @@ from wakeboard.models.agents.commands import delete_agent
 from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.errors import BadInput, Forbidden
-from wakeboard.models.gates.gate import Stage
 from wakeboard.models.ids import board_of
 from wakeboard.models.notes.commands import write_note
-from wakeboard.models.notes.note import NoteScope
 from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import erase_subject
+from wakeboard.models.records.gate import Stage
+from wakeboard.models.records.note import NoteScope
+from wakeboard.models.records.session import SessionStatus, Usage
 from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.sessions.queries import card_sessions, card_usage
-from wakeboard.models.sessions.session import SessionStatus, Usage
 from wakeboard.models.stats.queries import board_stats
 from wakeboard.models.transfer import exporting, staging
 from wakeboard.models.transfer.identity import renaming

@@ -12,7 +12,7 @@ from tests.schema.transport.boards import add_card, new_key, open_board, revoke,
 from tests.schema.transport.sockets import connect
 from tests.support import new_org
 from wakeboard.models.access.authentication import authenticate
-from wakeboard.models.cards.kept import KeptPages
+from wakeboard.models.cards.page_cache import PageCache
 from wakeboard.schema import boards
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.sharing import is_covered, is_shareable
@@ -63,7 +63,7 @@ async def change_something(org, card, random):
 @pytest.fixture
 def store(store, monkeypatch):
     """In this process, where the plain answers are made, lists keep nothing and load every column."""
-    store.pages = KeptPages(0)
+    store.pages = PageCache(0)
     monkeypatch.setattr(boards, "may_select", lambda info, names: True)
     return store
 

@@ -2,11 +2,11 @@ from typing import Annotated, Literal, TypeVar
 
 from wakeboard.mcp.declare import Arguments, Declaration, about
 from wakeboard.mcp.views import card_view
-from wakeboard.models.access.caller import Caller, Scope, Tool
-from wakeboard.models.boards.facts import BOARD
-from wakeboard.models.cards.card import Card
 from wakeboard.models.gates import commands
-from wakeboard.models.gates.gate import Risk, Verdict
+from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.card import Card
+from wakeboard.models.records.gate import Risk, Verdict
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.store import Store
 

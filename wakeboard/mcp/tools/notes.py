@@ -3,13 +3,13 @@ from typing import Annotated
 from msgspec.structs import asdict
 
 from wakeboard.mcp.declare import Arguments, Declaration, about
-from wakeboard.models.access.caller import Caller, Tool
 from wakeboard.models.agents.queries import agent_by_id
 from wakeboard.models.notes.commands import write_note
-from wakeboard.models.notes.note import NoteScope
 from wakeboard.models.notes.queries import read_notes
 from wakeboard.models.notes.views import View
 from wakeboard.models.questions.commands import ask_colleague
+from wakeboard.models.records.caller import Caller, Tool
+from wakeboard.models.records.note import NoteScope
 from wakeboard.models.store import Store
 
 DEFAULT_BUDGET = 8_000

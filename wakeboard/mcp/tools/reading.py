@@ -8,16 +8,16 @@ from cachetools import LRUCache
 
 from wakeboard.mcp.declare import Arguments, Declaration, about, seated
 from wakeboard.mcp.views import card_line, card_view, comment_view
-from wakeboard.models.access.caller import Caller, Scope, Tool
-from wakeboard.models.boards.board import Board
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.boards.refs import no_board
-from wakeboard.models.cards.card import CardStatus
-from wakeboard.models.cards.guards import unknown_card
+from wakeboard.models.cards.checks import unknown_card
 from wakeboard.models.cards.queries import explain, find_card, list_cards
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.errors import BadInput
-from wakeboard.models.paging import DEFAULT_SIZE
+from wakeboard.models.records.board import Board
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.card import CardStatus
+from wakeboard.models.storage.paging import DEFAULT_SIZE
 from wakeboard.models.store import Store
 
 MOST_CARDS = 100

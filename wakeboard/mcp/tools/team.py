@@ -2,8 +2,8 @@ import asyncio
 from typing import Annotated, Any
 
 from wakeboard.mcp.declare import Arguments, Declaration, about
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.agents.queries import agent_by_id, is_busy, list_agents
+from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.sessions.delegation import delegate
 from wakeboard.models.store import Store
 

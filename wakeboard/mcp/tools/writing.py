@@ -4,9 +4,9 @@ from msgspec import UNSET, UnsetType
 
 from wakeboard.mcp.declare import Arguments, Declaration, about, seated
 from wakeboard.mcp.views import card_view, comment_view
-from wakeboard.models.access.caller import Caller, Scope, Tool
 from wakeboard.models.cards import commands
-from wakeboard.models.cards.card import CardStatus
+from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.card import CardStatus
 from wakeboard.models.store import Store
 
 

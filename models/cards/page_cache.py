@@ -1,0 +1,89 @@
+"""The cards that each page last held, so that reading it again loads only those whose rows have changed.
+
+On every read PostgreSQL still says which cards are on the page, and which writing of each row is current. So nothing
+here relies on events or on being told, and a change by another server or an import is seen like any other.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from operator import attrgetter
+
+import msgspec
+from cachetools import LRUCache
+
+from wakeboard.models.records.card import PROSE_FIELDS, Card
+from wakeboard.models.storage.rows import Row
+from wakeboard.models.storage.where import Where
+
+# Names one writing of a card's row, among those of its board. `xmin` is the transaction that wrote it. A standby that
+# takes over may use the numbers of lost transactions again, which the time tells apart.
+STAMP = "concat(number, ' ', xmin, ' ', updated_at)"
+_WITHOUT_PROSE = ", ".join(field for field in Card.__struct_fields__ if field not in PROSE_FIELDS)
+
+
+class Stamped(Row, frozen=True):
+    """A page as PostgreSQL gives it."""
+
+    # In the page's order. None where a walk gave up.
+    stamps: list[str | None]
+    # The cards that were not kept, by stamp.
+    fresh: dict[str, Card]
+
+    def __add__(self, rest: "Stamped") -> "Stamped":
+        return Stamped(self.stamps + rest.stamps, self.fresh | rest.fresh)
+
+
+NOTHING = Stamped([], {})
+
+
+@dataclass(frozen=True, slots=True)
+class CachedPage:
+    """Never changed once made, so that readers who overlap cannot disturb each other."""
+
+    has_prose: bool
+    cards: dict[str, Card]
+    bytes: int
+
+    def asking_for(self, where: Where, page: str) -> str:
+        """SQL for a Stamped. `page` gives each card's `id` and `stamp`."""
+        known = f"SELECT string_to_table({where.bind(','.join(self.cards))}, ',')"
+        card = f"SELECT card FROM (SELECT {'*' if self.has_prose else _WITHOUT_PROSE} FROM cards) card"
+        return f"""SELECT coalesce(json_agg(stamp), '[]') AS stamps,
+                          coalesce(json_object_agg(stamp, ({card} WHERE id = page.id))
+                                   FILTER (WHERE stamp IS NOT NULL AND stamp NOT IN ({known})), '{{}}') AS fresh
+                   FROM ({page}) page"""
+
+    def updated(self, found: Stamped) -> "CachedPage":
+        either = self.cards | found.fresh
+        cards = {stamp: either.pop(stamp) for stamp in found.stamps if stamp}
+        gained, lost = sum(map(_bytes, found.fresh.values())), sum(map(_bytes, either.values()))
+        return CachedPage(self.has_prose, cards, self.bytes + gained - lost)
+
+
+class PageCache:
+    """The most recently read pages that fit in so many bytes."""
+
+    def __init__(self, max_bytes: int) -> None:
+        self._pages: LRUCache[Hashable, CachedPage] = LRUCache(max_bytes, getsizeof=attrgetter("bytes"))
+
+    def get(self, key: Hashable, has_prose: bool) -> CachedPage:
+        return self._pages.get((key, has_prose)) or CachedPage(has_prose, {}, bytes=1_000)
+
+    def keep(self, key: Hashable, page: CachedPage) -> None:
+        # One huge page must not push out all the others.
+        if page.bytes <= self._pages.maxsize // 4:
+            self._pages[key, page.has_prose] = page
+
+
+def _bytes(card: Card) -> int:
+    """About the most memory that it can hold."""
+    size = 1_400
+    for text in (card.title, card.body, card.note, card.parked_because):
+        if text:
+            # Any other string takes up to 4 bytes a character, and as many again for its UTF-8 once it has been sent.
+            size += len(text) * (1 if text.isascii() else 8)
+    if any(parts := (card.metadata, card.labels, card.blockers, card.blocked_by, card.gate, card.runs, card.stopping)):
+        nested = msgspec.json.encode(parts)
+        values = len(nested) - len(nested.translate(None, b"{[,:"))
+        size += len(nested) * (1 if nested.isascii() else 5) + 100 * values
+    return size

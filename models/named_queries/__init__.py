@@ -1,0 +1,1 @@
+"""Named SQL that finds records by key, for the write path and for batched reads."""

@@ -1,0 +1,18 @@
+from wakeboard.models.records.session import Session
+from wakeboard.models.storage.query import NamedQuery
+
+SESSION = NamedQuery(Session, "SELECT * FROM sessions WHERE id = wanted.id", id="text")
+TREE = NamedQuery(Session, "SELECT * FROM sessions WHERE root_id = wanted.root ORDER BY id", root="text")
+# The live sessions that draw on an agent's budget. Each half has an index that leaves out the ended ones.
+PAID_BY = NamedQuery(
+    Session,
+    """SELECT * FROM sessions WHERE status = 'QUEUED' AND organization_id = wanted.organization
+                                AND wanted.agent = ANY(ARRAY[agent_id, root_agent_id])
+       UNION ALL
+       SELECT * FROM sessions WHERE status = 'RUNNING' AND wanted.agent = ANY(ARRAY[agent_id, root_agent_id])""",
+    organization="text",
+    agent="text",
+)
+LIVE_SESSIONS_ON = NamedQuery(
+    Session, "SELECT * FROM sessions WHERE card_id = wanted.card AND ended_at IS NULL", card="text"
+)

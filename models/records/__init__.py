@@ -1,0 +1,1 @@
+"""Each stored record, declared once. Any concept may use any record."""

@@ -1,0 +1,82 @@
+from datetime import datetime
+
+import msgspec
+
+from wakeboard.models.records.event import event_cursor
+from wakeboard.models.records.gate_policy import Gating, Policy
+from wakeboard.models.storage.rows import Record
+
+DEFAULT_MAX_WAKES = 5
+
+
+class Counts(msgspec.Struct, frozen=True):
+    todo: int = 0
+    doing: int = 0
+    blocked: int = 0
+    done: int = 0
+    # Open cards with no assignee.
+    unassigned: int = 0
+
+
+class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where the board stands in telling its owner what changed."""
+
+    # Set while there is something to tell.
+    due_at: datetime | None = None
+    not_before: datetime | None = None
+    # The last digest's session, while it is live.
+    session_id: str | None = None
+    # The cards that it listed, kept until it succeeds so that they can be listed again.
+    card_ids: tuple[str, ...] = ()
+    # How many more it counted without listing them.
+    unlisted: int = 0
+    failures: int = 0
+    # Set while cards that the last digest counted, up to this event, are still being stamped.
+    stamping_through: int | None = None
+
+    @property
+    def send_at(self) -> datetime | None:
+        if self.due_at is None or self.session_id:
+            return None
+        return max(self.due_at, self.not_before or self.due_at)
+
+
+class Board(Record, frozen=True, kw_only=True):
+    table = "boards"
+
+    organization_id: str
+    owner_id: str
+    # Every agent has a row from the start, so that there is always something to lock. First use opens it.
+    opened: bool = False
+    paused: bool = False
+    max_wakes: int = DEFAULT_MAX_WAKES
+    counts: Counts = Counts()
+    last_event: int = 0
+    last_event_at: datetime | None = None
+    # Changes when a backup is restored, after which event numbers may be used a second time.
+    era: str = ""
+    # Agents known to be over budget, by name, with the end of their period.
+    out_of_budget: dict[str, datetime] = msgspec.field(default_factory=dict)
+    digest: Digest = Digest()
+    # None unless gates are on, or once were.
+    gating: Gating | None = None
+    # When the clock next has work here.
+    sweep_at: datetime | None = None
+    created_at: datetime
+
+    @property
+    def lock_id(self) -> str:
+        return self.id
+
+    @property
+    def gates(self) -> Policy | None:
+        return self.gating.policy if self.gating and self.gating.enabled else None
+
+    @property
+    def version(self) -> int:
+        """Whatever a reader can see of the board, its cards and their comments changes only with an event."""
+        return self.last_event
+
+    @property
+    def cursor(self) -> str:
+        return event_cursor(self.id, self.last_event, self.era)

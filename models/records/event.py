@@ -1,0 +1,71 @@
+from datetime import datetime
+from enum import auto
+from typing import Any
+
+import msgspec
+
+from wakeboard.models.records.caller import Actor
+from wakeboard.models.records.card import CardSnapshot
+from wakeboard.models.records.gate import Attempt
+from wakeboard.models.storage.paging import make_cursor
+from wakeboard.models.storage.rows import Choice, Row
+
+# In `Event.affects`: the cards of every agent. No agent's name is blank.
+EVERYONE = ""
+
+
+class EventKind(Choice):
+    CREATED = auto()
+    MOVED = auto()
+    ASSIGNED = auto()
+    EDITED = auto()
+    COMMENTED = auto()
+    WOKEN = auto()
+    REPORTED = auto()
+    SESSION_CHANGED = auto()
+    BOARD_CHANGED = auto()
+    GATE_ATTEMPTED = auto()
+
+
+class FieldChange(msgspec.Struct, frozen=True, array_like=True):
+    field: str
+    before: Any
+    after: Any
+
+
+class Event(Row, frozen=True, kw_only=True):
+    table = "events"
+
+    board_id: str
+    number: int
+    era: str
+    kind: EventKind
+    reason: str | None
+    actor_id: str
+    actor_name: str
+    at: datetime
+    card_id: str | None
+    comment_id: str | None
+    session_id: str | None
+    snapshot: CardSnapshot | None
+    changes: tuple[FieldChange, ...]
+    attempt: Attempt | None = None
+    # Other cards whose `waiting` or `blocked_by` this changed: some by id, and the queued cards of some agents by name.
+    affected_ids: tuple[str, ...]
+    affects: tuple[str, ...]
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.actor_id, self.actor_name)
+
+    @property
+    def cursor(self) -> str:
+        return event_cursor(self.board_id, self.number, self.era)
+
+
+# These can hold whole briefs and notes, so a list loads them only for a reader that wants them. With SQL for a blank.
+DETAIL_FIELDS = {"snapshot": "NULL", "changes": "'[]'::json"}
+
+
+def event_cursor(board_id: str, number: int, era: str) -> str:
+    return make_cursor(board_id, number, era)

@@ -1,0 +1,160 @@
+"""What a gated card carries beyond an ordinary one."""
+
+from datetime import datetime
+from enum import StrEnum, auto
+
+import msgspec
+
+from wakeboard.models.storage.rows import Choice
+
+
+class Stage(Choice):
+    BACKLOG = auto()
+    PLANNED = auto()
+    IN_PROGRESS = auto()
+    IN_REVIEW = auto()
+    BLOCKED = auto()
+    DONE = auto()
+
+
+class Risk(Choice):
+    LOW = auto()
+    MED = auto()
+    HIGH = auto()
+    CRITICAL = auto()
+
+    @property
+    def rank(self) -> int:
+        return list(Risk).index(self)
+
+
+class Verdict(Choice):
+    PASS = auto()
+    FAIL = auto()
+    BLOCK = auto()
+
+
+class Clause(StrEnum):
+    BUDGET = "budget"
+    SCOPE = "scope"
+    CONF = "conf"
+    NO_REVIEWER = "no-reviewer"
+    HUMAN = "human"
+    REVIEWER_A = "reviewer_a"
+    REVIEWER_B = "reviewer_b"
+    TESTS = "tests"
+    EVAL = "eval"
+
+
+class Stop(StrEnum):
+    """Our own reasons for BLOCKED. Whoever blocks a card by hand gives theirs."""
+
+    TIMEOUT = auto()
+    BUDGET = auto()
+    SCOPE = auto()
+    RETRY_CEILING = auto()
+    REVIEWER_BLOCK = auto()
+    HUMAN_REJECTED = auto()
+    PARKED = auto()
+
+
+class Review(msgspec.Struct, frozen=True):
+    reviewer: str
+    revision: int
+    verdict: Verdict
+    notes: str | None
+
+
+class Gate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    # Worked out on each change (see stages.py).
+    stage: Stage
+    blocked_reason: str | None = None
+
+    # The plan. Where it gives no scope, budget or deadline, the policy's hold.
+    planned: bool = False
+    criteria: str | None = None
+    risk: Risk = Risk.MED
+    scope: tuple[str, ...] = ()
+    budget_tokens: int | None = None
+    deadline_seconds: int | None = None
+    eval_threshold: float | None = None
+
+    # These start again when a key takes the card out of BLOCKED.
+    deadline: datetime | None = None
+    tokens_used: int = 0
+    retries: int = 0
+
+    # The newest submission, and what has been said of it.
+    revision: int = 0
+    artifact: str | None = None
+    paths: tuple[str, ...] = ()
+    confidence: float | None = None
+    reviews: tuple[Review, ...] = ()
+    tests_passed: bool | None = None
+    eval_score: float | None = None
+    approved_by: str | None = None
+    # Set while the work is out of its worker's hands: in review, or waiting for room there.
+    submitted_at: datetime | None = None
+    # The clauses that stand between it and DONE, and whether the owner has been told of them.
+    awaiting: tuple[Clause, ...] = ()
+    reported: bool = False
+
+    # Every agent that was its assignee, and the root of every tree of sessions that worked on it.
+    workers: tuple[str, ...] = ()
+    trees: tuple[str, ...] = ()
+
+    @property
+    def awaits_room(self) -> bool:
+        return self.submitted_at is not None and self.stage is Stage.IN_PROGRESS
+
+    @property
+    def awaits_verdict(self) -> bool:
+        return not {Clause.REVIEWER_A, Clause.REVIEWER_B, Clause.NO_REVIEWER}.isdisjoint(self.awaiting)
+
+    @property
+    def check(self) -> Clause:
+        return Clause.TESTS if self.eval_threshold is None else Clause.EVAL
+
+    def verdict_of(self, reviewer: str) -> Verdict | None:
+        return next((review.verdict for review in self.reviews if review.reviewer == reviewer), None)
+
+
+# The fields that readers see, so that a change to one is an event.
+VISIBLE_FIELDS = (
+    "stage",
+    "blocked_reason",
+    "criteria",
+    "risk",
+    "scope",
+    "budget_tokens",
+    "deadline_seconds",
+    "eval_threshold",
+    "deadline",
+    "retries",
+    "revision",
+    "artifact",
+    "paths",
+    "confidence",
+    "reviews",
+    "tests_passed",
+    "eval_score",
+    "approved_by",
+    "submitted_at",
+    "awaiting",
+)
+
+
+class AttemptOutcome(Choice):
+    PASSED = auto()
+    REFUSED = auto()
+    FORCED = auto()
+
+
+class Attempt(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A try at moving a card between stages, as its event keeps it."""
+
+    from_stage: Stage | None
+    to_stage: Stage
+    outcome: AttemptOutcome
+    refusal: str | None = None
+    clauses: tuple[str, ...] = ()

@@ -1,0 +1,28 @@
+from datetime import datetime
+
+from wakeboard.models.records.caller import Scope
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
+
+
+class Key(Record, frozen=True, kw_only=True):
+    table = "keys"
+
+    organization_id: str
+    name: str
+    token_hash: str
+    scopes: tuple[Scope, ...]
+    person: str | None
+    person_id: str | None
+    agents: tuple[str, ...] | None
+    created_at: datetime
+    expires_at: datetime | None = None
+    revoked_at: datetime | None = None
+
+    @property
+    def lock_id(self) -> str:
+        return self.organization_id
+
+
+IN_FORCE = "revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())"
+KEY = NamedQuery(Key, "SELECT * FROM keys WHERE id = wanted.id", id="text")

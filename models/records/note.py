@@ -1,0 +1,80 @@
+from datetime import datetime
+from enum import auto
+
+from wakeboard.models.storage.rows import Choice, Record, Row
+
+
+class NoteScope(Choice):
+    TREE = auto()
+    BOARD = auto()
+
+
+ROOM = {NoteScope.TREE: 500, NoteScope.BOARD: 10_000}
+
+
+class Notebook(Record, frozen=True, kw_only=True):
+    """The notes of one tree or one board. It has the id of that root session or board."""
+
+    table = "notebooks"
+
+    guard_id: str
+    last_number: int = 0
+    # Less than `last_number` once retention or erasure has deleted some.
+    held: int = 0
+
+    @property
+    def lock_id(self) -> str:
+        return self.guard_id
+
+    @property
+    def room(self) -> int:
+        return ROOM[NoteScope.BOARD if self.id.startswith("brd_") else NoteScope.TREE]
+
+
+class Note(Record, frozen=True, kw_only=True):
+    table = "notes"
+    holds_content = True
+
+    organization_id: str
+    notebook_id: str
+    guard_id: str
+    number: int
+    session_id: str
+    # The writer's tree, by which erasure finds a board's notes too.
+    root_id: str
+    agent: str
+    kind: str
+    text: str
+    tags: tuple[str, ...]
+    labels: tuple[str, ...]
+    digest: str
+    # The first sentence and the size of the text, so that a read can choose its view without loading any text.
+    gist: str
+    weight: int
+    supersedes: int | None
+    superseded_by: int | None = None
+    created_at: datetime
+
+    @property
+    def lock_id(self) -> str:
+        return self.guard_id
+
+
+class Entry(Row, frozen=True, kw_only=True):
+    """A note as one reader is shown it: whole, cut to its first sentence, or without its content."""
+
+    number: int
+    session_id: str
+    agent: str
+    kind: str
+    text: str | None
+    tags: tuple[str, ...] | None
+    labels: tuple[str, ...]
+    weight: int
+    supersedes: int | None
+    superseded_by: int | None
+    created_at: datetime
+
+
+def note_id(notebook_id: str, number: int) -> str:
+    return f"{notebook_id}:{number}"

@@ -1,0 +1,54 @@
+from datetime import datetime
+from enum import auto
+
+from wakeboard.models.records.session import Usage
+from wakeboard.models.storage.rows import Choice, Record
+
+ANSWERED_AT_ONCE = 4
+
+
+class QuestionStatus(Choice):
+    WAITING = auto()
+    ANSWERED = auto()
+    DECLINED = auto()
+    TIMED_OUT = auto()
+    COLLEAGUE_ENDED = auto()
+    ASKER_ENDED = auto()
+
+
+class Question(Record, frozen=True, kw_only=True):
+    table = "questions"
+    holds_content = True
+
+    organization_id: str
+    # The colleague's.
+    guard_id: str
+    from_session_id: str
+    from_root_id: str
+    from_agent: str
+    to_session_id: str
+    to_root_id: str
+    to_agent: str
+    # 1, 2, 3... among the questions put to this colleague.
+    turn: int
+    status: QuestionStatus = QuestionStatus.WAITING
+    text: str
+    # For a declined question, the reason.
+    answer: str | None = None
+    tokens: int = 0
+    micro_usd: int = 0
+    created_at: datetime
+    expires_at: datetime
+    closed_at: datetime | None = None
+
+    @property
+    def lock_id(self) -> str:
+        return self.guard_id
+
+    @property
+    def waiting(self) -> bool:
+        return self.status is QuestionStatus.WAITING
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.tokens, self.micro_usd)

@@ -1,0 +1,35 @@
+from datetime import datetime
+
+from wakeboard.models.storage.rows import Record
+
+
+class Schedule(Record, frozen=True, kw_only=True):
+    table = "schedules"
+
+    organization_id: str
+    agent_id: str
+    agent: str
+    # Cleared on deletion, which frees it.
+    key: str | None = None
+    cron: str
+    timezone: str
+    prompt: str
+    paused: bool = False
+    # None while it is paused, and once it is deleted.
+    next_fire_at: datetime | None = None
+    card_id: str | None = None
+    last_fired_at: datetime | None = None
+    last_session_id: str | None = None
+    # Why the last fire started nothing.
+    skipped_because: str | None = None
+    created_at: datetime
+    deleted_at: datetime | None = None
+
+    @property
+    def lock_id(self) -> str:
+        """The team's lock, so that no fire races with a change of its agent's seat, or with its deletion."""
+        return self.organization_id
+
+    @property
+    def live(self) -> bool:
+        return self.deleted_at is None

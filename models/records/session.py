@@ -1,0 +1,110 @@
+from datetime import datetime
+from enum import auto
+from typing import Any
+
+import msgspec
+
+from wakeboard.models.ids import board_of
+from wakeboard.models.storage.rows import Choice, Record, Row
+
+# The largest integer that JSON clients hold exactly. Sums stop here.
+MOST_USAGE = 2**53 - 1
+
+
+class SessionStatus(Choice):
+    QUEUED = auto()
+    RUNNING = auto()
+    COMPLETED = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+class SessionCause(Choice):
+    WAKE = auto()
+    DIGEST = auto()
+    SCHEDULE = auto()
+    REVIEW = auto()
+    DELEGATION = auto()
+    MANUAL = auto()
+
+
+class Usage(Row, frozen=True):
+    tokens: int = 0
+    micro_usd: int = 0
+
+
+class Session(Record, frozen=True, kw_only=True):
+    table = "sessions"
+    holds_content = True
+
+    organization_id: str
+    agent_id: str
+    agent: str
+    status: SessionStatus = SessionStatus.QUEUED
+    cause: SessionCause
+    message: str | None
+    metadata: dict[str, Any] = msgspec.field(default_factory=dict)
+    # The board whose history tells of it, and the card on which its usage shows.
+    board_id: str | None
+    card_id: str | None = None
+    # The card that it has claimed since, if it has gone on to another.
+    later_card_id: str | None = None
+    # The cards whose `runs` name it.
+    held_cards: tuple[str, ...] = ()
+
+    parent_id: str | None = None
+    root_id: str
+    root_agent_id: str
+    depth: int = 0
+    # On a root: how many sessions its tree has.
+    tree_size: int = 1
+    has_children: bool = False
+    labels: tuple[str, ...] = ()
+    shadow: bool = False
+    subject: str | None = None
+
+    # The gateway's key and its attempt, by which a repeated start is recognized.
+    started_by: str | None = None
+    attempt: str | None = None
+    token_hash: str | None = None
+    # It outlasts the session while a card waits for the run to stop: see stopping.py.
+    lease_until: datetime | None = None
+    stop_reason: str | None = None
+    result: str | None = None
+    tokens: int = 0
+    micro_usd: int = 0
+    # The part of its usage that colleagues spent answering it, which its gateway's totals do not include.
+    answer_tokens: int = 0
+    answer_micro_usd: int = 0
+    questions_asked: int = 0
+    questions_received: int = 0
+    created_at: datetime
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+    @property
+    def lock_id(self) -> str:
+        """An agent with no seat still has its own board's row to lock."""
+        return self.board_id or board_of(self.agent_id)
+
+    @property
+    def present_card_id(self) -> str | None:
+        """The card that it works on now, whose budget it spends and which its new children get."""
+        return self.later_card_id or self.card_id
+
+    @property
+    def card_ids(self) -> list[str]:
+        """Every card that its run may be at work on."""
+        return [card_id for card_id in dict.fromkeys((*self.held_cards, self.card_id)) if card_id]
+
+    @property
+    def reviewer(self) -> str | None:
+        return self.agent if self.cause is SessionCause.REVIEW else None
+
+    @property
+    def live(self) -> bool:
+        return self.ended_at is None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.tokens, self.micro_usd)

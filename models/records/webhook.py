@@ -1,0 +1,32 @@
+from datetime import datetime
+
+from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.rows import Record
+
+
+class Webhook(Record, frozen=True, kw_only=True):
+    """One receiver's place in one board's history. Its URL and secret stay with the worker."""
+
+    table = "webhooks"
+
+    organization_id: str
+    board_id: str
+    name: str
+    # The last event that was dealt with, and its number.
+    cursor: str
+    number: int
+    # The sender whose turn it is. After `held_until` another may take over.
+    holder: str | None = None
+    held_until: datetime | None = None
+    problem: str | None = None
+    deleted: bool = False
+
+    @property
+    def lock_id(self) -> str:
+        return self.board_id
+
+    def is_held(self, now: datetime) -> bool:
+        return self.held_until is not None and now < self.held_until
+
+
+WEBHOOK = NamedQuery(Webhook, "SELECT * FROM webhooks WHERE id = wanted.id", id="text")

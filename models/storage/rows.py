@@ -1,0 +1,39 @@
+"""What rules work on: immutable copies of rows, with a field for each column."""
+
+from enum import StrEnum
+from typing import Any, ClassVar
+
+import msgspec
+
+
+class Choice(StrEnum):
+    """An enum that is stored and published under its members' names."""
+
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[Any]) -> str:
+        return name
+
+
+class Row(msgspec.Struct, frozen=True):
+    # Left empty by rows that are worked out by a query and never stored.
+    table: ClassVar[str] = ""
+    # Whether it holds text that erasure and retention must be able to remove, so that no copy of it may be kept.
+    holds_content: ClassVar[bool] = False
+
+
+class Record(Row, frozen=True, kw_only=True):
+    """A row that rules can look up and change."""
+
+    # Whether storing it fails, instead of replacing a row with its id.
+    insert_only: ClassVar[bool] = False
+
+    id: str
+
+    @property
+    def lock_id(self) -> str | None:
+        """The board or organization whose lock a write must hold to change this."""
+        return None
+
+
+class Count(Row, frozen=True):
+    count: int

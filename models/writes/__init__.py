@@ -1,1 +1,0 @@
-"""The one write path: lock, load the facts, ask a pure rule, store, commit, publish."""

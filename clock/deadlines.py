@@ -3,12 +3,12 @@
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.gates.blocking import block
-from wakeboard.models.gates.clauses import used_up
-from wakeboard.models.gates.state import gate_of, gating_of, policy_of, update_gating
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.gates import EXPIRING
 from wakeboard.models.records.card import Card
 from wakeboard.models.sessions.ending import cancel_work_on, sessions_on
+from wakeboard.models.stages.clauses import used_up
+from wakeboard.models.stages.state import gate_of, gating_of, policy_of, update_gating
 from wakeboard.models.unit_of_work import UnitOfWork
 
 # Any more wait for the next sweep, which follows at once.

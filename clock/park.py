@@ -1,15 +1,15 @@
 """Parks a due card whose wake cannot start. One whose session ends is parked there and then: see cards/parking.py."""
 
+from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import over_budget
-from wakeboard.models.boards.budget_marks import mark_out_of_budget
 from wakeboard.models.cards import wake_limit
 from wakeboard.models.cards.changes import park
 from wakeboard.models.gates.blocking import block
-from wakeboard.models.gates.clauses import to_start
-from wakeboard.models.gates.state import policy_of
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.gate import Stop
+from wakeboard.models.stages.clauses import to_start
+from wakeboard.models.stages.state import policy_of
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

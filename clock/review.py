@@ -2,11 +2,9 @@
 
 from wakeboard.models.agents.budgets import over_budget
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.gates import independence, messages
+from wakeboard.models.gates import messages
 from wakeboard.models.gates.blocking import park_in_review
-from wakeboard.models.gates.clauses import is_late
 from wakeboard.models.gates.reviewing import advance
-from wakeboard.models.gates.state import gate_of, gating_of, update_gating
 from wakeboard.models.gates.submitting import in_review
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.gates import SUBMITTED
@@ -18,6 +16,9 @@ from wakeboard.models.records.gate import Stage
 from wakeboard.models.records.gate_policy import OpenReview
 from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.sessions.lifecycle import queue_session, tell_board
+from wakeboard.models.stages import independence
+from wakeboard.models.stages.clauses import is_late
+from wakeboard.models.stages.state import gate_of, gating_of, update_gating
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

@@ -10,8 +10,9 @@ from wakeboard.clock.deadlines import block_expired_cards
 from wakeboard.clock.digest import send_digest
 from wakeboard.clock.review import run_reviews
 from wakeboard.clock.wake import wake_due_cards
+from wakeboard.models.agents.budget_marks import clear_lapsed_marks
 from wakeboard.models.agents.members import named
-from wakeboard.models.boards.budget_marks import clear_lapsed_marks
+from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM
@@ -38,11 +39,11 @@ def sweep_board(store: Store, board_id: str) -> asyncio.Future[None]:
     return store.write(SYSTEM, board_id, lambda uow: sweep(uow, board_id), expects=[NEXT_CARDS(board_id)], first=True)
 
 
-def sweeps_following(uow: UnitOfWork) -> list[Write]:
+def sweeps_following(uow: UnitOfWork) -> list[Write[UnitOfWork]]:
     """A sweep of each board that these changes made due. Sharing their commit saves a wake one wait for the disk."""
     changed = uow.changed()
     due: dict[str, list[Query[Any]]] = {
-        board.id: [NEXT_CARDS(board.id)]
+        board.id: [BOARD(board.id), NEXT_CARDS(board.id)]
         for board in changed
         if isinstance(board, Board) and board.sweep_at and board.sweep_at <= uow.now
     }
@@ -50,6 +51,6 @@ def sweeps_following(uow: UnitOfWork) -> list[Write]:
         if isinstance(card, Card) and card.ready and card.assignee and card.board_id in due:
             due[card.board_id] += [named(card.organization_id, card.assignee), IN_FLIGHT(card.board_id, card.assignee)]
     return [
-        Write(SYSTEM, (board_id,), partial(sweep, board_id=board_id), expects, True, asyncio.Future())
+        Write((board_id,), partial(sweep, board_id=board_id), expects, True, asyncio.Future())
         for board_id, expects in due.items()
     ]

@@ -12,8 +12,6 @@ from wakeboard.models.cards.changes import save_card, with_run
 from wakeboard.models.cards.checks import cards_in_flight
 from wakeboard.models.cards.waiting import DUE, why_waiting
 from wakeboard.models.gates import messages
-from wakeboard.models.gates.stages import has_ungated_work
-from wakeboard.models.gates.state import policy_of
 from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
 from wakeboard.models.named_queries.gates import NEXT_UNGATED
 from wakeboard.models.records.agent import Agent
@@ -21,6 +19,8 @@ from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.session import SessionCause
 from wakeboard.models.sessions.lifecycle import queue_session
+from wakeboard.models.stages.state import policy_of
+from wakeboard.models.stages.transitions import has_ungated_work
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

@@ -1,159 +1,35 @@
-"""What a rule sees of the database: the facts loaded so far, and the changes made on top of them."""
+"""What a rule works on: the loaded records and their changes, the time, and who is calling."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM, Caller
 from wakeboard.models.records.event import Event
-from wakeboard.models.storage.query import Query
-from wakeboard.models.storage.rows import Record, Row
+from wakeboard.models.storage.changes import ChangeSet
 from wakeboard.models.tuning import Tuning
 
-R = TypeVar("R", bound=Record)
-Key = tuple[Any, ...]
+Handlers = Mapping[type, Sequence[Callable[["UnitOfWork", Any], None]]]
 
 
-class NotLoaded(Exception):
-    """The rule asked for something that is not loaded. The write path loads it and runs the rule again."""
+class UnitOfWork(ChangeSet):
+    """It does no I/O, so a test can fill one by hand and run any rule on it."""
 
-    def __init__(self, queries: list[Query[Any]]) -> None:
-        self.queries = queries
-
-
-class MissingLocks(Exception):
-    """The rule reaches past the locks held. The write path starts the write again with these too."""
-
-    def __init__(self, lock_ids: set[str]) -> None:
-        self.lock_ids = lock_ids
-
-
-class UnitOfWork:
-    """One transaction's. It does no I/O, so a test can fill one by hand and run any rule on it."""
-
-    def __init__(self, now: datetime, tuning: Tuning, locked: set[str]) -> None:
-        self.now = now
+    def __init__(self, now: datetime, tuning: Tuning, locked: set[str], handlers: Handlers) -> None:
+        super().__init__(now, locked)
         self.tuning = tuning
         self.caller: Caller = SYSTEM
-        self.appended: list[Row] = []
-        self.signals: list[tuple[str, str]] = []
-        self._locked = locked
-        self._known: set[Query[Any]] = set()
-        self._records: defaultdict[type, dict[str, Any]] = defaultdict(dict)
-        # For each kind of record and each `keys_of`: the ids that have had each key.
-        self._indexes: defaultdict[type, dict[Callable[[Any], Iterable[Key]], dict[Key, dict[str, None]]]]
-        self._indexes = defaultdict(dict)
-        # Each change, with the record that it replaced.
-        self._journal: list[tuple[Record, Record | None]] = []
-
-    def learn(self, found: dict[Query[Any], list[Any]]) -> None:
-        self._known.update(found)
-        for query, rows in found.items():
-            records = self._records[query.named.row]
-            for row in rows:
-                if row.id not in records:  # What this transaction has changed is newer than the database.
-                    self._keep(row)
-
-    def unknown(self, queries: Iterable[Query[Any]]) -> list[Query[Any]]:
-        return [query for query in queries if query not in self._known]
-
-    def expect(self, queries: Iterable[Query[Any]]) -> None:
-        """Ask for several facts at once, so that they cost one round trip."""
-        if missing := self.unknown(queries):
-            raise NotLoaded(missing)
-
-    def get(self, query: Query[R]) -> R | None:
-        """The record whose id is the need's key."""
-        record: R | None = self._records[query.named.row].get(query.key[0])
-        if record is None and query not in self._known:
-            raise NotLoaded([query])
-        return record
-
-    def require(self, query: Query[R]) -> R:
-        """Like `get`, for an id that we stored ourselves."""
-        record = self.get(query)
-        assert record is not None, query.key
-        return record
-
-    def find(self, query: Query[R], matches: Callable[[R], object]) -> list[R]:
-        """The records that the need stands for. `matches` picks them out as they are now, changes included."""
-        if query not in self._known:
-            raise NotLoaded([query])
-        return [record for record in self._records[query.named.row].values() if matches(record)]
-
-    def find_by(self, query: Query[R], keys_of: Callable[[R], Iterable[Key]]) -> list[R]:
-        """Like `find` without its pass over every record, for a look-up that a rule makes for each agent or card.
-
-        `keys_of` gives the keys under which the fact finds a record. It names the index, so it cannot be a lambda.
-        """
-        if query not in self._known:
-            raise NotLoaded([query])
-        records, indexes = self._records[query.named.row], self._indexes[query.named.row]
-        if keys_of not in indexes:
-            indexes[keys_of] = {}
-            for record in list(records.values()):
-                self._keep(record)
-        found = [records[each] for each in indexes[keys_of].get(query.key, ()) if each in records]
-        return [record for record in found if query.key in keys_of(record)]
-
-    def _keep(self, record: Record) -> None:
-        self._records[type(record)][record.id] = record
-        for keys_of, index in self._indexes[type(record)].items():
-            for key in keys_of(record):
-                index.setdefault(key, {})[record.id] = None
+        self._handlers = handlers
 
     def board(self, board_id: str) -> Board:
         return self._records[Board].get(board_id) or self.require(BOARD(board_id))
 
-    def hold(self, lock_ids: Iterable[str]) -> None:
-        if missing := set(lock_ids) - self._locked:
-            raise MissingLocks(missing)
-
-    def put(self, record: R) -> R:
-        lock_id = record.lock_id
-        if lock_id is not None and lock_id not in self._locked:
-            raise MissingLocks({lock_id})
-        return self.add(record)
-
-    def add(self, record: R) -> R:
-        """Like `put`, without the lock: for a new record that nobody else can know of yet."""
-        self._journal.append((record, self._records[type(record)].get(record.id)))
-        self._keep(record)
-        return record
-
-    def append(self, row: Row) -> None:
-        """Add a row that nothing changes afterwards, such as an event."""
-        self.appended.append(row)
-
-    def signal(self, topic: str, about: str = "") -> None:
-        """Once this commits, tell whoever watches the topic to look again: at the id `about`, or at everything."""
-        self.signals.append((topic, about))
-
-    def savepoint(self) -> tuple[int, int, int]:
-        return len(self._journal), len(self.appended), len(self.signals)
-
-    def roll_back(self, savepoint: tuple[int, int, int]) -> None:
-        changes, appended, signals = savepoint
-        while len(self._journal) > changes:
-            record, before = self._journal.pop()
-            if before is None:
-                del self._records[type(record)][record.id]
-            else:
-                self._keep(before)
-        del self.appended[appended:], self.signals[signals:]
-
-    def absorb(self, later: "UnitOfWork") -> None:
-        """Take over the changes of a unit of work that followed this one, so that listeners hear of both as one."""
-        self._journal += later._journal
-        self.appended += later.appended
-        self.signals += later.signals
-
-    def changed(self) -> list[Record]:
-        """Each changed record, as it ended up."""
-        return list({(type(record), record.id): record for record, _ in self._journal}.values())
-
     def events(self) -> list[Event]:
         return [row for row in self.appended if isinstance(row, Event)]
+
+    def follow_up(self, change: object) -> None:
+        """Let the higher concepts deal with one of the changes in `follow_ups.py`."""
+        for handle in self._handlers[type(change)]:
+            handle(self, change)

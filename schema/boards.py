@@ -6,9 +6,10 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.queries import agent_by_id
-from wakeboard.models.boards import commands, queries
+from wakeboard.models.board_settings import commands
+from wakeboard.models.boards import queries
 from wakeboard.models.cards.queries import list_cards
-from wakeboard.models.events.queries import cards_at, find_event, list_events
+from wakeboard.models.history.queries import cards_at, find_event, list_events
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board, Counts
 from wakeboard.models.records.card import PROSE_FIELDS, Card, CardSnapshot, CardStatus

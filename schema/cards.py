@@ -13,7 +13,7 @@ from wakeboard.models.cards import queries
 from wakeboard.models.cards.waiting import Waiting, WaitReason
 from wakeboard.models.comments.comment import Comment
 from wakeboard.models.comments.queries import list_comments
-from wakeboard.models.events.queries import card_history
+from wakeboard.models.history.queries import card_history
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus, Outcome
 from wakeboard.models.records.event import Event

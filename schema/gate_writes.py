@@ -5,8 +5,8 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.gates import commands
-from wakeboard.models.gates.refusals import GateFailed, IllegalMove, NotIndependent, StaleRevision, WipLimit
 from wakeboard.models.records.gate import Risk, Stage, Verdict
+from wakeboard.models.stages.refusals import GateFailed, IllegalMove, NotIndependent, StaleRevision, WipLimit
 from wakeboard.schema.card_writes import ON_A_CARD, CardChanged
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import given, input_type, optional, plain

@@ -15,6 +15,7 @@ from wakeboard.mcp import McpEndpoint
 from wakeboard.metrics import Metrics
 from wakeboard.models.storage.database import OUTAGES
 from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 from wakeboard.rest import RestEndpoint
 from wakeboard.schema.root import schema
 from wakeboard.schema.transport import GraphQLEndpoint, Shares
@@ -25,7 +26,7 @@ def create_app(settings: Settings, connections: Sized) -> Starlette:
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with (
-            Store.open(settings.database_url, settings.redis_url, settings.tuning) as store,
+            open_store(settings.database_url, settings.redis_url, settings.tuning) as store,
             Clock.running(store, timedelta(seconds=settings.sweep_seconds)),
             AsyncExitStack() as optional,
         ):

@@ -22,7 +22,7 @@ from benchmarks.harness.http import Connection
 from benchmarks.harness.results import Line, Sample
 from benchmarks.harness.websocket import Subscriber
 from wakeboard.clock.runner import Clock
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 ORDER = 90
 # There are twelve series here, and medians settle sooner than rates do.
@@ -99,7 +99,7 @@ async def wakes(server: Installation, seconds: float) -> Sample:
 
 async def idle_sweeps(server: Installation, seconds: float) -> Sample:
     """No request can ask for the clock's periodic pass, so this process makes it, on the server's database."""
-    async with Store.open(server.database.url, server.bench.storage.services.redis_url) as store:
+    async with open_store(server.database.url, server.bench.storage.services.redis_url) as store:
         clock = Clock(store, timedelta(seconds=5))
 
         async def timed(connection: Connection) -> float:

@@ -1,11 +1,8 @@
 """From a token to its caller. Nothing here is cached, so a revoked key fails on its very next call."""
 
-from __future__ import annotations
-
 import asyncio
 from contextlib import aclosing, suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from wakeboard.models.access.tokens import SESSION_PREFIX, hash_token
 from wakeboard.models.errors import Unauthenticated, Unavailable
@@ -14,9 +11,7 @@ from wakeboard.models.named_queries.sign_in import CODE_CALLER, CODE_PREFIX
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.key import IN_FORCE
 from wakeboard.models.storage.query import NamedQuery
-
-if TYPE_CHECKING:
-    from wakeboard.models.store import Store
+from wakeboard.models.store import Store
 
 _KEY_CALLER = NamedQuery(
     Caller,

@@ -6,8 +6,9 @@ from wakeboard.models import text
 from wakeboard.models.named_queries.agents import NAMED
 from wakeboard.models.records.agent import Agent, fold
 from wakeboard.models.refusals import UnknownMember
+from wakeboard.models.storage.changes import Key
 from wakeboard.models.storage.query import Query
-from wakeboard.models.unit_of_work import Key, UnitOfWork
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def named(organization_id: str, name: str) -> Query[Agent]:

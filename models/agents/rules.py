@@ -5,11 +5,10 @@ from typing import Any, TypedDict
 
 from msgspec.structs import replace
 
-from wakeboard.models import text
+from wakeboard.models import follow_ups, text
 from wakeboard.models.agents.members import find_member, member, members
 from wakeboard.models.agents.seats import find_ceo, leads_of, reseat
 from wakeboard.models.boards.rules import sweep_by
-from wakeboard.models.cards.parking import take_cards_from
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import board_of, new_id
 from wakeboard.models.named_queries.agents import AGENT, EVERY_AGENT
@@ -18,8 +17,6 @@ from wakeboard.models.records.agent import Agent, Budget, Colleagues, fold
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Tool
 from wakeboard.models.refusals import InvalidInput, NameTaken
-from wakeboard.models.schedules.rules import delete_schedules_of
-from wakeboard.models.sessions.ending import cancel_sessions_of
 from wakeboard.models.unit_of_work import UnitOfWork
 
 ROSTER = 500
@@ -77,9 +74,7 @@ def delete(uow: UnitOfWork, name: str) -> Agent:
         uow.put(replace(lead, roster=tuple(name for name in lead.roster if name != before.name)))
     gone = replace(before, deleted_at=uow.now, folded_name=None, ceo=False, board=False, roster=(), seat_owner_id=None)
     reseat(uow, before, uow.put(gone))
-    delete_schedules_of(uow, before)
-    take_cards_from(uow, before, [board_of(agent.id) for agent in team])
-    cancel_sessions_of(uow, before)
+    uow.follow_up(follow_ups.AgentDeleted(before, [board_of(agent.id) for agent in team]))
     for board in (uow.board(board_of(agent.id)) for agent in team):
         if board.gating and board.gating.counts.in_review:
             sweep_by(uow, board.id, uow.now)  # It may have been a reviewer.

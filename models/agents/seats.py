@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from wakeboard.models.agents.budget_marks import review_marks
 from wakeboard.models.agents.members import members
-from wakeboard.models.boards.budget_marks import review_marks
 from wakeboard.models.named_queries.agents import AGENT, CEO, EVERY_AGENT, ROSTERS_NAMING
 from wakeboard.models.records.agent import Agent
-from wakeboard.models.unit_of_work import Key, UnitOfWork
+from wakeboard.models.storage.changes import Key
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def seat_owner(agent: Agent, leads: Iterable[Agent], ceo: Agent | None) -> Agent | None:

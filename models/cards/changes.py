@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.boards.digests import note_unreported
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards.waiting import is_in_flight, is_ready, own_waiting
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.events.recording import differences, record
-from wakeboard.models.gates import stages
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.board import Counts
@@ -18,7 +18,9 @@ from wakeboard.models.records.card import TRACKED_FIELDS, Card, CardStatus, Outc
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Stage
 from wakeboard.models.records.session import SessionStatus
+from wakeboard.models.sessions.ending import cancel_with_descendants
 from wakeboard.models.sessions.lifecycle import close_session
+from wakeboard.models.stages import transitions
 from wakeboard.models.unit_of_work import UnitOfWork
 
 TODO, DOING, BLOCKED, DONE = CardStatus
@@ -68,7 +70,7 @@ def save_card(
     """
     actor = by or uow.caller
     if card.gate:
-        card = stages.staged(uow, before, card, actor)
+        card = transitions.staged(uow, before, card, actor)
     moved = before is None or (card.status, card.parked) != (before.status, before.parked)
     if moved:
         card = _after_move(uow, before, card, actor)
@@ -80,7 +82,7 @@ def save_card(
 
     changes = differences(before, card, TRACKED_FIELDS)
     if card.gate:
-        changes += stages.gate_changes(before, card)
+        changes += transitions.gate_changes(before, card)
     card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card))
     if changes and before:
         card = replace(card, version=before.version + 1, updated_at=uow.now)
@@ -88,7 +90,7 @@ def save_card(
     dependents = _dependents(uow, before, card)
     freed_or_taken = _agents_affected(before, card)
     if card.gate:
-        freed_or_taken += stages.update_counts(uow, before, card)
+        freed_or_taken += transitions.update_counts(uow, before, card)
     if changes or kind or (before and own_waiting(before) != own_waiting(card)):
         record(
             uow,
@@ -99,7 +101,7 @@ def save_card(
             card=card,
             session_id=session_id,
             changes=changes,
-            attempt=stages.attempt_made(before, card, reason) if card.gate else None,
+            attempt=transitions.attempt_made(before, card, reason) if card.gate else None,
             affected_ids=tuple(dependent.id for dependent in dependents),
             affects=freed_or_taken,
         )
@@ -110,9 +112,7 @@ def save_card(
     for dependent in dependents:
         _follow_blocker(uow, dependent, card)
     if card.gate and before and before.stage is Stage.IN_REVIEW and card.stage is not Stage.IN_REVIEW:
-        from wakeboard.models.gates.review_sessions import dismiss_reviewers  # Ending a session saves cards in turn.
-
-        dismiss_reviewers(uow, card)
+        uow.follow_up(follow_ups.CardLeftReview(card))
     return uow.require(CARD(card.id))  # A session that this has ended may have left a run stopping on it.
 
 
@@ -148,8 +148,6 @@ def _cancel_stale(uow: UnitOfWork, session_id: str) -> None:
     session = uow.require(SESSION(session_id))
     session = close_session(uow, session, SessionStatus.CANCELLED, "card_changed", by=SYSTEM)
     if session.has_children:
-        from wakeboard.models.sessions.ending import cancel_with_descendants  # Ending a session saves cards in turn.
-
         cancel_with_descendants(uow, session, "card_changed")
 
 

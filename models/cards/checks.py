@@ -6,7 +6,8 @@ from wakeboard.models import text
 from wakeboard.models.named_queries.cards import CARD, IN_FLIGHT
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import AlreadyClaimed, AlreadyResolved, AlreadyWorking, Blocked, MissingNote, UnknownCard
-from wakeboard.models.unit_of_work import Key, UnitOfWork
+from wakeboard.models.storage.changes import Key
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def unknown_card(card_id: str) -> UnknownCard:

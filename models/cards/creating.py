@@ -12,7 +12,7 @@ from wakeboard.models.cards import checks, moving
 from wakeboard.models.cards.assigning import handed_to
 from wakeboard.models.cards.blockers import check_blocker_count, with_blockers
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.gates.moves import in_backlog
+from wakeboard.models.cards.gated_moves import in_backlog
 from wakeboard.models.ids import derived_id
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card, CardStatus

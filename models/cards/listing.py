@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from wakeboard.models.cards.page_cache import NOTHING, STAMP, CachedPage, Stamped
+from wakeboard.models.page_cache import NOTHING, STAMP, CachedPage, Stamped
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import CardStatus
 from wakeboard.models.records.gate import Stage

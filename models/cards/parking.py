@@ -1,21 +1,19 @@
 """What becomes of cards when their session ends or their agent leaves."""
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.cards.changes import park, save_card, without_run, without_wake
 from wakeboard.models.named_queries.cards import CARD, OPEN_CARDS_OF
 from wakeboard.models.named_queries.sessions import SESSION
-from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import CardStatus
-from wakeboard.models.records.session import Session
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def release_cards(uow: UnitOfWork, session: Session) -> None:
+def release_cards(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
     """In the transaction that ends the session, so that no card is ever held by a run that is over."""
+    session = ended.session
     uow.expect(CARD(card_id) for card_id in session.held_cards)
     for card_id in session.held_cards:
         before = uow.require(CARD(card_id))
@@ -32,8 +30,9 @@ def release_cards(uow: UnitOfWork, session: Session) -> None:
             save_card(uow, before, card, reason="released", by=SYSTEM, session_id=session.id)
 
 
-def take_cards_from(uow: UnitOfWork, agent: Agent, board_ids: Sequence[str]) -> None:
+def take_cards_from(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
     """Unassign a deleted agent's open cards, and park the one that it was doing."""
+    agent, board_ids = deleted
     uow.expect(OPEN_CARDS_OF(board_id, agent.name) for board_id in board_ids)
     cards = uow.find(
         OPEN_CARDS_OF(board_ids[0], agent.name),

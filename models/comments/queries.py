@@ -1,6 +1,7 @@
 from wakeboard.models.boards.queries import require_reader
-from wakeboard.models.cards.queries import find_card
+from wakeboard.models.boards.refs import reaches
 from wakeboard.models.comments.comment import Comment
+from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import Event
@@ -57,7 +58,8 @@ async def list_comments(
 async def find_comment(store: Store, caller: Caller, comment_id: str) -> Comment | None:
     require_reader(caller)
     comment = await store.read.one(_COMMENT(comment_id))
-    return comment if comment and await find_card(store, caller, comment.card_id) else None
+    place = comment and await store.locate(BOARD(comment.board_id))
+    return comment if place and reaches(caller, *place) else None
 
 
 async def comment_of(store: Store, event: Event) -> Comment | None:

@@ -1,9 +1,9 @@
 """Stopping a gated card, with its reason."""
 
 from wakeboard.models.cards.changes import park
-from wakeboard.models.gates.state import with_gate
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.gate import Stop
+from wakeboard.models.stages.state import with_gate
 from wakeboard.models.unit_of_work import UnitOfWork
 
 _CAUSES = {

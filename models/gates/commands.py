@@ -5,16 +5,17 @@ from typing import Any
 
 from wakeboard.models import text
 from wakeboard.models.agents.members import named
+from wakeboard.models.cards import gated_moves
 from wakeboard.models.cards.checks import card_on
 from wakeboard.models.cards.commands import begin_card_write, board_holding
-from wakeboard.models.gates import forcing, moves, planning, reviewing, submitting
-from wakeboard.models.gates.ranges import check_range
-from wakeboard.models.gates.scope import clean_paths
+from wakeboard.models.gates import forcing, planning, reviewing, submitting
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.gate import Stage, Verdict
 from wakeboard.models.refusals import InvalidInput, Refusal
+from wakeboard.models.stages.ranges import check_range
+from wakeboard.models.stages.scope import clean_paths
 from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -100,12 +101,17 @@ async def force_card(store: Store, caller: Caller, *, card_id: str | None, stage
 
 
 async def _attempt(
-    store: Store, caller: Caller, card_id: str, aim: Stage, rule: moves.Rule[Card], expects: Iterable[Query[Any]] = ()
+    store: Store,
+    caller: Caller,
+    card_id: str,
+    aim: Stage,
+    rule: gated_moves.Rule[Card],
+    expects: Iterable[Query[Any]] = (),
 ) -> Card:
     board_id = await board_holding(store, caller, card_id)
 
     def on_card(uow: UnitOfWork) -> Card | Refusal:
-        return moves.attempt(uow, card_on(uow, board_id, card_id), aim, rule)
+        return gated_moves.attempt(uow, card_on(uow, board_id, card_id), aim, rule)
 
     dependents = [DEPENDENTS(card_id)] if aim is Stage.DONE else []
     return await store.write(caller, board_id, on_card, expects=[CARD(card_id), *dependents, *expects])

@@ -11,11 +11,11 @@ from wakeboard.models import text
 from wakeboard.models.agents.members import members
 from wakeboard.models.boards.rules import open_board, sweep_by
 from wakeboard.models.events.recording import record
-from wakeboard.models.gates import scope
-from wakeboard.models.gates.ranges import check_allowances, check_range
 from wakeboard.models.records.event import EVERYONE, EventKind, FieldChange
 from wakeboard.models.records.gate_policy import Gating, Policy, Thresholds
 from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.stages import scope
+from wakeboard.models.stages.ranges import check_allowances, check_range
 from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_REVIEWERS = 20

@@ -6,15 +6,15 @@ from wakeboard.models.cards import checks, moving, wake_limit
 from wakeboard.models.cards.changes import save_card, without_wake
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.gates.planning import back_in_line
-from wakeboard.models.gates.refusals import IllegalMove
-from wakeboard.models.gates.stages import FORCED
-from wakeboard.models.gates.state import gate_of, with_gate
 from wakeboard.models.gates.submitting import handed_in, in_review
 from wakeboard.models.records.caller import Scope
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Stage, Verdict
 from wakeboard.models.refusals import NotAllowed
+from wakeboard.models.stages.refusals import IllegalMove
+from wakeboard.models.stages.state import gate_of, with_gate
+from wakeboard.models.stages.transitions import FORCED
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

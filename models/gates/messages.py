@@ -1,10 +1,10 @@
 """What the clock tells a gated card's worker, its reviewers and the board's owner."""
 
 from wakeboard.models import text
-from wakeboard.models.gates.state import gate_of
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.gate import Stage, Stop
 from wakeboard.models.records.gate_policy import Policy
+from wakeboard.models.stages.state import gate_of
 
 
 def to_worker(card: Card, policy: Policy) -> str:

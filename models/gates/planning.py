@@ -10,17 +10,17 @@ from wakeboard.models.agents.members import member
 from wakeboard.models.cards import checks
 from wakeboard.models.cards.assigning import handed_to
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.gates import clauses
-from wakeboard.models.gates.independence import require_no_reviewer_works
-from wakeboard.models.gates.moves import default_risk, illegal
-from wakeboard.models.gates.ranges import check_allowances, check_range
-from wakeboard.models.gates.scope import clean_globs
-from wakeboard.models.gates.state import gate_of, policy_of, with_gate
+from wakeboard.models.cards.gated_moves import default_risk, illegal
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Risk, Stage
 from wakeboard.models.records.gate_policy import Policy
 from wakeboard.models.refusals import MissingAssignee, NotAllowed
+from wakeboard.models.stages import clauses
+from wakeboard.models.stages.independence import require_no_reviewer_works
+from wakeboard.models.stages.ranges import check_allowances, check_range
+from wakeboard.models.stages.scope import clean_globs
+from wakeboard.models.stages.state import gate_of, policy_of, with_gate
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

@@ -2,19 +2,22 @@
 
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.gates.blocking import park_in_review
-from wakeboard.models.gates.independence import panel_of
-from wakeboard.models.gates.state import gate_of, gating_of, update_gating
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import SESSION
-from wakeboard.models.records.card import Card
-from wakeboard.models.records.session import Session
+from wakeboard.models.records.session import SessionCause
 from wakeboard.models.sessions import ending
+from wakeboard.models.stages.independence import panel_of
+from wakeboard.models.stages.state import gate_of, gating_of, update_gating
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def note_review_ended(uow: UnitOfWork, session: Session) -> None:
+def note_review_ended(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
+    session = ended.session
+    if session.cause is not SessionCause.REVIEW:
+        return
     open_reviews = dict(gating_of(uow, session.lock_id).open_reviews)
     open_review = open_reviews.pop(session.agent)
     update_gating(uow, session.lock_id, open_reviews=open_reviews)
@@ -27,8 +30,9 @@ def note_review_ended(uow: UnitOfWork, session: Session) -> None:
         park_in_review(uow, card, cause)
 
 
-def dismiss_reviewers(uow: UnitOfWork, card: Card) -> None:
-    """The card has left review. Only the session that made it leave may go on."""
+def dismiss_reviewers(uow: UnitOfWork, left: follow_ups.CardLeftReview) -> None:
+    """Stop the card's reviewers, except for the session that moved it out of review."""
+    card = left.card
     open_reviews = gating_of(uow, card.board_id).open_reviews
     dismissed = {name: replace(each, card_id=None) for name, each in open_reviews.items() if each.card_id == card.id}
     update_gating(uow, card.board_id, open_reviews=open_reviews | dismissed)

@@ -7,20 +7,20 @@ from msgspec.structs import replace
 from wakeboard.models import text
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards.changes import save_card
+from wakeboard.models.cards.gated_moves import require_in_time
 from wakeboard.models.comments.comment import add_comment
-from wakeboard.models.gates import clauses
 from wakeboard.models.gates.blocking import block, park_in_review
-from wakeboard.models.gates.independence import independent_reviewers, involved, panel_of, require_unbriefed
-from wakeboard.models.gates.moves import require_in_time
 from wakeboard.models.gates.planning import back_in_line
-from wakeboard.models.gates.refusals import NotIndependent, StaleRevision
-from wakeboard.models.gates.state import gate_of, gating_of, policy_of, with_gate
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Clause, Review, Stage, Stop, Verdict
 from wakeboard.models.refusals import NotAllowed
+from wakeboard.models.stages import clauses
+from wakeboard.models.stages.independence import independent_reviewers, involved, panel_of, require_unbriefed
+from wakeboard.models.stages.refusals import NotIndependent, StaleRevision
+from wakeboard.models.stages.state import gate_of, gating_of, policy_of, with_gate
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

@@ -4,14 +4,14 @@ from msgspec.structs import replace
 
 from wakeboard.models.cards import checks
 from wakeboard.models.cards.changes import save_card
-from wakeboard.models.gates import clauses
-from wakeboard.models.gates.moves import illegal, require_in_time
-from wakeboard.models.gates.refusals import WipLimit
-from wakeboard.models.gates.state import gate_of, gating_of, policy_of, with_gate
+from wakeboard.models.cards.gated_moves import illegal, require_in_time
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Stage
 from wakeboard.models.refusals import Refusal
+from wakeboard.models.stages import clauses
+from wakeboard.models.stages.refusals import WipLimit
+from wakeboard.models.stages.state import gate_of, gating_of, policy_of, with_gate
 from wakeboard.models.unit_of_work import UnitOfWork
 
 

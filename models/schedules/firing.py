@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import over_budget
-from wakeboard.models.boards.budget_marks import mark_out_of_budget
 from wakeboard.models.cards import wake_limit
 from wakeboard.models.cards.changes import park, save_card, with_run, without_wake
 from wakeboard.models.comments.comment import add_comment

@@ -4,12 +4,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models import text
+from wakeboard.models import follow_ups, text
 from wakeboard.models.agents.members import member
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.schedules import KEYED, SCHEDULE, SCHEDULES_OF
-from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.schedules import standing
@@ -60,7 +59,8 @@ def delete(uow: UnitOfWork, schedule: Schedule, because: str = "The schedule was
     return uow.put(replace(schedule, key=None, next_fire_at=None, deleted_at=uow.now))
 
 
-def delete_schedules_of(uow: UnitOfWork, agent: Agent) -> None:
+def delete_schedules_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
+    agent = deleted.agent
     schedules = uow.find(SCHEDULES_OF(agent.id), lambda schedule: schedule.live and schedule.agent_id == agent.id)
     uow.expect(CARD(schedule.card_id) for schedule in schedules if schedule.card_id)
     for schedule in schedules:

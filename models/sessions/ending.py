@@ -2,20 +2,18 @@
 
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.boards.digests import note_digest_ended
-from wakeboard.models.cards.parking import release_cards
-from wakeboard.models.gates import review_sessions
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE
-from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.sessions.lifecycle import close_session
-from wakeboard.models.sessions.stopping import note_stopping
+from wakeboard.models.storage.changes import Key
 from wakeboard.models.storage.query import Query
-from wakeboard.models.unit_of_work import Key, UnitOfWork
+from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def end(
@@ -33,15 +31,11 @@ def end(
     if run_is_over or not session.card_ids:
         session = replace(session, lease_until=None)
     session = close_session(uow, session, status, stop_reason, result=result, by=by)
-    if session.lease_until:
-        note_stopping(uow, session)
-    release_cards(uow, session)
+    uow.follow_up(follow_ups.SessionEnded(session))
     if session.parent_id and session.labels and status is not SessionStatus.CANCELLED:
         join_labels(uow, session.parent_id, session.labels)
     if session.cause is SessionCause.DIGEST:
         note_digest_ended(uow, session)
-    elif session.cause is SessionCause.REVIEW:
-        review_sessions.note_review_ended(uow, session)
     if status is SessionStatus.FAILED and session.has_children:
         # Nobody is left to read their results, and a new run on the card would pay for the same work again.
         cancel_with_descendants(uow, session, stop_reason)
@@ -84,8 +78,9 @@ def cancel_work_on(uow: UnitOfWork, card: Card, stop_reason: str) -> None:
             cancel_with_descendants(uow, uow.require(SESSION(session.id)), stop_reason)
 
 
-def cancel_sessions_of(uow: UnitOfWork, agent: Agent) -> None:
+def cancel_sessions_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
     """Its own, and what is left of the trees that it started: nobody could raise the budget that those draw on."""
+    agent = deleted.agent
     sessions = uow.find(
         PAID_BY(agent.organization_id, agent.id),
         lambda session: session.live and agent.id in (session.agent_id, session.root_agent_id),

@@ -4,13 +4,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from wakeboard.models import text
+from wakeboard.models import follow_ups, text
 from wakeboard.models.access.tokens import SESSION_PREFIX, hash_token, new_token
+from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import Allowance, allowance, charge, over_budget, payers
-from wakeboard.models.boards.budget_marks import mark_out_of_budget
-from wakeboard.models.cards.changes import with_run
 from wakeboard.models.feed import topics
-from wakeboard.models.gates.spending import charge_card, overspends_blocked_card
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD
@@ -22,6 +20,7 @@ from wakeboard.models.refusals import AlreadyStarted, InvalidInput, Refusal, Ses
 from wakeboard.models.sessions.ending import end
 from wakeboard.models.sessions.lifecycle import tell_board
 from wakeboard.models.sessions.stopping import note_stopped, still_stopping
+from wakeboard.models.stages.spending import overspends_blocked_card
 from wakeboard.models.unit_of_work import UnitOfWork
 
 END_TURN = "end_turn"
@@ -73,8 +72,7 @@ def start(uow: UnitOfWork, before: Session, attempt: str) -> Started | Refusal:
     if is_repeat:
         uow.signal(topics.end_of(session.id))  # Whoever follows the board with the old token is cut off.
     else:
-        for card_id in session.held_cards:
-            uow.put(with_run(uow, uow.require(CARD(card_id)), session.id))  # The event below tells of this.
+        uow.follow_up(follow_ups.SessionStarted(session))
         tell_board(uow, session, "started", None, FieldChange("sessionStatus", before.status, session.status))
     return Started(session, token, max(int(uow.tuning.lease.total_seconds()), 1), allowance(uow, *paying))
 
@@ -126,7 +124,7 @@ def report_usage(uow: UnitOfWork, before: Session, totals: Usage) -> Session:
     more = Usage(max(tokens - before.tokens, 0), max(micro_usd - before.micro_usd, 0))
     if not (more.tokens or more.micro_usd):
         return before
-    charge_card(uow, before, more.tokens)
+    uow.follow_up(follow_ups.TokensSpent(before, more.tokens))
     charge(uow, before, more)
     session = uow.put(replace(before, tokens=before.tokens + more.tokens, micro_usd=before.micro_usd + more.micro_usd))
     tell_board(uow, session, "usage", None)

@@ -3,17 +3,23 @@
 import asyncio
 import logging
 from collections.abc import Callable, Coroutine
-from datetime import datetime
-from typing import Any
+from dataclasses import replace
+from typing import Any, Generic
 
 from asyncpg import DiskFullError
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.database import OUTAGES, Database
-from wakeboard.models.storage.transaction import FollowUpWrites, LockIds, TransactionResult, Write, transact
-from wakeboard.models.tuning import Tuning
-from wakeboard.models.unit_of_work import UnitOfWork
+from wakeboard.models.storage.transaction import (
+    FollowUpWrites,
+    LockIds,
+    TransactionResult,
+    U,
+    Write,
+    WritePath,
+    transact,
+)
 
 log = logging.getLogger(__name__)
 
@@ -24,30 +30,28 @@ _SHARED_LANES = 2
 _WAITING_LANES = 6
 
 
-class Committer:
+class Committer(Generic[U]):
     def __init__(
         self,
         database: Database,
-        tuning: Tuning,
-        now: Callable[[], datetime],
-        follow_up_writes: list[FollowUpWrites],
-        after_commit: list[Callable[[UnitOfWork], None]],
+        path: WritePath[U],
+        follow_up_writes: list[FollowUpWrites[U]],
+        after_commit: list[Callable[[U], None]],
         after_refusal: list[Callable[[Refusal], None]],
     ) -> None:
         self._database = database
-        self._tuning = tuning
-        self._now = now
+        self._path = path
         self._follow_up_writes = follow_up_writes
         self._after_commit = after_commit
         self._after_refusal = after_refusal
-        self._queues: dict[LockIds, list[Write]] = {}
+        self._queues: dict[LockIds, list[Write[U]]] = {}
         self._busy: set[LockIds] = set()
         self._free_shared_lanes = _SHARED_LANES
         self._waiting_lanes = asyncio.Semaphore(_WAITING_LANES)
         self._tasks: set[asyncio.Task[None]] = set()
         self._dispatch_scheduled = False
 
-    def submit(self, write: Write) -> None:
+    def submit(self, write: Write[U]) -> None:
         self._queues.setdefault(write.lock_ids, []).append(write)
         self._schedule_dispatch()
 
@@ -64,7 +68,7 @@ class Committer:
 
     def _dispatch(self) -> None:
         self._dispatch_scheduled = False
-        shared: list[Write] = []
+        shared: list[Write[U]] = []
         for lock_ids in [lock_ids for lock_ids in self._queues if lock_ids not in self._busy]:
             if len(lock_ids) > 1:
                 self._spawn(self._run_waiting(self._take(lock_ids)))
@@ -74,7 +78,7 @@ class Committer:
             self._free_shared_lanes -= 1
             self._spawn(self._run_shared(shared))
 
-    def _take(self, lock_ids: LockIds) -> list[Write]:
+    def _take(self, lock_ids: LockIds) -> list[Write[U]]:
         self._busy.add(lock_ids)
         queue = self._queues.pop(lock_ids)
         if len(queue) > _BATCH:
@@ -87,8 +91,8 @@ class Committer:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _run_shared(self, writes: list[Write]) -> None:
-        skipped: dict[LockIds, list[Write]] = {}
+    async def _run_shared(self, writes: list[Write[U]]) -> None:
+        skipped: dict[LockIds, list[Write[U]]] = {}
         for write in await self._run(writes, wait=False):
             skipped.setdefault(write.lock_ids, []).append(write)
         for contended in skipped.values():
@@ -96,7 +100,7 @@ class Committer:
         self._free_shared_lanes += 1
         self._release({write.lock_ids for write in writes} - skipped.keys())
 
-    async def _run_waiting(self, writes: list[Write]) -> None:
+    async def _run_waiting(self, writes: list[Write[U]]) -> None:
         lock_ids = writes[0].lock_ids
         async with self._waiting_lanes:
             await self._run(writes, wait=True)
@@ -107,7 +111,7 @@ class Committer:
         if self._queues:
             self._schedule_dispatch()
 
-    async def _run(self, writes: list[Write], *, wait: bool, is_retry: bool = False) -> list[Write]:
+    async def _run(self, writes: list[Write[U]], *, wait: bool, is_retry: bool = False) -> list[Write[U]]:
         """Answer every write but those whose board was locked, which are returned."""
         try:
             done = await self._commit(writes, [] if is_retry else self._follow_up_writes, wait)
@@ -138,15 +142,15 @@ class Committer:
                 for note in self._after_refusal:
                     note(result)
         for write, lock_ids in done.widened:
-            self.submit(Write(write.caller, lock_ids, write.rule, write.expects, write.first, write.answer))
+            self.submit(replace(write, lock_ids=lock_ids))
         return done.skipped
 
     async def _commit(
-        self, writes: list[Write], follow_up_writes: list[FollowUpWrites], wait: bool
-    ) -> TransactionResult:
+        self, writes: list[Write[U]], follow_up_writes: list[FollowUpWrites[U]], wait: bool
+    ) -> TransactionResult[U]:
         async with self._database.connection() as connection:
             try:
-                return await transact(connection, writes, self._tuning, self._now, follow_up_writes, wait=wait)
+                return await transact(connection, writes, self._path, follow_up_writes, wait=wait)
             except OUTAGES:
                 raise
             except Exception:
@@ -154,7 +158,7 @@ class Committer:
                 raise
 
 
-def _answer(write: Write, result: Any) -> None:
+def _answer(write: Write[U], result: Any) -> None:
     if write.answer.done():
         return
     if isinstance(result, Exception):

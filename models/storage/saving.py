@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import msgspec
 
+from wakeboard.models.storage.changes import ChangeSet
 from wakeboard.models.storage.database import Connection
 from wakeboard.models.storage.rows import Record, Row
-from wakeboard.models.unit_of_work import UnitOfWork
 
 
-async def save(connection: Connection, uow: UnitOfWork) -> None:
+async def save(connection: Connection, changes: ChangeSet) -> None:
     by_kind: dict[type[Row], list[Row]] = {}
-    for row in (*uow.changed(), *uow.appended):
+    for row in (*changes.changed(), *changes.appended):
         if row.table:
             by_kind.setdefault(type(row), []).append(row)
     if by_kind:

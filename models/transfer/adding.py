@@ -9,8 +9,8 @@ from wakeboard.models.agents.members import find_member, member, named
 from wakeboard.models.cards import moving
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.cards.creating import blank_card, keyed_id
+from wakeboard.models.cards.gated_moves import in_backlog
 from wakeboard.models.comments.comment import add_comment
-from wakeboard.models.gates.moves import in_backlog
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
@@ -38,7 +38,7 @@ async def add_cards(job: Job, board_id: str) -> None:
 
 
 async def _add_batch(job: Job, board_id: str, batch: list[Staged[NewCard]], links: Links) -> None:
-    uow = UnitOfWork(job.store.now(), job.store.tuning, {board_id})
+    uow = job.store.begin(job.store.now(), {board_id})
     uow.caller = job.caller
     ids = [keyed_id(board_id, new.key) for _, new in batch]
     refs = {ref for _, new in batch for ref in (*new.blocked_by, new.parent) if ref}

@@ -13,7 +13,6 @@ from wakeboard.models.boards.rules import MOST_WAKES
 from wakeboard.models.cards.creating import Draft
 from wakeboard.models.comments.comment import Comment
 from wakeboard.models.gates.configuring import policy_from
-from wakeboard.models.gates.ranges import check_allowances, check_range
 from wakeboard.models.notes.draft import Draft as NoteDraft
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
@@ -24,6 +23,7 @@ from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.schedules import timing
+from wakeboard.models.stages.ranges import check_allowances, check_range
 from wakeboard.models.transfer.lines import FORMAT, Header, Line, NewCard, bad_line, session_at_rest
 
 ID = re.compile(r"(agt|brd|crd|bcm|ses|dep)_[0-9a-z]{26}")

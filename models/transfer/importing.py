@@ -31,7 +31,6 @@ from wakeboard.models.transfer.adding import add_cards
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import Tally
 from wakeboard.models.transfer.restoring import restore
-from wakeboard.models.unit_of_work import UnitOfWork
 
 KEPT_FOR = timedelta(hours=24)
 WAIT_SECONDS = 1.0
@@ -168,7 +167,7 @@ async def _run(store: Store, caller: Caller, import_id: str, board: str | None, 
             encoded = msgspec.json.encode(result).decode()
             await connection.execute("UPDATE imports SET result = $2 WHERE id = $1", import_id, encoded)
             boards = await load(connection, [BOARD(board_id) for board_id in job.boards])
-        uow = UnitOfWork(store.now(), store.tuning, set(job.boards))
+        uow = store.begin(store.now(), set(job.boards))
         uow.signal(topics.rights_of(caller.organization_id))
         for (changed,) in boards.values():
             uow.signal(uow.put(changed).id)

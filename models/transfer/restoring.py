@@ -11,7 +11,6 @@ from wakeboard.models.agents.budgets import Charge
 from wakeboard.models.agents.seats import seat_owner
 from wakeboard.models.cards.changes import counted
 from wakeboard.models.comments.comment import Comment
-from wakeboard.models.gates.stages import counted_as
 from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.agents import EVERY_AGENT
 from wakeboard.models.notes.draft import Draft
@@ -25,6 +24,7 @@ from wakeboard.models.records.note import Note, Notebook, note_id
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import Session
 from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.stages.transitions import counted_as
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.storage.saving import insert

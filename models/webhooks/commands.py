@@ -1,7 +1,7 @@
 from wakeboard.models import text
 from wakeboard.models.boards.refs import writable_board
 from wakeboard.models.errors import BadInput
-from wakeboard.models.events.queries import event_number
+from wakeboard.models.history.queries import event_number
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.webhook import WEBHOOK, Webhook
 from wakeboard.models.refusals import InvalidInput

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 from wakeboard.errors import UserError
 from wakeboard.globs import globs_within, leaves_root, paths_within
 from wakeboard.models.errors import BadInput
-from wakeboard.models.gates.scope import clean_globs
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.schedules.timing import clean_cron, next_fire
+from wakeboard.models.stages.scope import clean_globs
 from wakeboard.models.storage.paging import make_cursor, read_cursor
 from wakeboard.team import TeamFileError, load_team
 from wakeboard.team.fields import Section

@@ -9,7 +9,7 @@ from wakeboard.clock.runner import Clock
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.schedules.queries import find_schedule
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ async def passes_at(world, moment, schedule, stores):
 async def test_staying_down_across_three_fire_times_gives_one_run(world, database_url, redis_url):
     schedule = await create_schedule(world.store, world.admin, agent="ann", cron="0 * * * *", prompt="Go")
     back = world.now + timedelta(hours=3, minutes=30)
-    async with Store.open(database_url, redis_url, now=lambda: world.now) as other:
+    async with open_store(database_url, redis_url, now=lambda: world.now) as other:
         schedule = await passes_at(world, back, schedule, [world.store, other])
     assert schedule.next_fire_at == back + timedelta(minutes=30)
     assert len(await world.sessions("ann")) == 1
@@ -57,7 +57,7 @@ async def test_two_servers_fire_once_across_a_daylight_saving_change(world, data
     schedule = await create_schedule(
         world.store, world.admin, agent="ann", cron=cron, timezone="America/New_York", prompt="Go"
     )
-    async with Store.open(database_url, redis_url, now=lambda: world.now) as other:
+    async with open_store(database_url, redis_url, now=lambda: world.now) as other:
         for quarter in range(1, 19):
             schedule = await passes_at(world, start + timedelta(minutes=15 * quarter), schedule, [world.store, other])
             if schedule.last_fired_at == world.now:

@@ -7,7 +7,7 @@ from tests.support.world import BLOCKED, DOING, DONE, TODO
 from wakeboard.clock import sweep
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.commands import update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 
 
 async def test_one_card_at_a_time_by_priority_then_age(world):

@@ -9,7 +9,7 @@ from tests.support.waiting import eventually
 from tests.support.world import BLOCKED, DOING, DONE
 from wakeboard.models.access import authenticate
 from wakeboard.models.agents.commands import update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.notes.commands import write_note
 from wakeboard.models.organizations.commands import create_organization, issue_key
@@ -18,7 +18,7 @@ from wakeboard.models.records.gate import Risk
 from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.sessions.commands import create_session, heartbeat
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 AGENTS = {
     "researcher": ("Finds and checks facts", 12),
@@ -53,7 +53,7 @@ class Showcase(GatedWorld):
         present = datetime.now(UTC)
         # Mornings up to the day before yesterday, so that no day's budget is shared with the present at any hour.
         world.now = present.replace(hour=9) - timedelta(days=14)
-        async with Store.open(database_url, redis_url, now=lambda: world.now) as world.store:
+        async with open_store(database_url, redis_url, now=lambda: world.now) as world.store:
             world.organization_id, world.token = await create_organization(world.store, "Showcase")
             world.admin = await authenticate(world.store, world.token)
             await world._hire_all()

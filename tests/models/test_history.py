@@ -3,7 +3,7 @@ from itertools import product
 
 from tests.support.world import DOING, DONE, TODO, every
 from wakeboard.models.cards.commands import comment_on_card
-from wakeboard.models.events.queries import cards_at, list_events
+from wakeboard.models.history.queries import cards_at, list_events
 from wakeboard.models.records.event import EventKind
 
 

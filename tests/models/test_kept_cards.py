@@ -9,10 +9,10 @@ import pytest
 from tests.models.test_random_operations import Driver
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
 from wakeboard.models.cards import commands
-from wakeboard.models.cards.page_cache import PageCache
 from wakeboard.models.cards.queries import list_cards
+from wakeboard.models.page_cache import PageCache
 from wakeboard.models.records.card import Card, CardStatus
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 FILTERS = [
     ({}, lambda card: True),
@@ -25,7 +25,7 @@ FILTERS = [
 
 @pytest.fixture
 async def other_server(world_database_url, redis_url):
-    async with Store.open(world_database_url, redis_url) as store:
+    async with open_store(world_database_url, redis_url) as store:
         yield store
 
 

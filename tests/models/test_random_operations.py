@@ -11,13 +11,13 @@ import pytest
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
 from wakeboard.clock.sweep import sweeps_following
 from wakeboard.models.agents.commands import delete_agent, update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards import commands as cards
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.cards.waiting import DUE, WaitReason, why_waiting
 from wakeboard.models.errors import Forbidden, Unauthenticated
-from wakeboard.models.events.queries import cards_at
 from wakeboard.models.events.recording import differences
+from wakeboard.models.history.queries import cards_at
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.records.card import TRACKED_FIELDS, CardStatus
 from wakeboard.models.records.session import SessionCause, SessionStatus

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards import listing
 from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.cards.queries import list_cards

@@ -8,7 +8,7 @@ from tests.support.world import DOING, World
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.agents.queries import find_agent
-from wakeboard.models.boards.commands import ensure_board
+from wakeboard.models.board_settings.commands import ensure_board
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards.queries import find_card
 from wakeboard.models.ids import board_of

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tests.support.world import World
 from wakeboard.models.boards.commands import start_new_era
 from wakeboard.models.errors import BadInput, Unauthenticated
-from wakeboard.models.events.queries import event_number
+from wakeboard.models.history.queries import event_number
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.records.caller import SYSTEM
 

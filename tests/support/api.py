@@ -65,8 +65,8 @@ class Org:
 async def new_org(server, name="Test"):
     """A new organization with an admin key, in this server's database."""
     from wakeboard.models.organizations.commands import create_organization
-    from wakeboard.models.store import Store
+    from wakeboard.models.wiring import open_store
 
-    async with Store.open(server.database_url, server.redis_url) as store:
+    async with open_store(server.database_url, server.redis_url) as store:
         created = await create_organization(store, name)
     return Org(str(created.id), server.url, created.token)

@@ -6,13 +6,13 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.support.world import DOING, World
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.gates import commands
 from wakeboard.models.records.gate import Stage, Verdict
 from wakeboard.models.records.session import SessionCause, SessionStatus
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.sessions.commands import heartbeat
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 BACKLOG, PLANNED, IN_PROGRESS, IN_REVIEW, BLOCKED, DONE = Stage
 PASS, FAIL, BLOCK = Verdict
@@ -32,7 +32,7 @@ class GatedWorld(World):
     @asynccontextmanager
     async def second_server(self, database_url, redis_url):
         other = copy.copy(self)
-        async with Store.open(database_url, redis_url, now=lambda: self.now) as other.store:
+        async with open_store(database_url, redis_url, now=lambda: self.now) as other.store:
             yield other
 
     async def spend(self, run, tokens):

@@ -7,9 +7,9 @@ from copy import copy
 
 from wakeboard.models.access import authenticate
 from wakeboard.models.organizations.commands import create_organization
-from wakeboard.models.store import Store
 from wakeboard.models.transfer.exporting import export_page
 from wakeboard.models.transfer.importing import finish_import, stage_import
+from wakeboard.models.wiring import open_store
 
 
 async def exported(world, by=None, between_pages=None):
@@ -47,7 +47,7 @@ async def imported(world, records, by=None, **options):
 @asynccontextmanager
 async def empty_organization(world, database_url, redis_url):
     other = copy(world)
-    async with Store.open(database_url, redis_url, now=lambda: other.now) as other.store:
+    async with open_store(database_url, redis_url, now=lambda: other.now) as other.store:
         other.token = (await create_organization(other.store, "Other")).token
         other.admin = await authenticate(other.store, other.token)
         yield other

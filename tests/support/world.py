@@ -13,13 +13,13 @@ from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards import commands as cards
 from wakeboard.models.cards.queries import explain, find_card
 from wakeboard.models.comments.queries import list_comments
-from wakeboard.models.events.queries import list_events
+from wakeboard.models.history.queries import list_events
 from wakeboard.models.organizations.commands import create_organization, issue_key
 from wakeboard.models.records.card import CardStatus
 from wakeboard.models.refusals import SessionEnded
 from wakeboard.models.sessions import commands as sessions
 from wakeboard.models.sessions.queries import find_session, list_sessions
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 TODO, DOING, BLOCKED, DONE = CardStatus
 
@@ -34,7 +34,7 @@ class World:
     @asynccontextmanager
     async def open(cls, database_url, redis_url):
         world = cls()
-        async with Store.open(database_url, redis_url, now=lambda: world.now) as world.store:
+        async with open_store(database_url, redis_url, now=lambda: world.now) as world.store:
             world.token = (await create_organization(world.store, "Test")).token
             world.admin = await authenticate(world.store, world.token)
             await world.hire("ann")

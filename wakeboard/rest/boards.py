@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import UNSET
 from msgspec.structs import asdict
 
-from wakeboard.models.boards.commands import ensure_board
+from wakeboard.models.board_settings.commands import ensure_board
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.boards.refs import board_id_for, no_board
 from wakeboard.models.cards import commands, queries

@@ -18,6 +18,7 @@ from wakeboard.models.errors import Problem
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.database import migrate
 from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 from wakeboard.server.logs import redact
 from wakeboard.services.local import DataFolderInUse, LocalServices, local_services, running_services
 from wakeboard.settings import Settings, load_settings
@@ -74,7 +75,7 @@ async def migrated_store(settings: Settings) -> AsyncIterator[Store]:
             "Wakeboard needs a writable database that its role owns, and that holds nothing else."
         ) from None
     await _refuse_newer_tables(settings.database_url)
-    async with Store.open(settings.database_url, settings.redis_url) as store:
+    async with open_store(settings.database_url, settings.redis_url) as store:
         yield store
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.gated import DONE, IN_PROGRESS, IN_REVIEW, refusal
 from wakeboard.models.agents.commands import update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.records.card import CardStatus as Status
 from wakeboard.models.records.gate import Stop
 from wakeboard.models.sessions.commands import create_session

@@ -7,7 +7,7 @@ import math
 import pytest
 
 from tests.support.gated import BACKLOG, BLOCKED, DONE, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.commands import update_card
 from wakeboard.models.records.card import CardStatus as Status
 from wakeboard.models.records.card import Outcome

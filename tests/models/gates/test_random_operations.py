@@ -10,9 +10,9 @@ from tests.models.gates.test_whole_boards import Crew
 from tests.support.gated import BACKLOG, BLOCK, BLOCKED, DONE, FAIL, IN_PROGRESS, IN_REVIEW, PASS, PLANNED
 from tests.support.world import DOING, every
 from wakeboard.models.agents.commands import delete_agent, update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.waiting import DUE
-from wakeboard.models.events.queries import cards_at
+from wakeboard.models.history.queries import cards_at
 from wakeboard.models.records.gate import VISIBLE_FIELDS, Risk, Stage
 from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.sessions.commands import cancel_session

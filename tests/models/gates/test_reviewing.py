@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.gated import BLOCK, BLOCKED, DONE, FAIL, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
 from wakeboard.models.agents.commands import delete_agent, update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.errors import Forbidden
 from wakeboard.models.records.card import CardStatus as Status
 from wakeboard.models.records.gate import Risk

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wakeboard.globs import globs_within, paths_within
-from wakeboard.models.gates.scope import clean_globs, clean_paths
 from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.stages.scope import clean_globs, clean_paths
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,9 @@ from tests.support.gated import BLOCKED, DONE, FAIL, PASS
 from tests.support.world import DOING, every
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.errors import Unauthenticated
-from wakeboard.models.gates.refusals import StaleRevision, WipLimit
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.refusals import SessionEnded, StillStopping
+from wakeboard.models.stages.refusals import StaleRevision, WipLimit
 
 WORKERS = ["ann", "bob", "cy", "di"]
 

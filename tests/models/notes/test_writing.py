@@ -14,7 +14,7 @@ from wakeboard.models.notes.queries import list_notes, read_notes
 from wakeboard.models.privacy.policy import policy_of
 from wakeboard.models.records.note import ROOM, NoteScope
 from wakeboard.models.refusals import AlreadySuperseded, InvalidInput, NotAllowed, NotesFull, Refusal, UnknownNote
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 
 async def test_the_same_finding_leaves_one_note(world):
@@ -138,7 +138,7 @@ async def test_concurrent_writers_never_fork_a_chain_or_pass_the_cap(world, worl
     monkeypatch.setitem(ROOM, NoteScope.TREE, 8)
     loop = asyncio.get_running_loop()
     seen = set()
-    async with Store.open(world_database_url, redis_url) as other:
+    async with open_store(world_database_url, redis_url) as other:
 
         @settings(max_examples=25, deadline=None, derandomize=True, database=None)
         @given(st.lists(st.tuples(st.integers(0, 15), st.none() | st.integers(1, 4)), min_size=10, max_size=40))
@@ -151,6 +151,6 @@ async def test_concurrent_writers_never_fork_a_chain_or_pass_the_cap(world, worl
 
 
 async def test_a_tree_holds_500(world, world_database_url, redis_url):
-    async with Store.open(world_database_url, redis_url) as other:
+    async with open_store(world_database_url, redis_url) as other:
         results = await race(world, (world.store, other), [(n, None) for n in range(520)])
     assert sum(isinstance(result, NotesFull) for result in results) == 20

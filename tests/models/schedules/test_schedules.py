@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.world import BLOCKED, DOING, DONE, TODO
 from wakeboard.models.agents.commands import delete_agent, update_agent
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.queries import find_card
 from wakeboard.models.errors import Forbidden
 from wakeboard.models.records.card import Outcome

@@ -6,7 +6,7 @@ import pytest
 from tests.support import GraphQLErrors
 from wakeboard.models.access.authentication import authenticate, until_revoked
 from wakeboard.models.sign_in.commands import BROWSER_KEY_LIFETIME, LIFETIME, create_sign_in_code, redeem_sign_in_code
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 
 CREATE = """mutation($person: String!) {
   createSignInCode(input: {person: $person}) { ... on SignInCodeCreated { code } ... on InvalidInput { field } } }"""
@@ -46,7 +46,7 @@ async def test_a_code_is_no_key_and_a_key_is_no_code(org):
 
 async def test_a_code_expires(org, server):
     then = datetime.now(UTC) - LIFETIME
-    async with Store.open(server.database_url, server.redis_url, now=lambda: then) as store:
+    async with open_store(server.database_url, server.redis_url, now=lambda: then) as store:
         issued = await create_sign_in_code(store, await authenticate(store, org.token), person="operator")
     assert await error_code(org.using(issued.code).gql(REDEEM)) == "UNAUTHENTICATED"
 
@@ -54,7 +54,7 @@ async def test_a_code_expires(org, server):
 async def test_a_browsers_key_expires(org, server):
     code = await new_code(org)
     then = datetime.now(UTC) - BROWSER_KEY_LIFETIME - timedelta(minutes=1)
-    async with Store.open(server.database_url, server.redis_url, now=lambda: then) as store:
+    async with open_store(server.database_url, server.redis_url, now=lambda: then) as store:
         old = await redeem_sign_in_code(store, await authenticate(store, code.token), name="old")
     await (await new_code(org)).gql(REDEEM)
     assert await error_code(org.using(old.token).gql("{ viewer { id } }")) == "UNAUTHENTICATED"
@@ -65,7 +65,7 @@ async def test_a_browsers_key_expires(org, server):
 async def test_a_subscription_ends_when_its_key_expires(org, server):
     token = (await (await new_code(org)).gql(REDEEM))["redeemSignInCode"]["token"]
     later = datetime.now(UTC) + BROWSER_KEY_LIFETIME
-    async with Store.open(server.database_url, server.redis_url, now=lambda: later) as store:
+    async with open_store(server.database_url, server.redis_url, now=lambda: later) as store:
         await asyncio.wait_for(until_revoked(store, token, await authenticate(store, token)), 30)
 
 

@@ -6,9 +6,9 @@ import pytest
 from tests.support.gated import refusal
 from tests.support.transfer import finished, imported, staged
 from tests.support.world import BLOCKED, DOING, DONE, TODO
-from wakeboard.models.boards.commands import configure_board
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.queries import list_cards
-from wakeboard.models.events.queries import follow_board
+from wakeboard.models.history.queries import follow_board
 from wakeboard.models.transfer import importing, staging
 from wakeboard.models.transfer.importing import KEPT_FOR, discard_import, forget_old_imports
 

@@ -11,7 +11,7 @@ from tests.schema.execution import toy
 from tests.support.api import Org
 from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
-from wakeboard.models.store import Store
+from wakeboard.models.wiring import open_store
 from wakeboard.schema.transport import GraphQLEndpoint
 
 
@@ -22,7 +22,7 @@ def world():
 
 @pytest.fixture
 async def store(server):
-    async with Store.open(server.database_url, server.redis_url) as opened:
+    async with open_store(server.database_url, server.redis_url) as opened:
         yield opened
 
 

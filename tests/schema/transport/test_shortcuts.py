@@ -12,7 +12,7 @@ from tests.schema.transport.boards import add_card, new_key, open_board, revoke,
 from tests.schema.transport.sockets import connect
 from tests.support import new_org
 from wakeboard.models.access.authentication import authenticate
-from wakeboard.models.cards.page_cache import PageCache
+from wakeboard.models.page_cache import PageCache
 from wakeboard.schema import boards
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.sharing import is_covered, is_shareable

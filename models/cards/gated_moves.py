@@ -12,16 +12,16 @@ from msgspec.structs import replace
 from wakeboard.models.cards import checks
 from wakeboard.models.cards.moving import defer_claim
 from wakeboard.models.events.recording import record
-from wakeboard.models.gates import clauses
-from wakeboard.models.gates.independence import panel_of, require_no_reviewer_works
-from wakeboard.models.gates.refusals import GateFailed, IllegalMove, WipLimit
-from wakeboard.models.gates.state import gate_of, gating_of, policy_of
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.records.card import Card, CardStatus, Outcome
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Attempt, AttemptOutcome, Clause, Gate, Risk, Stage, Stop
 from wakeboard.models.records.gate_policy import Gating, Policy
 from wakeboard.models.refusals import Refusal
+from wakeboard.models.stages import clauses
+from wakeboard.models.stages.independence import panel_of, require_no_reviewer_works
+from wakeboard.models.stages.refusals import GateFailed, IllegalMove, WipLimit
+from wakeboard.models.stages.state import gate_of, gating_of, policy_of
 from wakeboard.models.unit_of_work import UnitOfWork
 
 T = TypeVar("T")

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from wakeboard.models.agents.members import find_member, named
-from wakeboard.models.gates.refusals import NotIndependent
-from wakeboard.models.gates.state import gate_of, policy_of
 from wakeboard.models.named_queries.sessions import SESSION, TREE
 from wakeboard.models.records.agent import Agent, fold
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import SessionCause
 from wakeboard.models.refusals import NotAllowed
+from wakeboard.models.stages.refusals import NotIndependent
+from wakeboard.models.stages.state import gate_of, policy_of
 from wakeboard.models.storage.query import Query
 from wakeboard.models.unit_of_work import UnitOfWork
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from wakeboard.globs import globs_within, paths_within
-from wakeboard.models.gates.refusals import GateFailed
 from wakeboard.models.records.gate import Clause, Gate, Risk, Stop, Verdict
 from wakeboard.models.records.gate_policy import Policy
+from wakeboard.models.stages.refusals import GateFailed
 
 _ADVICE = {
     Clause.BUDGET: "its token budget is used up",

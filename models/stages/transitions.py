@@ -7,8 +7,6 @@ from msgspec.structs import replace
 
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.events.recording import differences
-from wakeboard.models.gates import clauses
-from wakeboard.models.gates.state import gate_of, gating_of, policy_of, update_gating
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM, Caller
@@ -16,6 +14,8 @@ from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EVERYONE, FieldChange
 from wakeboard.models.records.gate import VISIBLE_FIELDS, Attempt, AttemptOutcome, Clause, Gate, Stage, Stop
 from wakeboard.models.records.gate_policy import StageCounts
+from wakeboard.models.stages import clauses
+from wakeboard.models.stages.state import gate_of, gating_of, policy_of, update_gating
 from wakeboard.models.unit_of_work import UnitOfWork
 
 # The event's reason when a move went round the gates.

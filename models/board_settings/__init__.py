@@ -1,0 +1,1 @@
+"""The commands that open a board and change its settings, which span several concepts."""

@@ -1,0 +1,1 @@
+"""Reading what has happened on a board."""

@@ -21,7 +21,8 @@ from wakeboard.models.storage.rows import Record
 from wakeboard.models.unit_of_work import UnitOfWork
 
 LISTED = 100
-# Past this many, stamping goes on in the next sweeps, so that a huge digest never holds the board's lock for long.
+# At most this many cards are marked as reported in one sweep, so that a huge digest never holds the board's lock for
+# long.
 STAMPED_AT_ONCE = 250
 
 

@@ -8,7 +8,7 @@ log = logging.getLogger("wakeboard.clock")
 
 
 def log_failure(write: asyncio.Future[Any]) -> None:
-    """For a write of the clock's, which nobody awaits. What it left undone is still due at the next pass."""
+    """Log the failure of a write that the clock does not await. Its work is still due, so the next pass tries again."""
     error = write.exception()
     if error and not isinstance(error, Unavailable):
         log.error("A sweep failed", exc_info=error)

@@ -1,4 +1,8 @@
-"""Fails sessions whose gateway has gone quiet, which frees their cards, and stops waiting for ended ones' runs."""
+"""Expires leases.
+
+A running session whose lease lapses fails, which frees its cards. For a session that has already ended, the lapse means
+that its run counts as stopped.
+"""
 
 import asyncio
 from datetime import datetime, timedelta
@@ -17,7 +21,10 @@ _LAPSING = "SELECT * FROM sessions WHERE lease_until <= $1 ORDER BY lease_until 
 
 
 def lapses_at(session: Session, lease: timedelta, outage: Outage) -> datetime | None:
-    """The last outage lengthens a lease, but never to more than a whole lease from that outage's end."""
+    """When the session's lease lapses.
+
+    Time when every server was down is added to it, up to one whole lease after that outage.
+    """
     if session.lease_until is None:
         return None
     return max(session.lease_until, min(session.lease_until + outage.length, outage.ended_at + lease))

@@ -65,7 +65,7 @@ class Clock:
         """Start whatever is due. Its cost follows what is due, not what is stored."""
         store, now = self._store, self._store.now()
         horizon = now + self._interval
-        # A server that has only just started cannot vouch for any of the time since another was last seen.
+        # A server that has only just started must assume an outage since another server was last seen.
         outage = await check_in(
             store, self._interval * 1.5 + timedelta(seconds=1) if self._has_checked_in else timedelta()
         )

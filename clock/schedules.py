@@ -36,7 +36,7 @@ def fire_if_due(uow: UnitOfWork, schedule_id: str) -> None:
     if schedule.next_fire_at is None or schedule.next_fire_at > uow.now:
         return
     schedule = timed(uow, schedule)
-    # With no card to be held, runs would pile up for as long as no gateway takes them.
+    # A schedule with no card has nothing that marks it busy, so its runs would pile up while no gateway takes them.
     last = schedule.last_session_id if schedule.card_id is None else None
     if last and uow.require(SESSION(last)).status is SessionStatus.QUEUED:
         skip(uow, schedule, f"Session {last} is still queued.")

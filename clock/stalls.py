@@ -8,7 +8,7 @@ from wakeboard.clock.failures import log
 from wakeboard.models.storage.database import STALL_SECONDS
 from wakeboard.models.store import Store
 
-# Locking a row is what gives a transaction its `backend_xid`.
+# Only a transaction that has locked or written a row has a `backend_xid`.
 _END_STALLED = """SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
 WHERE datname = current_database() AND usename = current_user AND application_name = 'wakeboard'
   AND backend_xid IS NOT NULL AND wait_event_type = 'Client' AND state_change < now() - make_interval(secs => $1)"""

@@ -1,6 +1,6 @@
 """The cards that each page last held, so that reading it again loads only those whose rows have changed.
 
-On every read PostgreSQL still says which cards are on the page, and which writing of each row is current. So nothing
+On every read PostgreSQL still says which cards are on the page, and which version of each row is current. So nothing
 here relies on events or on being told, and a change by another server or an import is seen like any other.
 """
 
@@ -15,7 +15,7 @@ from wakeboard.models.records.card import PROSE_FIELDS, Card
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.storage.where import Where
 
-# Names one writing of a card's row, among those of its board. `xmin` is the transaction that wrote it. A standby that
+# Identifies one version of a card's row within its board. `xmin` is the transaction that wrote it. A standby that
 # takes over may use the numbers of lost transactions again, which the time tells apart.
 STAMP = "concat(number, ' ', xmin, ' ', updated_at)"
 _WITHOUT_PROSE = ", ".join(field for field in Card.__struct_fields__ if field not in PROSE_FIELDS)
@@ -24,9 +24,9 @@ _WITHOUT_PROSE = ", ".join(field for field in Card.__struct_fields__ if field no
 class Stamped(Row, frozen=True):
     """A page as PostgreSQL gives it."""
 
-    # In the page's order. None where a walk gave up.
+    # In the page's order. None marks where a scan reached its limit without filling the page.
     stamps: list[str | None]
-    # The cards that were not kept, by stamp.
+    # The cards that were not in the cache, by stamp.
     fresh: dict[str, Card]
 
     def __add__(self, rest: "Stamped") -> "Stamped":
@@ -44,7 +44,7 @@ class CachedPage:
     cards: dict[str, Card]
     bytes: int
 
-    def asking_for(self, where: Where, page: str) -> str:
+    def sql_for(self, where: Where, page: str) -> str:
         """SQL for a Stamped. `page` gives each card's `id` and `stamp`."""
         known = f"SELECT string_to_table({where.bind(','.join(self.cards))}, ',')"
         card = f"SELECT card FROM (SELECT {'*' if self.has_prose else _WITHOUT_PROSE} FROM cards) card"
@@ -69,14 +69,14 @@ class PageCache:
     def get(self, key: Hashable, has_prose: bool) -> CachedPage:
         return self._pages.get((key, has_prose)) or CachedPage(has_prose, {}, bytes=1_000)
 
-    def keep(self, key: Hashable, page: CachedPage) -> None:
+    def put(self, key: Hashable, page: CachedPage) -> None:
         # One huge page must not push out all the others.
         if page.bytes <= self._pages.maxsize // 4:
             self._pages[key, page.has_prose] = page
 
 
 def _bytes(card: Card) -> int:
-    """About the most memory that it can hold."""
+    """A generous estimate of the memory that the card takes."""
     size = 1_400
     for text in (card.title, card.body, card.note, card.parked_because):
         if text:

@@ -41,7 +41,7 @@ def review_marks(uow: UnitOfWork, changed: Sequence[Agent]) -> None:
     for before in changed:
         if before.budget:
             by_board.setdefault(before.budget_board_id, []).append(before)
-    # Even where there is no mark, since a write that saw the agent as it was could be making one.
+    # Lock the boards even where they have no mark: a write that saw the old budget could be adding one now.
     uow.hold(by_board)
     uow.expect(map(BOARD, by_board))
     for board_id, agents in by_board.items():

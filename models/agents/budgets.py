@@ -69,7 +69,7 @@ def payers(uow: UnitOfWork, agent_id: str, root_agent_id: str) -> list[Agent]:
 
 
 def allowance(uow: UnitOfWork, *agents: Agent) -> Allowance:
-    """The least that any of these has left."""
+    """What is left of the tightest of these agents' budgets."""
     tokens, micro_usd = [], []
     for agent in agents:
         if budget := agent.budget:

@@ -11,7 +11,10 @@ from wakeboard.models.unit_of_work import UnitOfWork
 
 
 async def start_new_era(store: Store) -> None:
-    """After restoring a backup: make cursors from the lost future an error, even once their numbers are used again."""
+    """Call this after restoring a backup.
+
+    It invalidates the cursors that were issued after the backup was made, whose event numbers will be used again.
+    """
     era = secrets.token_hex(4)
 
     def turn(board_id: str) -> asyncio.Future[None]:

@@ -27,7 +27,7 @@ async def find_board(store: Store, caller: Caller, ref: str | None) -> Board | N
 async def list_boards(
     store: Store, caller: Caller, *, first: int | None = None, after: str | None = None
 ) -> Page[Board]:
-    """Those in use, and those that seat anyone."""
+    """The boards that are in use, and those on which any agent is seated."""
     require_reader(caller)
     size = page_size(first)
     where = Where().add("b.organization_id = {0}", caller.organization_id)

@@ -14,10 +14,10 @@ class _Link(Record, frozen=True, kw_only=True):
 
 
 class _Awaited(Record, frozen=True, kw_only=True):
-    """A card that another names as a blocker."""
+    """A card that another card names as a blocker."""
 
 
-# These cards, separated by spaces, with their blockers, those cards' blockers, and so on.
+# Finds the given cards (ids separated by spaces), their blockers, those cards' blockers, and so on.
 _UPSTREAM = NamedQuery(
     _Link,
     """WITH RECURSIVE upstream(id) AS (

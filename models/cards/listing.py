@@ -12,7 +12,7 @@ from wakeboard.models.storage.reader import Reader, Select
 from wakeboard.models.storage.rows import Count
 from wakeboard.models.storage.where import Where
 
-# Testing one card costs about as much as taking this many from the index of words.
+# Testing one card against a filter costs about as much as reading this many entries from the search index.
 _TEST_COST = 3
 _STAGES = {
     CardStatus.TODO: (Stage.BACKLOG, Stage.PLANNED),
@@ -28,27 +28,28 @@ class Listing:
     stages: Collection[Stage] | None
     assignee: str | None
     filters: list[Filter]
-    kept: CachedPage
+    cached: CachedPage
 
     async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> CachedPage:
         """In the order of `columns`, starting after a number in the first of them."""
         starts = {column: after if column is columns[0] else 0 for column in columns}
         if self.filters:
-            return self.kept.updated(await read.on_indexes(lambda select: self._search(select, starts, limit)))
-        return self.kept.updated(await self._read(read.together_on_indexes, starts, limit, None))
+            return self.cached.updated(await read.on_indexes(lambda select: self._search(select, starts, limit)))
+        return self.cached.updated(await self._read(read.together_on_indexes, starts, limit, None))
 
     async def _search(self, select: Select, starts: dict[CardStatus, int], limit: int) -> Stamped:
         card_filter, share, open_share = await rarest(select, self.board, self.filters)
         done = {CardStatus.DONE: starts[CardStatus.DONE]} if CardStatus.DONE in starts else {}
         if open_share != 0 or len(done) == len(starts) or not self._is_common(share, limit):
-            return await self._sift(select, starts, limit, card_filter, share)
-        # A word of closing notes, such as "merged". A walk would test every open card in vain.
+            return await self._filter(select, starts, limit, card_filter, share)
+        # The word is common in done cards but absent from open ones, such as "merged". Scanning would test every open
+        # card and find none, so the open columns are filtered separately.
         still_open = {column: start for column, start in starts.items() if column not in done}
-        found = await self._sift(
+        found = await self._filter(
             select, still_open, limit, card_filter, await share_marked_open(select, self.board, card_filter)
         )
         room = limit - len(found.stamps)
-        return found + await self._sift(select, done, room, card_filter, share) if room else found
+        return found + await self._filter(select, done, room, card_filter, share) if room else found
 
     async def count(self, select: Select, columns: Sequence[CardStatus]) -> int:
         card_filter = (await rarest(select, self.board, self.filters)).card_filter if self.filters else None
@@ -65,14 +66,16 @@ class Listing:
         return sum(getattr(self.board.counts, column.lower()) for column in CardStatus)
 
     def _is_common(self, share: float, limit: int) -> bool:
-        """Whether walking the columns should fill the page sooner than the index could list all who pass."""
+        """Whether so many cards match that scanning in order fills the page sooner than the search index could list
+        them all.
+        """
         return share * self._size * share > limit * _TEST_COST
 
-    async def _sift(
+    async def _filter(
         self, select: Select, starts: dict[CardStatus, int], limit: int, card_filter: Filter, share: float
     ) -> Stamped:
         if self._is_common(share, limit):
-            found = await self._walk(select, starts, limit, patience=max(1, int(share * self._size)))
+            found = await self._scan_in_order(select, starts, limit, most_rows=max(1, int(share * self._size)))
             if all(found.stamps):
                 return found
         return await self._read(select, starts, limit, card_filter)
@@ -84,13 +87,15 @@ class Listing:
         prelude, tests = self._tests(where, card_filter, starts)
         size = where.bind(limit)
         columns = [[f"{scan} LIMIT {size}" for scan in self._scans(where, *start, tests)] for start in starts.items()]
-        page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({_in_turn(columns, size)}) cards"
+        page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({_concatenated(columns, size)}) cards"
         return await self._fetch(select, where, page) if any(columns) else NOTHING
 
-    async def _walk(self, select: Select, starts: dict[CardStatus, int], limit: int, patience: int) -> Stamped:
+    async def _scan_in_order(
+        self, select: Select, starts: dict[CardStatus, int], limit: int, most_rows: int
+    ) -> Stamped:
         where = Where()
         _, passes = self._tests(where, None, starts)
-        size, last = where.bind(limit), where.bind(patience)
+        size, last = where.bind(limit), where.bind(most_rows)
         columns = [
             [
                 f"""SELECT id, number, CASE WHEN step < {last} THEN {STAMP} END AS stamp
@@ -100,10 +105,10 @@ class Listing:
             ]
             for start in starts.items()
         ]
-        return await self._fetch(select, where, _in_turn(columns, size)) if any(columns) else NOTHING
+        return await self._fetch(select, where, _concatenated(columns, size)) if any(columns) else NOTHING
 
     async def _fetch(self, select: Select, where: Where, page: str) -> Stamped:
-        sql = self.kept.asking_for(where, page)
+        sql = self.cached.sql_for(where, page)
         return (await select(Stamped, sql, *where.arguments))[0]
 
     def _tests(self, where: Where, indexed: Filter | None, columns: Collection[CardStatus]) -> tuple[str, str]:
@@ -116,7 +121,7 @@ class Listing:
         return prelude, " AND ".join(["number = ANY((SELECT numbers FROM passing)::bigint[])", *tests])
 
     def _scans(self, where: Where, column: CardStatus, after: int, tests: str) -> list[str]:
-        """Between them they give the column's cards, each by number."""
+        """The SQL index scans that together cover the column. Each gives its cards in order of number."""
         stages = [stage for stage in _STAGES[column] if stage in (self.stages or ())]
         if self.stages is not None and not stages:
             return []
@@ -125,19 +130,23 @@ class Listing:
             if self.assignee is not None:
                 rest += f" AND assignee = {where.bind(self.assignee)}"
             rest += f" AND gate IS NOT NULL AND status = '{column}'"
-            return [_along("gate->>'stage'", f"'{stage}'", rest) for stage in stages]
+            return [_index_scan("gate->>'stage'", f"'{stage}'", rest) for stage in stages]
         if self.assignee is not None:
-            return [_along("assignee", where.bind(self.assignee), f"{rest} AND status = '{column}'")]
-        return [_along("status", f"'{column}'", rest)]
+            return [_index_scan("assignee", where.bind(self.assignee), f"{rest} AND status = '{column}'")]
+        return [_index_scan("status", f"'{column}'", rest)]
 
 
-def _along(key: str, value: str, rest: str) -> str:
-    """With BETWEEN in place of `=`, only the index on `key` gives this order, whatever the statistics say."""
+def _index_scan(key: str, value: str, rest: str) -> str:
+    """SQL for one index scan.
+
+    BETWEEN in place of `=` leaves the index on `key` as the only way to get this order, so stale statistics cannot
+    mislead the planner.
+    """
     return f"""SELECT id, board_id, number, labels, xmin, updated_at FROM cards
                WHERE {rest} AND {key} BETWEEN {value} AND {value} ORDER BY {key}, number"""
 
 
-def _in_turn(columns: list[list[str]], size: str) -> str:
+def _concatenated(columns: list[list[str]], size: str) -> str:
     """The columns are read in order, and only until the page is full."""
     merged = [
         f"({scans[0]})" if len(scans) == 1 else f"(({') UNION ALL ('.join(scans)}) ORDER BY number)"

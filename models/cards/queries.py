@@ -22,7 +22,7 @@ from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _COLUMNS = list(CardStatus)
-# The cards whose `waiting` turns on their assignee's other cards, its budget, or the board's pause.
+# The cards whose `waiting` depends on their assignee's other cards, its budget, or the board's pause.
 _QUEUED_FOR = NamedQuery(
     Card,
     f"""SELECT * FROM cards WHERE board_id = wanted.board AND ready AND wanted.agent = '{EVERYONE}'
@@ -72,7 +72,8 @@ async def list_cards(
     """In column order, and oldest first within a column. Without `prose`, every card's PROSE_FIELDS are blank."""
     size = page_size(first)
     scope = f"{board.id}:cards"
-    # A cursor carries the first page's moment, so that following the board from there covers every page.
+    # Each page's cursor carries the board's version at the first page, so a subscription from that version misses no
+    # change to any page.
     moment, era, column, number = (
         read_cursor(after, scope, int, str, int, int) if after is not None else (board.last_event, board.era, 0, 0)
     )
@@ -84,7 +85,7 @@ async def list_cards(
 
     ahead = [each for each in columns if _COLUMNS.index(each) >= column]
     start = number if _COLUMNS[column] in ahead else 0
-    # Any page of the same board would give the right answer, so a hash can stand for filters of any length.
+    # The cache key can be a hash of the filters: after a collision the answer is still right, only slower.
     key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search))
     listing = Listing(board, stage, assignee, filters_for(label, search), store.pages.get(key, prose))
 
@@ -94,7 +95,7 @@ async def list_cards(
         return await store.read.on_indexes(lambda select: listing.count(select, columns))
 
     kept = await listing.cards(store.read, ahead, start, size + 1)
-    store.pages.keep(key, kept)
+    store.pages.put(key, kept)
     page = page_of(
         list(kept.cards.values()),
         size,
@@ -107,7 +108,7 @@ async def list_cards(
 
 
 def explain(store: Store, card: Card) -> Waiting | Awaitable[Waiting | None] | None:
-    """Why nobody works on the card. Most cards can say so themselves, and then there is nothing to await."""
+    """Why nobody works on the card. For most cards that needs no look-up, and the answer is returned directly."""
     if not depends_on_board(card):
         return own_waiting(card)
 

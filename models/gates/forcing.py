@@ -1,4 +1,4 @@
-"""The one way round the gates."""
+"""Forcing a move, which is the only way to bypass the gates."""
 
 from msgspec.structs import replace
 

@@ -97,7 +97,7 @@ def advance(uow: UnitOfWork, before: Card, panel: Collection[str]) -> Card:
 def _go_on(uow: UnitOfWork, card: Card, panel: Collection[str]) -> Card:
     card = advance(uow, card, panel)
     if card.stage is Stage.IN_REVIEW and not uow.board(card.board_id).paused:
-        # A reviewer may have lost its independence, and the one that stands in be still to wake.
+        # A reviewer may have lost its independence, in which case its replacement has yet to be woken.
         open_reviews = gating_of(uow, card.board_id).open_reviews
         if any(gate_of(card).verdict_of(name) is None and name not in open_reviews for name in panel):
             sweep_by(uow, card.board_id, uow.now)
@@ -114,7 +114,7 @@ def _send_back(uow: UnitOfWork, before: Card) -> Card:
     card = with_gate(before, retries=gate_of(before).retries + 1)
     if gate_of(card).retries > policy_of(uow, card).retry_ceiling:
         return block(uow, card, Stop.RETRY_CEILING)
-    # The retry ceiling bounds this loop, so the wake that follows is paid for in advance.
+    # The retry ceiling already bounds this loop, so the next wake does not count toward the wake limit.
     card = replace(back_in_line(card), wakes_spent=card.wakes_spent - 1)
     return save_card(uow, before, card, reason="sent_back")
 

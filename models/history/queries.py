@@ -149,7 +149,7 @@ async def follow_board(
     card_id: str | None = None,
     kinds: Collection[EventKind] | None = None,
 ) -> AsyncGenerator[list[Event], None]:
-    """Runs of events after the cursor, or from now without one. Close it with `aclosing`."""
+    """Batches of events after the cursor, or from now without one. Close it with `aclosing`."""
     found = await find_board(store, caller, board)
     if found is None:
         raise BadInput(no_board(caller, board).message)

@@ -17,7 +17,7 @@ LONGEST_TAG = 64
 _LONGEST_GIST = 160
 _KIND = re.compile(r"\w[\w-]{0,31}")
 _WIDE_STOPS = "\u3002\uff01\uff1f"
-# Not every mark: the last one of "C#", "50%" or "f()" is part of what is said.
+# Only sentence punctuation is stripped: the last character of "C#", "50%" or "f()" is part of the meaning.
 _CLOSING = f" .!?,;:\u2026\u3001\uff0c\uff0e\uff1a\uff1b\u061f\u0964{_WIDE_STOPS}"
 _SENTENCE = re.compile(rf".*?(?:[.!?](?= )|[{_WIDE_STOPS}]|$)")
 
@@ -41,7 +41,7 @@ class Draft(NamedTuple):
         return cls(text, kind, tuple(dict.fromkeys(map(fold, tags))))
 
     def digest(self, secret: str) -> str:
-        """Keyed, so that someone who sees a digest cannot test a guess at the text against it."""
+        """A keyed hash, so that someone who sees a digest cannot test a guess at the text against it."""
         words = " ".join(fold(self.text).split())
         said = [self.kind, sorted(self.tags), words.rstrip(_CLOSING) or words]
         return hmac.digest(secret.encode(), msgspec.json.encode(said), "sha256").hex()

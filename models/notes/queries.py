@@ -27,7 +27,7 @@ from wakeboard.models.text import is_storable
 _PUBLIC = "number, session_id, agent, kind, labels, supersedes, superseded_by, created_at"
 _WHOLE = f"{_PUBLIC}, text, tags, weight"
 _GISTS = f"{_PUBLIC}, gist AS text, tags, weight"
-# Without the weight too, or the view that fits a budget would give away how long a text is.
+# The weight is hidden too. Otherwise the view that fits a budget would reveal how long a text is.
 _BARE = f"{_PUBLIC}, NULL AS text, NULL AS tags, 0 AS weight"
 
 _TEXTS = "SELECT number, text FROM notes WHERE notebook_id = $1 AND number = ANY($2::int[])"
@@ -186,7 +186,8 @@ async def _with_texts(store: Store, notebook_id: str, entries: Sequence[Entry]) 
 
 async def _stub(store: Store, caller: Caller, notebook: Notebook, budget: int) -> Reading:
     if not reads_content(caller):
-        views.stub(notebook.held, notebook.last_number, (), (), budget)  # The same budgets are too small for everyone.
+        # Whether a budget is refused as too small must not depend on what the caller may read.
+        views.stub(notebook.held, notebook.last_number, (), (), budget)
         return Reading(View.STUB, None, (), notebook.held)
     kinds, tags = await asyncio.gather(*[store.read.select(NameCount, sql, notebook.id) for sql in (_KINDS, _TAGS)])
     text, named = views.stub(notebook.held, notebook.last_number, kinds, tags, budget)

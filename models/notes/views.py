@@ -81,7 +81,7 @@ def render(heading: str, entries: Sequence[Entry]) -> str:
 def stub(
     held: int, newest: int, kinds: Sequence[NameCount], tags: Sequence[NameCount], budget: int
 ) -> tuple[str, list[NameCount]]:
-    """The text, and the tags that it names. Tallies come commonest first, and a tight budget gets fewer of them."""
+    """The text, and the tags that it names. The counts come commonest first, and a tight budget gets fewer of them."""
     for most in (MOST_TALLIES, 3, 0):
         lines = [f"{held} notes, up to #{newest}. To read some, give kinds, tags, after, limit or a bigger budget."]
         for title, counts in (("Kinds", kinds), ("Tags", tags)):

@@ -31,7 +31,8 @@ _OF_SESSION = NamedQuery(
     """SELECT * FROM questions
        WHERE (from_root_id = wanted.root AND from_session_id = wanted.session
               OR to_root_id = wanted.root AND to_session_id = wanted.session)
-       AND id > wanted.after ORDER BY id || '' LIMIT wanted.size""",  # The || keeps the planner off the primary key.
+       # The || stops the planner from scanning the primary key for this order.
+       AND id > wanted.after ORDER BY id || '' LIMIT wanted.size""",
     root="text",
     session="text",
     after="text",
@@ -107,7 +108,7 @@ async def follow_questions(
 
 
 def _is_party(caller: Caller, question: Question) -> bool:
-    """Each of the two has gained the other's labels already."""
+    """Whether the caller asked or was asked. Both sessions have already gained each other's labels."""
     return caller.session_id in (question.from_session_id, question.to_session_id)
 
 

@@ -25,7 +25,7 @@ def fire(uow: UnitOfWork, schedule: Schedule) -> Schedule:
     if because := _held_back(uow, card):
         return skip(uow, schedule, because)
     if refusal := over_budget(uow, agent):
-        # As with wakes, only the first card of a period is put in front of the owner.
+        # As with wakes, only the first over-budget card of a budget period is parked.
         is_news = card is not None and mark_out_of_budget(uow, card.board_id, agent)
         return skip(uow, schedule, refusal.message, parking=is_news)
     session = _start_on(uow, schedule, agent, card) if card else _start_without_card(uow, schedule, agent)
@@ -63,7 +63,7 @@ def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card) -
         assignee=agent.name,
         session_id=session.id,
         parked_because=None,
-        # What an earlier run waited on would keep this one from finishing.
+        # Drop the blockers that an earlier run added, which would keep this run from finishing.
         blockers=(),
         blocked_by=(),
     )

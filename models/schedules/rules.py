@@ -48,7 +48,7 @@ def change(uow: UnitOfWork, before: Schedule, settings: dict[str, Any]) -> Sched
 
 
 def timed(uow: UnitOfWork, schedule: Schedule) -> Schedule:
-    """Counting from now, and not from the last fire, is what collapses the fires that were missed."""
+    """The next fire is counted from now, not from the last one, so that missed fires collapse into one."""
     moment = None if schedule.paused else next_fire(schedule.cron, schedule.timezone, uow.now)
     return replace(schedule, next_fire_at=moment)
 

@@ -1,4 +1,4 @@
-"""Filters that the index of words can answer: a search, or a label."""
+"""Filters that the search index can answer: a search, or a label."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from wakeboard.models.storage.where import Where
 
 LONGEST_SEARCH = 1_000
 _SAMPLE = 96
-# Multiples of this spread evenly over a board, and fall in step with no pattern in it.
+# Multiples of this spread a sample evenly over a board, and do not line up with any repeating pattern in its cards.
 _GOLDEN_RATIO = 0.6180339887
 
 
@@ -68,7 +68,7 @@ def numbers_passing(card_filter: Filter, board: Board, where: Where, *, only_ope
 async def rarest(select: Select, board: Board, filters: list[Filter]) -> Estimate:
     """The filter that the fewest cards pass.
 
-    It takes a sample, since PostgreSQL's statistics know nothing of one board, and lag behind a bulk load.
+    This samples the board, since PostgreSQL's statistics know nothing of one board, and lag behind a bulk load.
     """
     where = Where()
     tests = ", ".join(f"({card_filter.test(where)})::int AS test{n}" for n, card_filter in enumerate(filters))
@@ -88,7 +88,7 @@ async def share_marked_open(select: Select, board: Board, card_filter: Filter) -
 
 
 def _has(query: str) -> str:
-    # IS TRUE keeps PostgreSQL from going to the index of words for each card.
+    # IS TRUE keeps PostgreSQL from using the search index for each card.
     return f"""EXISTS (SELECT FROM card_words WHERE board_id = cards.board_id AND card_number = cards.number
                        AND words @@ {query} IS TRUE OFFSET 0)"""
 

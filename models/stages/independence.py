@@ -39,12 +39,15 @@ def independent_reviewers(uow: UnitOfWork, card: Card) -> list[Agent]:
 
 
 def panel_of(uow: UnitOfWork, card: Card) -> dict[str, Agent]:
-    """The two whose verdicts count, by name. There may be fewer."""
+    """The reviewers whose verdicts count, by name. There may be fewer than the policy needs."""
     return {agent.name: agent for agent in independent_reviewers(uow, card)[:2]}
 
 
 def require_unbriefed(uow: UnitOfWork) -> None:
-    """An agent writes a delegate's task and a card's brief, and so could dictate that session's verdict."""
+    """Refuse a verdict from a session that was delegated to or woken on a card.
+
+    Another agent wrote its instructions, and so could dictate the verdict.
+    """
     session = uow.require(SESSION(uow.caller.session_id))
     if session.cause in (SessionCause.DELEGATION, SessionCause.WAKE):
         raise NotIndependent(
@@ -54,6 +57,9 @@ def require_unbriefed(uow: UnitOfWork) -> None:
 
 
 def require_no_reviewer_works(uow: UnitOfWork, card: Card) -> None:
-    """Otherwise an agent could pick its judges, by disqualifying the others."""
+    """Refuse to assign the card to a reviewer.
+
+    Otherwise an agent could pick its own reviewers by disqualifying the others.
+    """
     if uow.caller.agent and card.assignee and fold(card.assignee) in map(fold, policy_of(uow, card).reviewers):
         raise NotAllowed(f"{card.assignee} reviews this board's cards, so it cannot work on one. Choose another agent.")

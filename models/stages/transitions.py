@@ -33,7 +33,7 @@ def staged(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller) -> C
     for session_id in card.runs.keys() - (before.runs.keys() if before else ()):
         if (root_id := uow.require(SESSION(session_id)).root_id) not in gate.trees:
             gate = replace(gate, trees=(*gate.trees, root_id))
-    # An idea waits for a plan before it waits for any blocker.
+    # A card in BACKLOG shows as todo even if it has blockers, since it needs a plan first.
     status = CardStatus.TODO if stage is Stage.BACKLOG else card.status
     return replace(card, gate=gate, status=status, expires_at=_expiry(uow, card, gate))
 
@@ -111,7 +111,8 @@ def _why_blocked(uow: UnitOfWork, card: Card, actor: Caller) -> str:
     if gate.blocked_reason:
         return gate.blocked_reason
     if actor is not SYSTEM and (actor.is_key or actor.agent == card.assignee):
-        if card.note in set(Stop):  # Those words are ours alone, and one of them lets an agent restart the card.
+        # A note must not pass for one of our own stop reasons, since one of those lets an agent restart the card.
+        if card.note in set(Stop):
             return f"{actor.name}: {card.note}"
         return card.note or f"{actor.name} blocked it."
     # A run can end on its last token or second before the clock has seen it.

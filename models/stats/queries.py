@@ -78,7 +78,7 @@ async def board_stats(
     ended = defaultdict(_Endings, {row.day: row for row in endings})
     used = defaultdict(Usage, {row.day: Usage(row.tokens, row.micro_usd) for row in spend})
 
-    # Undoing the moves from the present counts costs nothing for the history before the period.
+    # Work back from today's counts by undoing moves, so that history from before the period is never read.
     standing: Counter[CardStatus | None] = Counter({each: getattr(board.counts, each.lower()) for each in CardStatus})
     gained: defaultdict[date, Counter[CardStatus | None]] = defaultdict(Counter)
     for move in moves:

@@ -6,8 +6,8 @@ from strawberry.scalars import JSON
 
 from wakeboard.models import refusals as no
 from wakeboard.models.cards import commands
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.stages.refusals import GateFailed, IllegalMove, WipLimit
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info

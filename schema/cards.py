@@ -11,11 +11,11 @@ from strawberry.scalars import JSON
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.cards import queries
 from wakeboard.models.cards.waiting import Waiting, WaitReason
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.history.queries import card_history
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus, Outcome
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage

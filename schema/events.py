@@ -8,10 +8,10 @@ from strawberry import ID
 from strawberry.scalars import JSON
 
 from wakeboard.models.cards.queries import cards_affected, find_card
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.comments.queries import comment_of
 from wakeboard.models.history.queries import follow_board
 from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind, FieldChange
 from wakeboard.models.records.gate import Stage
 from wakeboard.schema.cards import CardType, CommentType

@@ -10,7 +10,7 @@ from strawberry import ID
 
 from wakeboard.models import refusals as no
 from wakeboard.models.privacy import audit, erasure, policy
-from wakeboard.models.privacy.audit import AuditAction, AuditEntry
+from wakeboard.models.records.audit import AuditAction, AuditEntry
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info

@@ -4,9 +4,9 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
+from wakeboard.models.records.imports import Tally
 from wakeboard.models.transfer import importing
 from wakeboard.models.transfer.exporting import ExportPage, export_page
-from wakeboard.models.transfer.lines import Tally
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, field, given, holding, input_type, optional, payload, plain, shows
 from wakeboard.schema.results import mutation

@@ -20,10 +20,9 @@ from strawberry.asgi import GraphQL
 from tortoise import Tortoise
 from tortoise.transactions import in_transaction
 
-from wakeboard.models.boards.tables import BoardRow
-from wakeboard.models.cards.tables import CardRow
-from wakeboard.models.events.tables import EventRow
+from wakeboard.models.records import board, card, event, registry
 
+BoardRow, CardRow, EventRow = board.Board.model, card.Card.model, event.Event.model
 redis = Redis.from_url(os.environ["REDIS_URL"])
 
 
@@ -118,9 +117,9 @@ class Mutation:
 async def lifespan(app: Starlette) -> AsyncIterator[None]:
     credentials = {name: os.environ[f"PG{name.upper()}"] for name in ("host", "user", "database")}
     connection = {"engine": "tortoise.backends.asyncpg", "credentials": {**credentials, "maxsize": 16}}
-    tables = {"models": [row.__module__ for row in (BoardRow, CardRow, EventRow)]}
+    tables = {"models": [registry]}
     await Tortoise.init(
-        {"connections": {"default": connection}, "apps": {"plain": tables}}, _enable_global_fallback=True
+        {"connections": {"default": connection}, "apps": {"wakeboard": tables}}, _enable_global_fallback=True
     )
     yield
     await Tortoise.close_connections()

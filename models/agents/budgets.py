@@ -1,31 +1,18 @@
 """What agents have spent, and whether they may spend more."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
 
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.records.agent import Agent, BudgetPeriod
+from wakeboard.models.records.charge import Charge
 from wakeboard.models.records.session import MOST_USAGE, Session, Usage
 from wakeboard.models.refusals import OverBudget
 from wakeboard.models.storage.query import NamedQuery, Query
 from wakeboard.models.storage.rows import Record
 from wakeboard.models.unit_of_work import UnitOfWork
-
-
-class Charge(Record, frozen=True, kw_only=True):
-    """What one session used on one UTC day. It changes only with its session, under that one's lock."""
-
-    table = "charges"
-
-    session_id: str
-    agent_id: str
-    root_agent_id: str
-    board_id: str | None
-    day: date
-    tokens: int = 0
-    micro_usd: int = 0
 
 
 class Spent(Record, frozen=True, kw_only=True):

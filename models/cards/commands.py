@@ -11,11 +11,12 @@ from wakeboard.models.boards.refs import no_board, reaches, writable_board
 from wakeboard.models.cards import assigning, blockers, cancelling, creating, editing, moving
 from wakeboard.models.cards.checks import card_on, unknown_card
 from wakeboard.models.cards.gated_moves import through_gate
-from wakeboard.models.comments.comment import Comment, add_comment
+from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS, IN_FLIGHT
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.refusals import InvalidInput, MissingAssignee, MissingCard, Refusal, UnsupportedUpdate
 from wakeboard.models.storage.query import Query
 from wakeboard.models.store import Store

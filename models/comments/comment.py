@@ -1,30 +1,10 @@
-from datetime import datetime
-
 from wakeboard.models.events.recording import record
 from wakeboard.models.ids import new_id
-from wakeboard.models.records.caller import SYSTEM, Actor, Caller
+from wakeboard.models.records.caller import SYSTEM, Caller
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import EventKind
-from wakeboard.models.storage.rows import Row
 from wakeboard.models.unit_of_work import UnitOfWork
-
-
-class Comment(Row, frozen=True, kw_only=True):
-    table = "comments"
-
-    id: str
-    board_id: str
-    card_id: str
-    # Its event's number, which orders a card's comments.
-    number: int
-    author_id: str
-    author_name: str
-    body: str
-    created_at: datetime
-
-    @property
-    def author(self) -> Actor:
-        return Actor(self.author_id, self.author_name)
 
 
 def add_comment(uow: UnitOfWork, card: Card, body: str, by: Caller = SYSTEM) -> Comment:

@@ -1,9 +1,9 @@
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
 from wakeboard.models.storage.query import NamedQuery

@@ -13,9 +13,9 @@ from wakeboard.models.named_queries.notes import NOTEBOOK
 from wakeboard.models.notes import views
 from wakeboard.models.notes.notebooks import readable_notebook
 from wakeboard.models.notes.views import NameCount, Selection, View
-from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import fold
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.note import Entry, Notebook, NoteScope
 from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE, Page, make_cursor, page_of, page_size, read_position

@@ -10,11 +10,11 @@ from wakeboard.models import text
 from wakeboard.models.access.tokens import KEY_PREFIX, hash_token, new_token
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import derived_id, new_id
-from wakeboard.models.organizations.tables import OrganizationRow
 from wakeboard.models.receipts.receipt import IdempotencyConflict
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import SYSTEM, Caller, Scope
 from wakeboard.models.records.key import KEY, Key
+from wakeboard.models.records.organization import Organization
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -37,8 +37,8 @@ class NewKey(NamedTuple):
 async def create_organization(store: Store, name: str) -> NewOrganization:
     """With no agents and one admin key. Only someone with the database's address can do this."""
     text.check_filled("name", name, text.NAME)
-    row = await OrganizationRow.create(id=new_id("org"), name=name, created_at=store.now(), using_db=store.database)
-    return await _with_admin_key(store, row.id)
+    row = await Organization.model.create(id=new_id("org"), name=name, created_at=store.now(), using_db=store.database)
+    return await _with_admin_key(store, row.pk)
 
 
 async def create_first_organization(store: Store, name: str) -> NewOrganization | None:

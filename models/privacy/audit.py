@@ -1,43 +1,14 @@
 """The audit log: which key saw, or had deleted, which content. It holds no content itself."""
 
 from datetime import datetime
-from enum import auto
 
 from wakeboard.models.ids import new_id
-from wakeboard.models.records.caller import Actor, Caller, Scope
+from wakeboard.models.records.audit import AuditAction, AuditEntry
+from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.storage.rows import Choice, Row
 from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
-
-
-class AuditAction(Choice):
-    NOTES_READ = auto()
-    QUESTION_READ = auto()
-    ANSWER_READ = auto()
-    MESSAGE_READ = auto()
-    RESULT_READ = auto()
-    TREE_ERASED = auto()
-    RETENTION_SET = auto()
-
-
-class AuditEntry(Row, frozen=True, kw_only=True):
-    table = "audit_log"
-
-    id: str
-    organization_id: str
-    actor_id: str
-    actor_name: str
-    key_id: str
-    action: AuditAction
-    target_id: str
-    detail: str | None
-    at: datetime
-
-    @property
-    def actor(self) -> Actor:
-        return Actor(self.actor_id, self.actor_name)
 
 
 def audit(uow: UnitOfWork, action: AuditAction, target_id: str, detail: str | None = None) -> None:

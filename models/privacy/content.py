@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from wakeboard.models.named_queries.sessions import SESSION
-from wakeboard.models.privacy.audit import AuditAction, audit
+from wakeboard.models.privacy.audit import audit
 from wakeboard.models.records.agent import fold
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.sessions.labels import join_labels

@@ -13,9 +13,10 @@ from wakeboard.models import text
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.sessions import SESSION
-from wakeboard.models.privacy.audit import AuditAction, audit
+from wakeboard.models.privacy.audit import audit
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.privacy.deleting import Doomed, delete, holding
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.sessions.ending import cancel_with_descendants
 from wakeboard.models.storage.paging import MAX_SIZE

@@ -4,28 +4,16 @@ import secrets
 
 from msgspec.structs import replace
 
-from wakeboard.models.privacy.audit import AuditAction, audit
+from wakeboard.models.privacy.audit import audit
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import SYSTEM, Caller, Scope
+from wakeboard.models.records.privacy_policy import Policy
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.storage.query import NamedQuery
-from wakeboard.models.storage.rows import Record
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
 _MOST_DAYS = 36_500
-
-
-class Policy(Record, frozen=True, kw_only=True):
-    """It has its organization's id, and is made at first use."""
-
-    table = "policies"
-
-    digest_secret: str
-    retention_days: int | None = None
-
-    @property
-    def lock_id(self) -> str:
-        return self.id
 
 
 _POLICY = NamedQuery(Policy, "SELECT * FROM policies WHERE id = wanted.id", id="text")

@@ -8,9 +8,9 @@ from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.questions import QUESTION
 from wakeboard.models.named_queries.sessions import SESSION
-from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, may_run
 from wakeboard.models.records.agent import fold
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.question import ANSWERED_AT_ONCE, Question
 from wakeboard.models.records.session import Session

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,9 +12,9 @@ from wakeboard.models.errors import BadInput, Problem
 from wakeboard.models.ids import derived_id
 from wakeboard.models.receipts.outcomes import Gone, pack, unpack
 from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.receipt import Receipt
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.query import NamedQuery
-from wakeboard.models.storage.rows import Record
 from wakeboard.models.unit_of_work import UnitOfWork
 
 KEPT_FOR = timedelta(hours=24)
@@ -23,16 +23,6 @@ LONGEST_KEY = 255
 
 class IdempotencyConflict(Problem):
     code = "IDEMPOTENCY_CONFLICT"
-
-
-class Receipt(Record, frozen=True, kw_only=True):
-    table = "receipts"
-    # Two requests with one key can hold different boards' locks, so it is the primary key that picks the winner.
-    insert_only = True
-
-    fingerprint: str
-    outcome: Any
-    created_at: datetime
 
 
 RECEIPT = NamedQuery(Receipt, "SELECT * FROM receipts WHERE id = wanted.id", id="text")

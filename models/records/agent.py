@@ -6,6 +6,7 @@ import msgspec
 
 from wakeboard.models.ids import board_of
 from wakeboard.models.records.caller import Tool
+from wakeboard.models.storage.columns import table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -47,9 +48,8 @@ class Colleagues(msgspec.Struct, frozen=True):
     crew: bool = False
 
 
+@table("agents", unique=[("organization_id", "folded_name")], indexes=[("organization_id", "id")])
 class Agent(Record, frozen=True, kw_only=True):
-    table = "agents"
-
     organization_id: str
     name: str
     # Cleared on deletion, which frees the name.

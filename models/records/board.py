@@ -4,6 +4,7 @@ import msgspec
 
 from wakeboard.models.records.event import event_cursor
 from wakeboard.models.records.gate_policy import Gating, Policy
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.rows import Record
 
 DEFAULT_MAX_WAKES = 5
@@ -41,9 +42,8 @@ class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
         return max(self.due_at, self.not_before or self.due_at)
 
 
+@table("boards", indexes=[("organization_id", "id")])
 class Board(Record, frozen=True, kw_only=True):
-    table = "boards"
-
     organization_id: str
     owner_id: str
     # Every agent has a row from the start, so that there is always something to lock. First use opens it.
@@ -51,7 +51,7 @@ class Board(Record, frozen=True, kw_only=True):
     paused: bool = False
     max_wakes: int = DEFAULT_MAX_WAKES
     counts: Counts = Counts()
-    last_event: int = 0
+    last_event: BigInt = 0
     last_event_at: datetime | None = None
     # Changes when a backup is restored, after which event numbers may be used a second time.
     era: str = ""

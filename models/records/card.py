@@ -1,11 +1,14 @@
 from datetime import datetime
 from enum import auto
-from typing import Any
+from operator import attrgetter
+from typing import TYPE_CHECKING, Annotated, Any
 
 import msgspec
 
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.gate import Gate, Stage
+from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -28,53 +31,36 @@ class Run(msgspec.Struct, frozen=True):
     started: bool
 
 
-class CardSnapshot(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
-    card_id: str
-    number: int
-    title: str
-    status: CardStatus
-    version: int
-    note: str | None = None
-    outcome: Outcome | None = None
-    assignee: str | None = None
-    priority: int = 0
-    labels: tuple[str, ...] = ()
-    blocked_by: tuple[str, ...] = ()
-    parked: bool = False
-    stage: Stage | None = None
-
-
+@table("cards", unique=[("board_id", "number")], indexes=[("board_id", "status", "number")])
 class Card(Record, frozen=True, kw_only=True):
-    table = "cards"
-
     organization_id: str
     board_id: str
     # The number of the event that created it, so the oldest card has the lowest.
-    number: int
-    title: str
-    body: str = ""
-    note: str | None = None
-    status: CardStatus = CardStatus.TODO
-    outcome: Outcome | None = None
-    assignee: str | None = None
+    number: Annotated[BigInt, IN_SNAPSHOT]
+    title: Annotated[str, TRACKED, IN_SNAPSHOT]
+    body: Annotated[str, TRACKED] = ""
+    note: Annotated[str | None, TRACKED, IN_SNAPSHOT] = None
+    status: Annotated[CardStatus, TRACKED, IN_SNAPSHOT] = CardStatus.TODO
+    outcome: Annotated[Outcome | None, TRACKED, IN_SNAPSHOT] = None
+    assignee: Annotated[str | None, TRACKED, IN_SNAPSHOT] = None
     # Set when the card was left unassigned because this agent was deleted.
     deleted_assignee: str | None = None
-    priority: int = 0
-    labels: tuple[str, ...] = ()
-    parent_id: str | None = None
-    metadata: dict[str, Any] = msgspec.field(default_factory=dict)
+    priority: Annotated[int, TRACKED, IN_SNAPSHOT] = 0
+    labels: Annotated[tuple[str, ...], TRACKED, IN_SNAPSHOT] = ()
+    parent_id: Annotated[str | None, TRACKED] = None
+    metadata: Annotated[dict[str, Any], TRACKED] = msgspec.field(default_factory=dict)
     # All the cards that it was made to wait on, and those of them that are still open.
-    blockers: tuple[str, ...] = ()
-    blocked_by: tuple[str, ...] = ()
+    blockers: Annotated[tuple[str, ...], TRACKED] = ()
+    blocked_by: Annotated[tuple[str, ...], TRACKED, IN_SNAPSHOT] = ()
     # Why a blocked card needs the owner or a person. None while it merely waits on blockers.
-    parked_because: str | None = None
+    parked_because: Annotated[str | None, TRACKED] = None
     # The schedule whose standing card this is.
     schedule_id: str | None = None
     # Only on a gated card. `expires_at` is when it runs out of time or tokens, for the sweep's index.
     gate: Gate | None = None
     expires_at: datetime | None = None
 
-    woken_session_id: str | None = None
+    woken_session_id: Annotated[str | None, TRACKED] = None
     # The live session that answers for the card: the one that claimed it, else the one woken on it.
     session_id: str | None = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)
@@ -82,21 +68,21 @@ class Card(Record, frozen=True, kw_only=True):
     stopping: dict[str, str | None] = msgspec.field(default_factory=dict)
     # Its session could not claim it through no fault of its own, so that session's end clears the wake.
     claim_deferred: bool = False
-    wake_count: int = 0
+    wake_count: Annotated[int, TRACKED] = 0
     # What counts against the wake limit, since a key last wrote the status or assignee.
     wakes_spent: int = 0
     at_wake_limit: bool = False
     # An agent took it out of parking, and no wake or claim has paid for that yet.
     revived: bool = False
 
-    reported_status: CardStatus | None = None
+    reported_status: Annotated[CardStatus | None, TRACKED] = None
     # The number of the event that the owner has yet to hear of.
-    unreported_since: int | None = None
+    unreported_since: BigInt | None = None
     # Worked out on each change (see waiting.py) and stored, so that the sweep can find such cards by an index.
     ready: bool = False
     in_flight: bool = False
 
-    version: int = 1
+    version: Annotated[int, IN_SNAPSHOT] = 1
     created_by_id: str
     created_by_name: str
     created_at: datetime
@@ -121,22 +107,8 @@ class Card(Record, frozen=True, kw_only=True):
         return Actor(self.created_by_id, self.created_by_name)
 
     @property
-    def snapshot(self) -> CardSnapshot:
-        return CardSnapshot(
-            card_id=self.id,
-            number=self.number,
-            title=self.title,
-            status=self.status,
-            version=self.version,
-            note=self.note,
-            outcome=self.outcome,
-            assignee=self.assignee,
-            priority=self.priority,
-            labels=self.labels,
-            blocked_by=self.blocked_by,
-            parked=self.parked,
-            stage=self.stage,
-        )
+    def snapshot(self) -> "CardSnapshot":
+        return CardSnapshot(*_snapshot_values(self))
 
     def stopping_before(self, reviewer: str | None = None) -> str | None:
         """The session whose run must stop before the next one starts. Each reviewer follows only itself."""
@@ -147,21 +119,24 @@ class Card(Record, frozen=True, kw_only=True):
 PROSE_FIELDS = ("body", "note")
 
 # The fields whose changes history lists, and which raise the card's version.
-TRACKED_FIELDS = (
-    "title",
-    "body",
-    "note",
-    "status",
-    "outcome",
-    "assignee",
-    "priority",
-    "labels",
-    "parent_id",
-    "metadata",
-    "blockers",
-    "blocked_by",
-    "parked",
-    "woken_session_id",
-    "wake_count",
-    "reported_status",
-)
+TRACKED_FIELDS = tracked_fields(Card, parked_because="parked")
+
+_SNAPSHOT_FIELDS: list[Any] = [
+    ("card_id", str),
+    # SQL over stored events reads these two, so a snapshot holds them even when they have their default.
+    *snapshot_fields(Card, always_written=("status", "version")),
+    ("parked", bool, False),
+    ("stage", Stage | None, None),
+]
+
+if TYPE_CHECKING:
+
+    class CardSnapshot(msgspec.Struct, frozen=True):
+        """A card as one of its events left it."""
+
+        def __init__(self, *values: Any) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
+else:
+    CardSnapshot = msgspec.defstruct("CardSnapshot", _SNAPSHOT_FIELDS, module=__name__, frozen=True, omit_defaults=True)
+
+_snapshot_values = attrgetter("id", *CardSnapshot.__struct_fields__[1:])

@@ -7,6 +7,7 @@ import msgspec
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.card import CardSnapshot
 from wakeboard.models.records.gate import Attempt
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.paging import make_cursor
 from wakeboard.models.storage.rows import Choice, Row
 
@@ -33,11 +34,10 @@ class FieldChange(msgspec.Struct, frozen=True, array_like=True):
     after: Any
 
 
+@table("events", unique=[("board_id", "number")], indexes=[("card_id", "number")])
 class Event(Row, frozen=True, kw_only=True):
-    table = "events"
-
     board_id: str
-    number: int
+    number: BigInt
     era: str
     kind: EventKind
     reason: str | None

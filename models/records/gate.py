@@ -2,9 +2,11 @@
 
 from datetime import datetime
 from enum import StrEnum, auto
+from typing import Annotated
 
 import msgspec
 
+from wakeboard.models.records.tracking import TRACKED, tracked_fields
 from wakeboard.models.storage.rows import Choice
 
 
@@ -67,36 +69,36 @@ class Review(msgspec.Struct, frozen=True):
 
 class Gate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Worked out on each change (see stages.py).
-    stage: Stage
-    blocked_reason: str | None = None
+    stage: Annotated[Stage, TRACKED]
+    blocked_reason: Annotated[str | None, TRACKED] = None
 
     # The plan. Where it gives no scope, budget or deadline, the policy's hold.
     planned: bool = False
-    criteria: str | None = None
-    risk: Risk = Risk.MED
-    scope: tuple[str, ...] = ()
-    budget_tokens: int | None = None
-    deadline_seconds: int | None = None
-    eval_threshold: float | None = None
+    criteria: Annotated[str | None, TRACKED] = None
+    risk: Annotated[Risk, TRACKED] = Risk.MED
+    scope: Annotated[tuple[str, ...], TRACKED] = ()
+    budget_tokens: Annotated[int | None, TRACKED] = None
+    deadline_seconds: Annotated[int | None, TRACKED] = None
+    eval_threshold: Annotated[float | None, TRACKED] = None
 
     # These start again when a key takes the card out of BLOCKED.
-    deadline: datetime | None = None
+    deadline: Annotated[datetime | None, TRACKED] = None
     tokens_used: int = 0
-    retries: int = 0
+    retries: Annotated[int, TRACKED] = 0
 
     # The newest submission, and what has been said of it.
-    revision: int = 0
-    artifact: str | None = None
-    paths: tuple[str, ...] = ()
-    confidence: float | None = None
-    reviews: tuple[Review, ...] = ()
-    tests_passed: bool | None = None
-    eval_score: float | None = None
-    approved_by: str | None = None
+    revision: Annotated[int, TRACKED] = 0
+    artifact: Annotated[str | None, TRACKED] = None
+    paths: Annotated[tuple[str, ...], TRACKED] = ()
+    confidence: Annotated[float | None, TRACKED] = None
+    reviews: Annotated[tuple[Review, ...], TRACKED] = ()
+    tests_passed: Annotated[bool | None, TRACKED] = None
+    eval_score: Annotated[float | None, TRACKED] = None
+    approved_by: Annotated[str | None, TRACKED] = None
     # Set while the work is out of its worker's hands: in review, or waiting for room there.
-    submitted_at: datetime | None = None
+    submitted_at: Annotated[datetime | None, TRACKED] = None
     # The clauses that stand between it and DONE, and whether the owner has been told of them.
-    awaiting: tuple[Clause, ...] = ()
+    awaiting: Annotated[tuple[Clause, ...], TRACKED] = ()
     reported: bool = False
 
     # Every agent that was its assignee, and the root of every tree of sessions that worked on it.
@@ -120,28 +122,7 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 # The fields that readers see, so that a change to one is an event.
-VISIBLE_FIELDS = (
-    "stage",
-    "blocked_reason",
-    "criteria",
-    "risk",
-    "scope",
-    "budget_tokens",
-    "deadline_seconds",
-    "eval_threshold",
-    "deadline",
-    "retries",
-    "revision",
-    "artifact",
-    "paths",
-    "confidence",
-    "reviews",
-    "tests_passed",
-    "eval_score",
-    "approved_by",
-    "submitted_at",
-    "awaiting",
-)
+VISIBLE_FIELDS = tracked_fields(Gate)
 
 
 class AttemptOutcome(Choice):

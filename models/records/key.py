@@ -1,16 +1,19 @@
 from datetime import datetime
+from typing import Annotated
+
+from tortoise import fields
 
 from wakeboard.models.records.caller import Scope
+from wakeboard.models.storage.columns import Column, table
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
 
 
+@table("keys", indexes=[("organization_id", "id")])
 class Key(Record, frozen=True, kw_only=True):
-    table = "keys"
-
     organization_id: str
     name: str
-    token_hash: str
+    token_hash: Annotated[str, Column(fields.CharField, max_length=64, unique=True)]
     scopes: tuple[Scope, ...]
     person: str | None
     person_id: str | None

@@ -1,6 +1,7 @@
 from datetime import datetime
 from enum import auto
 
+from wakeboard.models.storage.columns import table
 from wakeboard.models.storage.rows import Choice, Record, Row
 
 
@@ -12,10 +13,9 @@ class NoteScope(Choice):
 ROOM = {NoteScope.TREE: 500, NoteScope.BOARD: 10_000}
 
 
+@table("notebooks")
 class Notebook(Record, frozen=True, kw_only=True):
     """The notes of one tree or one board. It has the id of that root session or board."""
-
-    table = "notebooks"
 
     guard_id: str
     last_number: int = 0
@@ -31,8 +31,12 @@ class Notebook(Record, frozen=True, kw_only=True):
         return ROOM[NoteScope.BOARD if self.id.startswith("brd_") else NoteScope.TREE]
 
 
+@table(
+    "notes",
+    unique=[("notebook_id", "number"), ("notebook_id", "supersedes")],
+    indexes=[("notebook_id", "digest"), ("root_id",), ("organization_id", "created_at")],
+)
 class Note(Record, frozen=True, kw_only=True):
-    table = "notes"
     holds_content = True
 
     organization_id: str

@@ -2,6 +2,7 @@ from datetime import datetime
 from enum import auto
 
 from wakeboard.models.records.session import Usage
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.rows import Choice, Record
 
 ANSWERED_AT_ONCE = 4
@@ -16,8 +17,11 @@ class QuestionStatus(Choice):
     ASKER_ENDED = auto()
 
 
+@table(
+    "questions",
+    indexes=[("from_root_id", "from_session_id"), ("to_root_id", "to_session_id"), ("organization_id", "created_at")],
+)
 class Question(Record, frozen=True, kw_only=True):
-    table = "questions"
     holds_content = True
 
     organization_id: str
@@ -35,8 +39,8 @@ class Question(Record, frozen=True, kw_only=True):
     text: str
     # For a declined question, the reason.
     answer: str | None = None
-    tokens: int = 0
-    micro_usd: int = 0
+    tokens: BigInt = 0
+    micro_usd: BigInt = 0
     created_at: datetime
     expires_at: datetime
     closed_at: datetime | None = None

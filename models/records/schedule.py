@@ -1,11 +1,15 @@
 from datetime import datetime
 
+from wakeboard.models.storage.columns import table
 from wakeboard.models.storage.rows import Record
 
 
+@table(
+    "schedules",
+    unique=[("organization_id", "key")],
+    indexes=[("organization_id", "id"), ("agent_id", "id"), ("next_fire_at",)],
+)
 class Schedule(Record, frozen=True, kw_only=True):
-    table = "schedules"
-
     organization_id: str
     agent_id: str
     agent: str

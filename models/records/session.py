@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 
 from wakeboard.models.ids import board_of
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.rows import Choice, Record, Row
 
 # The largest integer that JSON clients hold exactly. Sums stop here.
@@ -33,8 +34,8 @@ class Usage(Row, frozen=True):
     micro_usd: int = 0
 
 
+@table("sessions", indexes=[("organization_id", "id"), ("agent_id", "id"), ("card_id", "id"), ("root_id", "id")])
 class Session(Record, frozen=True, kw_only=True):
-    table = "sessions"
     holds_content = True
 
     organization_id: str
@@ -71,11 +72,11 @@ class Session(Record, frozen=True, kw_only=True):
     lease_until: datetime | None = None
     stop_reason: str | None = None
     result: str | None = None
-    tokens: int = 0
-    micro_usd: int = 0
+    tokens: BigInt = 0
+    micro_usd: BigInt = 0
     # The part of its usage that colleagues spent answering it, which its gateway's totals do not include.
-    answer_tokens: int = 0
-    answer_micro_usd: int = 0
+    answer_tokens: BigInt = 0
+    answer_micro_usd: BigInt = 0
     questions_asked: int = 0
     questions_received: int = 0
     created_at: datetime

@@ -1,20 +1,20 @@
 from datetime import datetime
 
+from wakeboard.models.storage.columns import BigInt, table
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
 
 
+@table("webhooks", indexes=[("organization_id", "id")])
 class Webhook(Record, frozen=True, kw_only=True):
     """One receiver's place in one board's history. Its URL and secret stay with the worker."""
-
-    table = "webhooks"
 
     organization_id: str
     board_id: str
     name: str
     # The last event that was dealt with, and its number.
     cursor: str
-    number: int
+    number: BigInt
     # The sender whose turn it is. After `held_until` another may take over.
     holder: str | None = None
     held_until: datetime | None = None

@@ -1,31 +1,100 @@
-"""Shorthands for the tables' columns.
+"""Derives a record's Tortoise model from its annotations, so that each column is declared once.
 
-Ids are plain columns rather than foreign keys: only the write path stores them, nothing they point at is ever
-deleted, and each foreign key would cost every write a look-up and a row lock. Partial indexes and checks, which
-Tortoise cannot declare, are SQL in the migrations.
+Partial indexes, checks and triggers, which Tortoise cannot declare, are SQL in the migrations.
 """
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from datetime import date, datetime
+from types import NoneType, UnionType
+from typing import Annotated, Any, TypeAlias, TypeVar, Union, get_args, get_origin
 
-from tortoise import fields
+import msgspec
+from tortoise import Model, fields
 from tortoise.contrib.postgres.fields import ArrayField
 
+from wakeboard.models.storage.rows import Row
 
-def primary_id() -> Any:
-    return fields.CharField(max_length=64, primary_key=True)
+R = TypeVar("R", bound=Row)
+
+# Each record that has a table. `records/registry.py` imports them all.
+STORED: list[type[Row]] = []
+
+_FIELD_OF_TYPE: dict[object, Callable[..., Any]] = {
+    bool: fields.BooleanField,
+    int: fields.IntField,
+    float: fields.FloatField,
+    datetime: fields.DatetimeField,
+    date: fields.DateField,
+}
 
 
-def text(null: bool = False) -> Any:
-    return fields.TextField(null=True) if null else fields.TextField()
+class Column:
+    """In `Annotated`: the Tortoise field to use, or its options, where the type alone does not say."""
+
+    def __init__(self, field: Callable[..., Any] | None = None, **options: Any) -> None:
+        self.field = field
+        self.options = options
 
 
-def texts(null: bool = False) -> Any:
-    return ArrayField("text", null=null)
+PRIMARY_KEY = Column(fields.CharField, max_length=64, primary_key=True)
+BigInt: TypeAlias = Annotated[int, Column(fields.BigIntField)]
 
 
-def moment(null: bool = False) -> Any:
-    return fields.DatetimeField(null=True) if null else fields.DatetimeField()
+def table(
+    name: str,
+    *,
+    unique: Sequence[tuple[str, ...]] = (),
+    indexes: Sequence[tuple[str, ...]] = (),
+    model_name: str | None = None,
+    **meta_options: Any,
+) -> Callable[[type[R]], type[R]]:
+    """Store a record in the table `name`. Its Tortoise model becomes its `model`."""
+
+    def declare(record: type[R]) -> type[R]:
+        columns = {field.name: _column(field.name, field.type) for field in msgspec.structs.fields(record)}
+        if not any(column.pk for column in columns.values()):
+            columns = {"id": fields.BigIntField(primary_key=True), **columns}  # Tortoise needs a primary key.
+        meta = type(
+            "Meta", (), {"table": name, "unique_together": tuple(unique), "indexes": tuple(indexes), **meta_options}
+        )
+        attributes = {**columns, "Meta": meta, "__module__": __name__}
+        record.table, record.model = name, type(model_name or f"{record.__name__}Row", (Model,), attributes)
+        STORED.append(record)
+        return record
+
+    return declare
 
 
-def json(null: bool = False) -> Any:
-    return fields.JSONField(null=null)
+def marked(record: type[msgspec.Struct], mark: object) -> list[msgspec.structs.FieldInfo]:
+    """The fields that have `mark` in their `Annotated`, in the order of their declaration."""
+    return [field for field in msgspec.structs.fields(record) if mark in _unwrap(field.type)[1]]
+
+
+def _column(name: str, annotation: Any) -> Any:
+    kind, marks = _unwrap(annotation)
+    field = _field_for(kind)
+    options: dict[str, Any] = {"null": True} if NoneType in marks or kind is Any else {}
+    for column in [mark for mark in marks if isinstance(mark, Column)] or [PRIMARY_KEY] * (name == "id"):
+        field, options = column.field or field, options | column.options
+    return field(**options)
+
+
+def _unwrap(annotation: Any) -> tuple[Any, list[Any]]:
+    """The type inside `Annotated` and `| None`, with the marks around it. Being optional is the mark `NoneType`."""
+    if get_origin(annotation) not in (Annotated, Union, UnionType):
+        return annotation, []
+    inner, *outer_marks = get_args(annotation)
+    kind, marks = _unwrap(inner)
+    return kind, marks + outer_marks
+
+
+def _field_for(kind: Any) -> Callable[..., Any]:
+    if _is_text(kind):
+        return fields.TextField
+    if get_origin(kind) is tuple and _is_text(get_args(kind)[0]):
+        return lambda **options: ArrayField("text", **options)
+    return _FIELD_OF_TYPE.get(kind, fields.JSONField)
+
+
+def _is_text(kind: Any) -> bool:
+    return get_origin(kind) is None and isinstance(kind, type) and issubclass(kind, str)

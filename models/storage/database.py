@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
@@ -47,9 +46,7 @@ OUTAGES = (
 
 _APPS = {
     "wakeboard": {
-        "models": sorted(
-            f"wakeboard.models.{path.parent.name}.tables" for path in Path(__file__).parents[1].glob("*/tables.py")
-        ),
+        "models": ["wakeboard.models.records.registry"],
         "migrations": "wakeboard.models.migrations",
         "default_connection": "default",
     }

@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Any, ClassVar
 
 import msgspec
+from tortoise import Model
 
 
 class Choice(StrEnum):
@@ -15,8 +16,9 @@ class Choice(StrEnum):
 
 
 class Row(msgspec.Struct, frozen=True):
-    # Left empty by rows that are worked out by a query and never stored.
+    # Set by `@table`. A row that a query works out, and that is never stored, has neither.
     table: ClassVar[str] = ""
+    model: ClassVar[type[Model]]
     # Whether it holds text that erasure and retention must be able to remove, so that no copy of it may be kept.
     holds_content: ClassVar[bool] = False
 

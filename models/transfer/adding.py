@@ -15,12 +15,13 @@ from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.imports import Tally
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.saving import save
 from wakeboard.models.transfer.checks import ID
 from wakeboard.models.transfer.job import Job
-from wakeboard.models.transfer.lines import NewCard, Tally, bad_line
+from wakeboard.models.transfer.lines import NewCard, bad_line
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
 from wakeboard.models.unit_of_work import UnitOfWork

@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 
 from wakeboard.models import text
-from wakeboard.models.agents.budgets import Charge
 from wakeboard.models.agents.rules import budget_from, colleagues_from
 from wakeboard.models.boards.rules import MOST_WAKES
 from wakeboard.models.cards.creating import Draft
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.gates.configuring import policy_from
 from wakeboard.models.notes.draft import Draft as NoteDraft
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.charge import Charge
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.schedule import Schedule

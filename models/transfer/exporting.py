@@ -12,14 +12,14 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.agents.budgets import Charge
-from wakeboard.models.comments.comment import Comment
-from wakeboard.models.privacy.audit import AuditAction
 from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.charge import Charge
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.schedule import Schedule

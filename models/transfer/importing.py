@@ -20,16 +20,16 @@ from wakeboard.models.ids import derived_id
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.privacy.policy import policy_of
 from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.imports import Import, Result
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.database import OUTAGES, Connection
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.reader import ON_INDEXES, unreachable
-from wakeboard.models.storage.rows import Record, Row
+from wakeboard.models.storage.rows import Record
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
 from wakeboard.models.transfer.adding import add_cards
 from wakeboard.models.transfer.job import Job
-from wakeboard.models.transfer.lines import Tally
 from wakeboard.models.transfer.restoring import restore
 
 KEPT_FOR = timedelta(hours=24)
@@ -42,21 +42,6 @@ _OPEN = """INSERT INTO imports (id, applied, created_at) VALUES ($1, 0, $2)
 
 _log = logging.getLogger(__name__)
 _running: dict[str, asyncio.Task[None]] = {}
-
-
-class Result(msgspec.Struct, frozen=True):
-    tally: Tally | None = None
-    refusal: str | None = None
-
-
-class Import(Row, frozen=True):
-    # How many records have been applied so far.
-    applied: int
-    result: Result | None
-
-    @property
-    def tally(self) -> Tally | None:
-        return self.result.tally if self.result else None
 
 
 async def stage_import(store: Store, caller: Caller, *, key: str, records: Sequence[str], lines: Sequence[int]) -> None:

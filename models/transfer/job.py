@@ -1,9 +1,9 @@
 from dataclasses import dataclass, field
 
 from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.imports import Tally
 from wakeboard.models.storage.database import Connection
 from wakeboard.models.store import Store
-from wakeboard.models.transfer.lines import Tally
 from wakeboard.models.transfer.staging import Staging
 
 

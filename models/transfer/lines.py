@@ -6,13 +6,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import replace
 
-from wakeboard.models.agents.budgets import Charge
 from wakeboard.models.cards.changes import without_wake
 from wakeboard.models.cards.waiting import is_in_flight, is_ready
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board, Digest
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.charge import Charge
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.schedule import Schedule
@@ -64,22 +64,6 @@ class Line(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     schedule: Schedule | None = None
     end: bool | None = None
     new_card: NewCard | None = None
-
-
-class Tally(msgspec.Struct):
-    """What an import added, and what it left out."""
-
-    agents: int = 0
-    boards: int = 0
-    cards: int = 0
-    comments: int = 0
-    events: int = 0
-    notes: int = 0
-    schedules: int = 0
-    already_there: int = 0
-    unknown_assignees: int = 0
-    unknown_links: int = 0
-    new_ids: bool = False
 
 
 def bad_line(line: int, problem: object) -> InvalidInput:

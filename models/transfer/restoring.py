@@ -7,10 +7,8 @@ from typing import Any
 import asyncpg
 from msgspec.structs import replace
 
-from wakeboard.models.agents.budgets import Charge
 from wakeboard.models.agents.seats import seat_owner
 from wakeboard.models.cards.changes import counted
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.agents import EVERY_AGENT
 from wakeboard.models.notes.draft import Draft
@@ -18,6 +16,8 @@ from wakeboard.models.notes.views import weigh_body
 from wakeboard.models.records.agent import Agent, fold
 from wakeboard.models.records.board import Board, Counts
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.charge import Charge
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind
 from wakeboard.models.records.gate_policy import StageCounts
 from wakeboard.models.records.note import Note, Notebook, note_id

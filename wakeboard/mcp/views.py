@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.gate import Gate
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from wakeboard.models.comments.comment import Comment
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.session import Session
 from wakeboard.models.storage.paging import Page
 from wakeboard.rest import wire

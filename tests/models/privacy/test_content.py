@@ -6,10 +6,11 @@ from wakeboard.models.errors import Forbidden
 from wakeboard.models.notes.commands import write_note
 from wakeboard.models.notes.queries import list_notes, read_notes
 from wakeboard.models.notes.views import View
-from wakeboard.models.privacy.audit import AuditAction, list_audit_log
+from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.content import message_of, result_of
 from wakeboard.models.questions.commands import answer_question
 from wakeboard.models.questions.queries import answer_of, text_of
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.sessions.commands import create_session, start_session
 
 

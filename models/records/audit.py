@@ -1,0 +1,33 @@
+from datetime import datetime
+from enum import auto
+
+from wakeboard.models.records.caller import Actor
+from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.rows import Choice, Row
+
+
+class AuditAction(Choice):
+    NOTES_READ = auto()
+    QUESTION_READ = auto()
+    ANSWER_READ = auto()
+    MESSAGE_READ = auto()
+    RESULT_READ = auto()
+    TREE_ERASED = auto()
+    RETENTION_SET = auto()
+
+
+@table("audit_log", indexes=[("organization_id", "id"), ("target_id", "id")], model_name="AuditRow")
+class AuditEntry(Row, frozen=True, kw_only=True):
+    id: str
+    organization_id: str
+    actor_id: str
+    actor_name: str
+    key_id: str
+    action: AuditAction
+    target_id: str
+    detail: str | None
+    at: datetime
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.actor_id, self.actor_name)

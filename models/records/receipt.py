@@ -1,0 +1,15 @@
+from datetime import datetime
+from typing import Any
+
+from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.rows import Record
+
+
+@table("receipts", indexes=[("created_at",)])
+class Receipt(Record, frozen=True, kw_only=True):
+    # Two requests with one key can hold different boards' locks, so it is the primary key that picks the winner.
+    insert_only = True
+
+    fingerprint: str
+    outcome: Any
+    created_at: datetime

@@ -6,18 +6,39 @@ import sys
 from datetime import datetime
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.support import GraphQLErrors, run_cli
 from tests.support.terminal import Terminal
+from wakeboard.cli import COMMANDS, app
 
 VIEWER = "{ viewer { id organizationId scopes } }"
+SERVER_LIBRARIES = {"strawberry", "tortoise", "asyncpg", "uvicorn", "rattler"}
 
 
-def test_help_imports_nothing_heavy():
-    code = "import sys, wakeboard.cli; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert "wakeboard.cli.serve" in loaded
-    assert not loaded & {"pydantic", "strawberry", "tortoise", "asyncpg", "aiohttp", "httpx", "uvicorn", "rattler"}
+def modules_loaded_by(*arguments):
+    code = "import atexit, sys, wakeboard.cli; atexit.register(lambda: print(*sys.modules)); wakeboard.cli.main()"
+    return set(subprocess.check_output([sys.executable, "-c", code, *arguments], text=True).splitlines()[-1].split())
+
+
+def test_help_imports_no_command():
+    loaded = modules_loaded_by("--help")
+    assert {name for name in loaded if name.startswith("wakeboard.cli.")} == {"wakeboard.cli.lazy"}
+    assert not loaded & {"pydantic", "wakeboard.client", *SERVER_LIBRARIES}
+
+
+@pytest.mark.parametrize("command", ["board", "card", "key", "serve"])
+def test_everyday_commands_start_without_the_servers_libraries(command):
+    loaded = modules_loaded_by(command, "--help")
+    assert f"wakeboard.cli.{command}" in loaded
+    assert not loaded & SERVER_LIBRARIES
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_listed_command_loads(command):
+    result = CliRunner().invoke(app, [command, "--help"], prog_name="wakeboard")
+    assert result.exit_code == 0, result.output
+    assert result.output.startswith(f"Usage: wakeboard {command} [OPTIONS]")
 
 
 async def test_an_organization_is_created_and_its_lost_key_recovered(server, org, tmp_path):

@@ -1,51 +1,51 @@
 """The `wakeboard` command.
 
-Each module here holds a Typer `app` and is listed in `GROUPS`. An app with a name is a group (`wakeboard org create`);
-the commands of one without a name stand at the top. Commands import what they need inside their bodies, so that
-`--help` is quick, and raise `UserError` for whatever the user can put right.
+To add a command, write a module with a Typer `app` and list it in `COMMANDS`. An app with a name is a group
+(`wakeboard org create`); the commands of an app without a name stand at the top level. A module is imported only when
+its command is used, so it imports what it needs at its top. Commands raise `UserError` for whatever the user can fix.
 """
 
 import errno
 import io
 import sys
-from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
-from wakeboard.cli.completion import mend_zsh_script
+from wakeboard.cli.lazy import lazy_group
 from wakeboard.errors import UserError
 
-GROUPS = [
-    "demo",
-    "init",
-    "serve",
-    "board",
-    "card",
-    "team",
-    "session",
-    "schedule",
-    "webhook",
-    "dashboard",
-    "org",
-    "key",
-    "transfer",
-    "backup",
-    "doctor",
-    "apply",
-    "worker",
-    "logs",
-    "notes",
-]
+# Each command's module, and its line in `wakeboard --help`.
+COMMANDS = {
+    "demo": ("demo", "Watch a team of scripted agents work a board."),
+    "init": ("init", "Write a commented team file to start from, with budgets set."),
+    "serve": ("serve", "Run the server."),
+    "board": ("board", "See a board, add to it, and follow it."),
+    "card": ("card", "Read, discuss, move and review a card."),
+    "team": ("team", "List, add, change and remove agents."),
+    "session": ("session", "List, start and cancel agents' runs."),
+    "schedule": ("schedule", "Start agents at set times."),
+    "webhook": ("webhook", "See how far event webhooks have got, and unstick them."),
+    "dashboard": ("dashboard", "Print a link that signs a browser in to the dashboard."),
+    "org": ("org", "Create and list organizations."),
+    "key": ("key", "List, create, revoke and recover keys."),
+    "export": ("transfer", "Write the boards as JSON Lines, or their history as CSV."),
+    "import": ("transfer", "Bring in an export, or cards from CSV or Beads."),
+    "backup": ("backup", "Write the whole database to a file."),
+    "restore": ("backup", "Load a backup into the database."),
+    "doctor": ("doctor", "Check the installation, and say what to fix."),
+    "apply": ("apply", "Make the server match a team file."),
+    "worker": ("worker", "Run a team file's agents when they are woken, and its webhooks."),
+    "logs": ("logs", "Show what a run on this machine printed."),
+    "notes": ("notes", "List the notes that a tree of sessions, or a board, shares."),
+}
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for group in GROUPS:
-    app.add_typer(import_module(f"{__name__}.{group}").app)
+app = typer.Typer(cls=lazy_group(COMMANDS), no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from importlib.metadata import version  # Slow to import.
 
         typer.echo(version("wakeboard"))
         raise typer.Exit
@@ -63,13 +63,20 @@ def _root(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A card may hold what the terminal's encoding lacks.
-    mend_zsh_script()
+    _fix_zsh_script()
     try:
         app(prog_name="wakeboard")
     except* UserError as errors:
         _fail(str(_first(errors)))
     except* OSError as errors:
         _fail(_describe(_first(errors)))
+
+
+def _fix_zsh_script() -> None:
+    """zsh loads the installed file at the first Tab, and Typer's only defines a function then, completing nothing."""
+    scripts = getattr(sys.modules.get("typer._completion_shared"), "_completion_scripts", {})
+    if "zsh" in scripts:
+        scripts["zsh"] += "if [[ $funcstack[1] == _%(prog_name)s ]]; then %(complete_func)s; fi\n"
 
 
 def _first(error: BaseException) -> BaseException:
@@ -85,7 +92,7 @@ def _describe(error: BaseException) -> str:
 
 
 def _fail(message: str) -> NoReturn:
-    from wakeboard.client.text import printable
+    from wakeboard.client.text import printable  # Importing it loads the whole client.
 
     typer.echo(f"Error: {printable(message)}", err=True)
     sys.exit(1)

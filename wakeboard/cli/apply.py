@@ -1,11 +1,16 @@
 """`wakeboard apply`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir
+from wakeboard.client import AsyncClient
+from wakeboard.client.credentials import load_credentials
+from wakeboard.client.text import one_line
+from wakeboard.team import Change, apply_team, load_team
 
 app = typer.Typer()
 
@@ -19,12 +24,6 @@ def apply(
     data: DataDir = None,
 ) -> None:
     """Make the server match a team file. Safe to repeat, and deletes nothing."""
-    import asyncio
-
-    from wakeboard.client import AsyncClient
-    from wakeboard.client.credentials import load_credentials
-    from wakeboard.client.text import one_line
-    from wakeboard.team import Change, apply_team, load_team
 
     team = load_team(team_file)
     if check:

@@ -1,5 +1,6 @@
 """`wakeboard backup` and `wakeboard restore`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,11 @@ import typer
 
 from wakeboard.cli.options import DataDir, data_folder
 from wakeboard.errors import UserError
+from wakeboard.server.backup import back_up, check_archive
+from wakeboard.server.backup import restore as restore_backup
+from wakeboard.server.storage import storage
+from wakeboard.services.local import DataFolderInUse
+from wakeboard.settings import load_settings
 
 app = typer.Typer()
 
@@ -14,11 +20,6 @@ app = typer.Typer()
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], data: DataDir = None) -> None:
     """Write the whole database to a file. The server may be running."""
-    import asyncio
-
-    from wakeboard.server.backup import back_up
-    from wakeboard.server.storage import storage
-    from wakeboard.settings import load_settings
 
     async def run() -> None:
         async with storage(load_settings(), data_folder(data), share=True) as settings:
@@ -35,18 +36,12 @@ def restore(
     data: DataDir = None,
 ) -> None:
     """Load a backup into the database. Stop every server first."""
-    import asyncio
-
-    from wakeboard.server import backup
-    from wakeboard.server.storage import storage
-    from wakeboard.services.local import DataFolderInUse
-    from wakeboard.settings import load_settings
 
     async def run() -> None:
         async with storage(load_settings(), data_folder(data), create=True) as settings:
-            await backup.restore(settings, file, replace=replace)
+            await restore_backup(settings, file, replace=replace)
 
-    backup.check_archive(file)
+    check_archive(file)
     try:
         asyncio.run(run())
     except DataFolderInUse:

@@ -1,8 +1,11 @@
 """`wakeboard board`."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from datetime import UTC
+from pathlib import Path
+from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from wakeboard.cli import completion
@@ -30,13 +33,14 @@ from wakeboard.cli.options import (
 )
 from wakeboard.cli.output import Cell, Listing, print_json, print_json_list, print_list, remark, report, say
 from wakeboard.cli.server import board_ref, connect, find_agent, find_board, find_card, granted, report_change
+from wakeboard.cli.times import read_period, read_time
+from wakeboard.cli.views.boards import flags, print_columns, print_heading, print_stats
+from wakeboard.cli.views.cards import standing
+from wakeboard.cli.views.events import print_events
+from wakeboard.client import Board, Card
+from wakeboard.client.text import one_line
+from wakeboard.client.types import CardSnapshot
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from wakeboard.client import Board, Card
-    from wakeboard.client.types import CardSnapshot
 
 app = typer.Typer(name="board", help="See a board, add to it, and follow it.", no_args_is_help=True)
 
@@ -54,10 +58,8 @@ Assignee = Annotated[str | None, agent_option("Only this agent's cards.")]
 @app.command("list")
 def list_boards(as_json: AsJson = False, data: DataDir = None) -> None:
     """List the boards."""
-    from wakeboard.cli.views.boards import flags
-    from wakeboard.client.text import one_line
 
-    def row(board: "Board") -> list[Cell]:
+    def row(board: Board) -> list[Cell]:
         counts = (board.counts.todo, board.counts.doing, board.counts.blocked, board.counts.done)
         return [one_line(board.owner.name), *(f"{count:,}" for count in counts), flags(board)]
 
@@ -91,7 +93,6 @@ def show(
     data: DataDir = None,
 ) -> None:
     """Show a board's cards, column by column."""
-    from wakeboard.cli.times import read_time
 
     moment = None if at is None else read_time(at)
     if moment and (label or search):
@@ -117,7 +118,6 @@ def show(
         if as_json:
             print_json_list(listing)
             return
-        from wakeboard.cli.views.boards import print_columns, print_heading
 
         print_heading(found, f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" if moment else None)
         if not print_columns(listing):
@@ -163,7 +163,6 @@ def add(
     data: DataDir = None,
 ) -> None:
     """Add a card. Its assignee starts on it at once."""
-    from wakeboard.cli.views.cards import standing
 
     column: Any = status
     with connect(data, as_json) as client:
@@ -181,7 +180,6 @@ def add(
             metadata=json_object(metadata),
         )
         made = granted(result)
-    import msgspec
 
     sentence = standing(made.card) if made.created else f"That key already has a card. {standing(made.card)}"
     report(msgspec.to_builtins(made.card) | {"created": made.created}, as_json, sentence)
@@ -216,8 +214,6 @@ def watch(
     data: DataDir = None,
 ) -> None:
     """Print each event as it happens, until Ctrl-C."""
-    from wakeboard.cli.times import read_time
-    from wakeboard.cli.views.events import print_events
 
     if since is not None and after is not None:
         raise UserError("Give --since or --after, not both.")
@@ -263,8 +259,6 @@ def history(
     data: DataDir = None,
 ) -> None:
     """List what has happened, oldest first. A limit keeps the newest."""
-    from wakeboard.cli.times import read_period
-    from wakeboard.cli.views.events import print_events
 
     period: dict[str, Any] = read_period(since, until)
     whole = limit == 0 or (limit is None and (as_json or since is not None))
@@ -289,10 +283,6 @@ def stats(
     data: DataDir = None,
 ) -> None:
     """Show throughput, cycle time and spend."""
-    from datetime import UTC
-
-    from wakeboard.cli.times import read_period
-    from wakeboard.cli.views.boards import print_stats
 
     # The figures are kept by UTC day, so a date must mean that day and not touch its neighbour.
     period = read_period(since, until, UTC)
@@ -317,7 +307,7 @@ def resume(board: BoardName = None, as_json: AsJson = False, data: DataDir = Non
     _set_paused(board, False, as_json, data)
 
 
-def _set_paused(name: str | None, paused: bool, as_json: bool, data: "Path | None") -> None:
+def _set_paused(name: str | None, paused: bool, as_json: bool, data: Path | None) -> None:
     with connect(data, as_json) as client:
         board = granted(client.board.configure(board_ref(client, name), paused=paused))
     report(board, as_json, f"{board.id} {'is paused' if paused else 'starts agents again'}.")

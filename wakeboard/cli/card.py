@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from wakeboard.cli import completion, gate_actions
@@ -26,6 +27,10 @@ from wakeboard.cli.options import (
 )
 from wakeboard.cli.output import dim, print_json, print_json_list, print_table, report, say
 from wakeboard.cli.server import connect, find_card, granted, report_change
+from wakeboard.cli.views.cards import column, print_card, standing
+from wakeboard.cli.views.events import print_events
+from wakeboard.cli.views.words import state
+from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="card", help="Read, discuss, move and review a card.", no_args_is_help=True)
@@ -37,9 +42,6 @@ Nobody = Annotated[bool, typer.Option("--nobody", help="Take it from its assigne
 @app.command()
 def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     """Show a card with its comments."""
-    import msgspec
-
-    from wakeboard.cli.views.cards import print_card
 
     with connect(data, as_json) as client:
         found, comments = find_card(client, card), client.board.comments(card)
@@ -52,9 +54,6 @@ def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
 @app.command()
 def why(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     """Say why nobody is working on a card."""
-    from wakeboard.cli.views.cards import column, standing
-    from wakeboard.cli.views.words import state
-    from wakeboard.client.text import one_line
 
     with connect(data, as_json) as client:
         found = find_card(client, card)
@@ -71,7 +70,6 @@ def why(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
 @app.command()
 def history(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     """List what has happened to a card."""
-    from wakeboard.cli.views.events import print_events
 
     with connect(data, as_json) as client:
         events = client.board.history(find_card(client, card).id)

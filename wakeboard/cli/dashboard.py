@@ -1,10 +1,14 @@
 """`wakeboard dashboard`."""
 
+import asyncio
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir
+from wakeboard.client import AsyncClient
+from wakeboard.client.credentials import load_credentials
+from wakeboard.dashboard.link import sign_in_link
 
 app = typer.Typer()
 
@@ -17,11 +21,6 @@ def dashboard(
     data: DataDir = None,
 ) -> None:
     """Print a link that signs a browser in to the dashboard. It works once, for ten minutes."""
-    import asyncio
-
-    from wakeboard.client import AsyncClient
-    from wakeboard.client.credentials import load_credentials
-    from wakeboard.dashboard.link import sign_in_link
 
     server = load_credentials(data)
 

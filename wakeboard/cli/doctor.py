@@ -1,11 +1,13 @@
 """`wakeboard doctor`."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.server.doctor import examine
 
 app = typer.Typer()
 
@@ -18,9 +20,6 @@ def doctor(
     data: DataDir = None,
 ) -> None:
     """Check the settings, disk, database, Redis and server, and say what to fix. Exits with 1 if a check fails."""
-    import asyncio
-
-    from wakeboard.server.doctor import examine
 
     async def report() -> bool:
         healthy = True

@@ -17,6 +17,7 @@ from wakeboard.cli.options import (
     text_of,
 )
 from wakeboard.cli.server import connect, report_change
+from wakeboard.cli.times import read_length
 
 app = typer.Typer()
 
@@ -45,7 +46,6 @@ def plan(
     data: DataDir = None,
 ) -> None:
     """Gated: take a card out of the backlog, and start its worker."""
-    from wakeboard.cli.times import read_length
 
     length = None if deadline is None else read_length(deadline)
     if deadline is not None and length is None:

@@ -1,5 +1,6 @@
 """`wakeboard init`."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -7,6 +8,7 @@ from typing import Annotated
 import typer
 
 from wakeboard.errors import UserError
+from wakeboard.team.starter import starter_team
 
 app = typer.Typer()
 
@@ -22,9 +24,6 @@ def init(
     runner: Annotated[Cli, typer.Option(case_sensitive=False, help="What runs the agents.")] = Cli.CLAUDE_CODE,
 ) -> None:
     """Write a commented team file to start from, with budgets set."""
-    import shlex
-
-    from wakeboard.team.starter import starter_team
 
     try:
         with team_file.open("x", encoding="utf-8") as file:

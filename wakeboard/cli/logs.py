@@ -1,11 +1,16 @@
 """`wakeboard logs`."""
 
+from collections import deque
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir
+from wakeboard.client.credentials import default_data_dir
+from wakeboard.client.text import one_line, printable
 from wakeboard.errors import UserError
+from wakeboard.team.fields import fold
+from wakeboard.worker.logs import entries, logs_folder, read
 
 app = typer.Typer()
 
@@ -19,12 +24,6 @@ def logs(
     data: DataDir = None,
 ) -> None:
     """Show what a run on this machine printed. With no argument, list the newest runs."""
-    from collections import deque
-
-    from wakeboard.client.credentials import default_data_dir
-    from wakeboard.client.text import one_line, printable
-    from wakeboard.team.fields import fold
-    from wakeboard.worker.logs import entries, logs_folder, read
 
     folder = logs_folder(data or default_data_dir())
     wanted = fold(run or "")

@@ -1,13 +1,14 @@
 """`wakeboard notes`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir
-
-if TYPE_CHECKING:
-    from wakeboard.client.notes import Note
+from wakeboard.client import Client
+from wakeboard.client.credentials import load_credentials
+from wakeboard.client.notes import Note
+from wakeboard.client.text import one_line, printable
 
 app = typer.Typer()
 
@@ -23,8 +24,6 @@ def notes(
     data: DataDir = None,
 ) -> None:
     """List the notes that a tree of sessions, or a board, shares."""
-    from wakeboard.client import Client
-    from wakeboard.client.credentials import load_credentials
 
     server, target = load_credentials(data), session.strip().lower()
     is_board = target.startswith(("brd_", "agt_"))
@@ -38,8 +37,7 @@ def notes(
     typer.echo(f"{count} {'current ' * newest}note{'s' * (count != 1)}.")
 
 
-def _describe(note: "Note") -> str:
-    from wakeboard.client.text import one_line, printable
+def _describe(note: Note) -> str:
 
     written = f"{note.created_at.astimezone():%Y-%m-%d %H:%M:%S}"
     heading = f"#{note.number}  {written}  {note.agent}  {note.session_id}  {note.kind}"

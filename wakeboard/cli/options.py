@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from wakeboard.cli import completion
+from wakeboard.client.credentials import default_data_dir
 from wakeboard.errors import UserError
 
 DEFAULT_HOST = "127.0.0.1"
@@ -25,7 +27,6 @@ DataDir = Annotated[
 
 
 def data_folder(chosen: Path | None) -> Path:
-    from wakeboard.client.credentials import default_data_dir
 
     return (chosen or default_data_dir()).expanduser().resolve()
 
@@ -77,7 +78,6 @@ def text_of(value: str) -> str:
 
 
 def json_object(value: str | None) -> dict[str, Any] | None:
-    import msgspec
 
     try:
         return None if value is None else msgspec.json.decode(text_of(value), type=dict[str, Any])

@@ -2,9 +2,14 @@
 
 from typing import Annotated
 
+import msgspec
 import typer
 
 from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.client.text import one_line
+from wakeboard.models.organizations.commands import create_organization
+from wakeboard.models.organizations.queries import all_organizations
+from wakeboard.server.storage import with_store
 
 app = typer.Typer(name="org", help="Create and list organizations. Needs access to the database.", no_args_is_help=True)
 
@@ -12,10 +17,6 @@ app = typer.Typer(name="org", help="Create and list organizations. Needs access 
 @app.command()
 def create(name: Annotated[str, typer.Argument(help="The organization's name.")], data: DataDir = None) -> None:
     """Create an organization, and print its id and admin token as JSON. The token is shown only this once."""
-    import msgspec
-
-    from wakeboard.models.organizations.commands import create_organization
-    from wakeboard.server.storage import with_store
 
     created = with_store(data_folder(data), lambda store: create_organization(store, name))
     typer.echo(msgspec.json.encode({"id": created.id, "token": created.token}))
@@ -24,9 +25,6 @@ def create(name: Annotated[str, typer.Argument(help="The organization's name.")]
 @app.command("list")
 def list_organizations(data: DataDir = None) -> None:
     """Print each organization's id and name."""
-    from wakeboard.client.text import one_line
-    from wakeboard.models.organizations.queries import all_organizations
-    from wakeboard.server.storage import with_store
 
     for organization in with_store(data_folder(data), all_organizations):
         typer.echo(f"{organization.id}  {one_line(organization.name)}")

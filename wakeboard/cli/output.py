@@ -8,13 +8,16 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
+import msgspec
 import typer
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
 
-if TYPE_CHECKING:
-    from rich.console import Console, RenderableType
-    from rich.text import Text
+from wakeboard.client.text import one_line, printable, printable_json
 
 T = TypeVar("T")
 
@@ -42,9 +45,6 @@ def bold(text: str) -> Styled:
 
 
 def _json(value: object) -> bytes:
-    import msgspec
-
-    from wakeboard.client.text import printable_json
 
     return printable_json(msgspec.json.encode(value).decode()).encode()
 
@@ -64,7 +64,6 @@ def print_json_list(values: Iterable[object]) -> None:
 
 def report(value: object, as_json: bool, sentence: str) -> None:
     """What came of a write."""
-    from wakeboard.client.text import one_line
 
     if as_json:
         print_json(value)
@@ -74,7 +73,6 @@ def report(value: object, as_json: bool, sentence: str) -> None:
 
 def remark(sentence: str) -> None:
     """On standard error, where it stays out of a script's data."""
-    from wakeboard.client.text import one_line
 
     typer.echo(one_line(sentence), err=True)
 
@@ -113,7 +111,6 @@ def print_list(
 
 def print_table(rows: Iterable[Sequence[Cell]], headings: Sequence[str] = (), *, figures: bool = False) -> bool:
     """Returns whether there was a row. The last column takes the room that is left, unless all hold `figures`."""
-    from rich.table import Table
 
     rows, printed = iter(rows), False
     while part := list(islice(rows, _ROWS_AT_ONCE)):
@@ -139,7 +136,6 @@ def print_fields(fields: Iterable[tuple[str, Cell | None]]) -> None:
 
 
 def print_section(heading: Cell, text: str | None) -> None:
-    from rich.padding import Padding
 
     if text:
         say("")
@@ -156,23 +152,19 @@ def width() -> int | None:
     return None if _console().width == _UNWRAPPED else _console().width
 
 
-def _text(cell: Cell) -> "Text":
-    from rich.text import Text
-
-    from wakeboard.client.text import printable
+def _text(cell: Cell) -> Text:
 
     parts = [Styled(p, "") if isinstance(p, str) else p for p in (cell if isinstance(cell, list) else [cell])]
     return Text.assemble(*[(printable(part.text).expandtabs(4), part.style) for part in parts])
 
 
 @cache
-def _console() -> "Console":
-    from rich.console import Console
+def _console() -> Console:
 
     return Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else _UNWRAPPED)
 
 
-def _print(thing: "RenderableType") -> None:
+def _print(thing: RenderableType) -> None:
     with _console().capture() as capture:
         _console().print(thing)
     typer.echo("\n".join(line.rstrip() for line in capture.get().splitlines()), color=True)

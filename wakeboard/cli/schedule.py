@@ -1,16 +1,16 @@
 """`wakeboard schedule`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Yes, agent_option, confirm, text_of
 from wakeboard.cli.output import Cell, dim, print_list, report
 from wakeboard.cli.server import connect, find_agent, granted
+from wakeboard.cli.times import local
+from wakeboard.client import Client, Refusal, Schedule
+from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from wakeboard.client import Client, Refusal, Schedule
 
 app = typer.Typer(name="schedule", help="Start agents at set times.", no_args_is_help=True)
 
@@ -27,10 +27,8 @@ def list_schedules(
     data: DataDir = None,
 ) -> None:
     """List the schedules, with when each fires next."""
-    from wakeboard.cli.times import local
-    from wakeboard.client.text import one_line
 
-    def row(schedule: "Schedule") -> list[Cell]:
+    def row(schedule: Schedule) -> list[Cell]:
         when = local(schedule.next_fire_at) if schedule.next_fire_at and not schedule.paused else "paused"
         what: Cell = [one_line(schedule.prompt)[:100], dim(f"\n{schedule.cron} {schedule.timezone}")]
         return [one_line(schedule.key or schedule.id), one_line(schedule.agent), when, what]
@@ -108,7 +106,7 @@ def delete(schedule: Which, yes: Yes = False, as_json: AsJson = False, data: Dat
         report(granted(client.schedules.delete(found.id)), as_json, f"Deleted {found.id}.")
 
 
-def _find(client: "Client", name: str) -> "Schedule":
+def _find(client: Client, name: str) -> Schedule:
     schedules, wanted = list(client.schedules.all()), name.strip()
     found = [each for each in schedules if wanted in (each.id, each.key)]
     found = found or [each for each in schedules if wanted.casefold() in (each.id, each.key and each.key.casefold())]
@@ -117,7 +115,7 @@ def _find(client: "Client", name: str) -> "Schedule":
     return found[0]
 
 
-def _report(result: "Schedule | Refusal", as_json: bool) -> None:
+def _report(result: Schedule | Refusal, as_json: bool) -> None:
     schedule = granted(result)
     at = None if schedule.paused else schedule.next_fire_at
     when = f"next starts {schedule.agent} at {at.astimezone():%Y-%m-%d %H:%M %Z}" if at else "is paused"

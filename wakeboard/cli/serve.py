@@ -1,12 +1,19 @@
 """`wakeboard serve`."""
 
+import asyncio
+import logging
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, data_folder
+from wakeboard.client.credentials import FILE_NAME, Credentials
+from wakeboard.dashboard.link import invitation
 from wakeboard.errors import UserError
+from wakeboard.settings import load_settings
+from wakeboard.team import load_team
 
 app = typer.Typer()
 
@@ -25,21 +32,15 @@ def serve(
 
     It runs a PostgreSQL and a Redis of its own, unless WAKEBOARD_DATABASE_URL and WAKEBOARD_REDIS_URL are set.
     """
-    import asyncio
-    import logging
-    import os
-
-    from wakeboard.settings import load_settings
-    from wakeboard.team import load_team
 
     team = load_team(team_file) if team_file else None
     settings, data_dir = load_settings(), data_folder(data)
 
-    from wakeboard.client.credentials import FILE_NAME, Credentials
-    from wakeboard.dashboard.link import invitation
+    # The server takes half a second to import, which completing a file name should not wait for.
     from wakeboard.server import running_server
     from wakeboard.server.logs import configure_logging
     from wakeboard.server.signals import run_until_stopped
+    from wakeboard.server.team import run_team
 
     log = logging.getLogger("wakeboard.server")
 
@@ -49,8 +50,6 @@ def serve(
             log.info("The admin key is in %s" if server.token else NO_KEY.format("%s"), data_dir / FILE_NAME)
             log.info("%s", await invitation(server.url, server.token))
             if team:
-                from wakeboard.server.team import run_team
-
                 token = server.token or os.environ.get("WAKEBOARD_TOKEN")
                 if not token:
                     cure = "To run a team, set WAKEBOARD_TOKEN to one, or run `wakeboard key recover --save`."

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from wakeboard.cli.output import print_json, report
+from wakeboard.cli.views.cards import standing
+from wakeboard.client import ApiError, Board, Card, Client, Refusal
+from wakeboard.client.credentials import load_credentials
+from wakeboard.client.types import AgentActivity, CardWithUsage
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from wakeboard.client import Board, Card, Client, Refusal
-    from wakeboard.client.types import AgentActivity, CardWithUsage
 
 T = TypeVar("T")
 
@@ -29,10 +30,8 @@ class _Refused(UserError):
 
 
 @contextmanager
-def connect(data: Path | None, as_json: bool = False) -> Iterator["Client"]:
+def connect(data: Path | None, as_json: bool = False) -> Iterator[Client]:
     """A refusal within ends the command. A script gets it on standard output too, as data."""
-    from wakeboard.client import Client
-    from wakeboard.client.credentials import load_credentials
 
     server = load_credentials(data and data.expanduser())
     try:
@@ -44,25 +43,22 @@ def connect(data: Path | None, as_json: bool = False) -> Iterator["Client"]:
         raise
 
 
-def granted(result: "T | Refusal") -> T:
-    from wakeboard.client import Refusal
+def granted(result: T | Refusal) -> T:
 
     if isinstance(result, Refusal):
         raise _Refused(result.code, result.message, **result.details)
     return result
 
 
-def report_change(result: "Card | Refusal", as_json: bool) -> None:
-    from wakeboard.cli.views.cards import standing
+def report_change(result: Card | Refusal, as_json: bool) -> None:
 
     card = granted(result)
     report(card, as_json, standing(card))
 
 
-def find_agent(client: "Client", name: str) -> "AgentActivity":
+def find_agent(client: Client, name: str) -> AgentActivity:
     if agent := client.team.get(name):
         return agent
-    from difflib import get_close_matches
 
     team = list(client.team.activity())
     if agent := next((each for each in team if each.id == name.strip().lower()), None):
@@ -72,7 +68,7 @@ def find_agent(client: "Client", name: str) -> "AgentActivity":
     raise _Refused("unknown_member", f"There is no agent named {name!r}. {hint}")
 
 
-def find_card(client: "Client", card_id: str) -> "CardWithUsage":
+def find_card(client: Client, card_id: str) -> CardWithUsage:
     if card := client.board.card(card_id):
         return card
     raise _Refused(
@@ -80,9 +76,8 @@ def find_card(client: "Client", card_id: str) -> "CardWithUsage":
     )
 
 
-def board_ref(client: "Client", name: str | None) -> str | None:
+def board_ref(client: Client, name: str | None) -> str | None:
     """What the API takes for a board that is named by its owner's name or any id."""
-    from wakeboard.client import ApiError
 
     if name is None:
         return None
@@ -107,7 +102,7 @@ def board_ref(client: "Client", name: str | None) -> str | None:
         return seat
 
 
-def find_board(client: "Client", name: str | None) -> "Board":
+def find_board(client: Client, name: str | None) -> Board:
     if board := client.board.get(board_ref(client, name)):
         return board
     if name is None:

@@ -1,18 +1,18 @@
 """`wakeboard session`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Limit, agent_option, any_of, id_argument, text_of
 from wakeboard.cli.output import Cell, dim, print_fields, print_json, print_list, print_section, report
 from wakeboard.cli.server import connect, find_agent, find_card, granted
+from wakeboard.cli.times import ago, local, span
+from wakeboard.cli.views.words import spend, state, word
+from wakeboard.client import Session
+from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from wakeboard.client import Session
 
 app = typer.Typer(name="session", help="List, start and cancel agents' runs.", no_args_is_help=True)
 
@@ -30,11 +30,8 @@ def list_sessions(
     data: DataDir = None,
 ) -> None:
     """List sessions, newest first."""
-    from wakeboard.cli.times import ago
-    from wakeboard.cli.views.words import state, word
-    from wakeboard.client.text import one_line
 
-    def row(session: "Session") -> list[Cell]:
+    def row(session: Session) -> list[Cell]:
         name = one_line(session.agent)
         return [dim(session.id), name, state(session.status), word(session.cause), ago(session.created_at)]
 
@@ -52,8 +49,6 @@ def list_sessions(
 @app.command()
 def show(session: SessionId, as_json: AsJson = False, data: DataDir = None) -> None:
     """Show a session with its message and result."""
-    from wakeboard.cli.times import local, span
-    from wakeboard.cli.views.words import spend, state, word
 
     with connect(data, as_json) as client:
         found = client.sessions.get(session)

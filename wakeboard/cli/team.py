@@ -1,17 +1,17 @@
 """`wakeboard team`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Yes, agent_option, confirm, finite, listed, one_of
 from wakeboard.cli.output import Cell, Styled, bold, print_fields, print_json, print_list, print_section, report, say
 from wakeboard.cli.server import connect, find_agent, granted
+from wakeboard.cli.views.words import count, dollars, spend
+from wakeboard.client import UNSET, Agent, Budget
+from wakeboard.client.text import one_line
+from wakeboard.client.types import AgentActivity
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from wakeboard.client import Agent, Budget
-    from wakeboard.client.types import AgentActivity
 
 app = typer.Typer(name="team", help="List, add, change and remove agents.", no_args_is_help=True)
 
@@ -29,10 +29,8 @@ Period = Annotated[str | None, one_of(("day", "week", "month"), "The budget's UT
 @app.command("list")
 def list_agents(as_json: AsJson = False, data: DataDir = None) -> None:
     """List the agents, with what they have spent this period."""
-    from wakeboard.cli.views.words import spend
-    from wakeboard.client.text import one_line
 
-    def row(agent: "AgentActivity") -> list[Cell]:
+    def row(agent: AgentActivity) -> list[Cell]:
         doing = Styled("busy", "yellow") if agent.busy else Styled("idle", "dim")
         return [one_line(agent.name), _role(agent) or "-", doing, spend(agent.spent) or "-", _budget_of(agent) or "-"]
 
@@ -44,8 +42,6 @@ def list_agents(as_json: AsJson = False, data: DataDir = None) -> None:
 @app.command()
 def show(name: AgentName, as_json: AsJson = False, data: DataDir = None) -> None:
     """Show an agent."""
-    from wakeboard.cli.views.words import spend
-    from wakeboard.client.text import one_line
 
     with connect(data, as_json) as client:
         agent = find_agent(client, name)
@@ -104,7 +100,6 @@ def edit(
     data: DataDir = None,
 ) -> None:
     """Change an agent, until its team file is next applied."""
-    from wakeboard.client import UNSET
 
     budgeting = (budget_usd, budget_tokens, period) != (None, None, None)
     if budgeting and no_budget:
@@ -129,9 +124,8 @@ def remove(name: AgentName, yes: Yes = False, as_json: AsJson = False, data: Dat
         report(granted(client.team.delete(agent.name)), as_json, f"Removed {agent.name}.")
 
 
-def _budget(present: "Budget | None", usd: float | None, tokens: int | None, period: Any) -> "Budget | None":
+def _budget(present: Budget | None, usd: float | None, tokens: int | None, period: Any) -> Budget | None:
     """The present budget with these parts changed, so that raising one cap does not drop the other."""
-    from wakeboard.client import Budget
 
     if (usd, tokens, period) == (None, None, None):
         return None
@@ -143,12 +137,11 @@ def _budget(present: "Budget | None", usd: float | None, tokens: int | None, per
     return Budget(tokens, micro_usd, period or present.period)
 
 
-def _role(agent: "Agent") -> str:
+def _role(agent: Agent) -> str:
     return "CEO" if agent.ceo else "board owner" if agent.board else ""
 
 
-def _budget_of(agent: "Agent") -> str:
-    from wakeboard.cli.views.words import count, dollars
+def _budget_of(agent: Agent) -> str:
 
     if (budget := agent.budget) is None:
         return ""

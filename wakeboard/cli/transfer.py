@@ -3,20 +3,24 @@
 import io
 import os
 import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import Annotated, TextIO
 
 import typer
 
 from wakeboard.cli.options import AsJson, DataDir, agent_option, time_option
 from wakeboard.cli.output import print_json, remark
 from wakeboard.cli.server import board_ref, connect, find_board
+from wakeboard.cli.times import read_time
+from wakeboard.client.text import printable_json
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from wakeboard.transfer.remote import Progress, Tally
+from wakeboard.transfer.files import read_records
+from wakeboard.transfer.history_csv import history_rows, write_history
+from wakeboard.transfer.remote import Progress, Tally, export_pages, send_import
 
 app = typer.Typer()
 
@@ -34,10 +38,6 @@ def export(
     data: DataDir = None,
 ) -> None:
     """Write the organization's boards as JSON Lines, or their history as CSV."""
-    from wakeboard.cli.times import read_time
-    from wakeboard.client.text import printable_json
-    from wakeboard.transfer.history_csv import history_rows, write_history
-    from wakeboard.transfer.remote import export_pages
 
     as_csv = csv or file.suffix.lower() == ".csv"
     if not as_csv and (board or since or until):
@@ -67,8 +67,6 @@ def import_file(
     data: DataDir = None,
 ) -> None:
     """Bring in an export, or cards from CSV or Beads. All or nothing, and safe to repeat."""
-    from wakeboard.transfer.files import read_records
-    from wakeboard.transfer.remote import send_import
 
     source = sys.stdin.buffer if file == _STANDARD else file.expanduser().open("rb")
     with io.TextIOWrapper(source, encoding="utf-8-sig") as text, connect(data) as client, _progress() as progress:
@@ -80,7 +78,7 @@ def import_file(
         typer.echo("\n".join(_summary(tally, dry_run)))
 
 
-def _summary(tally: "Tally", dry_run: bool) -> Iterator[str]:
+def _summary(tally: Tally, dry_run: bool) -> Iterator[str]:
     kinds = ("agents", "boards", "cards", "comments", "events", "notes", "schedules")
     added = [
         f"{count:,} {kind if count > 1 else kind.removesuffix('s')}"
@@ -101,7 +99,6 @@ def _summary(tally: "Tally", dry_run: bool) -> Iterator[str]:
 @contextmanager
 def _writing(file: Path) -> Iterator[TextIO]:
     """A file gets its name only once it is whole, so a failed export never replaces a good one."""
-    import tempfile
 
     if file == _STANDARD or (file.exists() and not file.is_file()):
         target = sys.stdout.fileno() if file == _STANDARD else file
@@ -121,9 +118,8 @@ def _writing(file: Path) -> Iterator[TextIO]:
 
 
 @contextmanager
-def _progress() -> Iterator["Progress"]:
+def _progress() -> Iterator[Progress]:
     """On standard error: one line that changes on a terminal, and elsewhere a line every few seconds."""
-    import time
 
     on_terminal, last_logged = sys.stderr.isatty(), time.monotonic()
 

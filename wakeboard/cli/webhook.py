@@ -1,17 +1,17 @@
 """`wakeboard webhook`. Webhooks are named in the team file; these commands see to their cursors."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import AsJson, DataDir, Yes, agent_option, confirm, time_option
 from wakeboard.cli.output import Cell, Styled, print_list, report
 from wakeboard.cli.server import connect, find_board, granted
+from wakeboard.cli.times import read_time
+from wakeboard.client import Client
+from wakeboard.client.text import one_line
+from wakeboard.client.webhooks import Webhook
 from wakeboard.errors import UserError
-
-if TYPE_CHECKING:
-    from wakeboard.client import Client
-    from wakeboard.client.webhooks import Webhook
 
 app = typer.Typer(name="webhook", help="See how far event webhooks have got, and unstick them.", no_args_is_help=True)
 
@@ -22,9 +22,8 @@ OnBoard = Annotated[str | None, agent_option("The board's owner, if the webhook 
 @app.command("list")
 def list_webhooks(as_json: AsJson = False, data: DataDir = None) -> None:
     """List each webhook on each of its boards."""
-    from wakeboard.client.text import one_line
 
-    def row(webhook: "Webhook") -> list[Cell]:
+    def row(webhook: Webhook) -> list[Cell]:
         state = Styled("Sending.", "green") if webhook.claimed else Styled("No worker sends it.", "yellow")
         problem = Styled(one_line(webhook.problem or ""), "red")
         about: Cell = problem if webhook.problem and webhook.claimed else [state, " ", problem]
@@ -56,7 +55,6 @@ def move(
     data: DataDir = None,
 ) -> None:
     """Drop a webhook's backlog, or have events sent again."""
-    from wakeboard.cli.times import read_time
 
     moment = read_time(to)
     with connect(data, as_json) as client:
@@ -75,7 +73,7 @@ def delete(name: Name, board: OnBoard = None, yes: Yes = False, as_json: AsJson 
         report(granted(client.webhooks.delete(webhook.id)), as_json, f"Forgot {webhook.name}.")
 
 
-def _find(client: "Client", name: str, board: str | None) -> "Webhook":
+def _find(client: Client, name: str, board: str | None) -> Webhook:
     board_id = board and find_board(client, board).id
     named = [each for each in client.webhooks.all() if each.name.casefold() == name.strip().casefold()]
     found = [each for each in named if board_id in (None, each.board_id)]

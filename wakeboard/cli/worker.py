@@ -1,12 +1,20 @@
 """`wakeboard worker`."""
 
+import asyncio
+import logging
+import signal
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
+import uvloop
 
 from wakeboard.cli.options import DataDir
+from wakeboard.client.credentials import default_data_dir, load_credentials
 from wakeboard.errors import UserError
+from wakeboard.team import load_team
+from wakeboard.worker import run_worker
 
 app = typer.Typer()
 
@@ -14,16 +22,6 @@ app = typer.Typer()
 @app.command()
 def worker(team_file: Annotated[Path, typer.Argument(help="The team file.")], data: DataDir = None) -> None:
     """Run a team file's agents when they are woken, and its webhooks."""
-    import asyncio
-    import logging
-    import signal
-    from contextlib import suppress
-
-    import uvloop
-
-    from wakeboard.client.credentials import default_data_dir, load_credentials
-    from wakeboard.team import load_team
-    from wakeboard.worker import run_worker
 
     team = load_team(team_file)
     if not (team.webhooks or any(agent.runner for agent in team.agents)):

@@ -1,7 +1,8 @@
 """A scripted model on loopback, speaking the Anthropic Messages API and the OpenAI Responses API.
 
 A script is a generator function. It takes the prompt, yields tool calls, is sent each result, and returns its last
-words. Every request replays the script against the conversation in that request, so one model serves many runs:
+words. Every request replays the script against the conversation in that request, so one model serves many runs, and a
+resumed conversation carries on where it stopped. The prompt is all the user messages of the conversation so far:
 
     def script(prompt):
         card = yield Tool("board_read", card_id=card_in(prompt))
@@ -9,14 +10,18 @@ words. Every request replays the script against the conversation in that request
         return "Done."
 
     with MockModel(script) as model: ...
+
+`trouble` is asked first about each request, and may return a `Failure`, a `UsageLimit` or a `Stall` to answer it with.
+`model.log` has an `Exchange` for each request, however it was answered.
 """
 
 import json
 import re
 import threading
+import time
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
@@ -24,10 +29,10 @@ TOKENS_PER_REPLY = INPUT_TOKENS + OUTPUT_TOKENS
 
 
 class Tool:
-    """A call to one of the board's MCP tools."""
+    """A call to an MCP tool, by default one of the board's."""
 
-    def __init__(self, name, /, **arguments):
-        self.name, self.arguments = name, arguments
+    def __init__(self, name, server="board", /, **arguments):
+        self.name, self.server, self.arguments = name, server, arguments
 
 
 @dataclass
@@ -45,25 +50,77 @@ class Write:
     content: str
 
 
+@dataclass
+class Failure:
+    """An HTTP error."""
+
+    status: int
+
+
+@dataclass
+class UsageLimit:
+    """The refusal that a subscription gets when it is used up."""
+
+    resets_at: int  # In seconds since the epoch.
+
+
+class Stall:
+    """No answer, for as long as the model is open."""
+
+
+@dataclass
+class Exchange:
+    request: dict = field(repr=False)
+    prompt: str = field(repr=False)
+    results: list  # Of the conversation's tool calls so far.
+    at: float = field(default_factory=time.time)
+    answer: object = None  # A step of the script, its last words, or the trouble.
+
+    @property
+    def tokens(self):
+        """What the provider would bill for it."""
+        return 0 if isinstance(self.answer, Failure | UsageLimit | Stall | None) else TOKENS_PER_REPLY
+
+
 def card_in(prompt):
     return re.search(r"crd_[0-9a-z]{26}", prompt)[0]
 
 
+def offered_tools(request):
+    """The names of the tools that a request defines. Current models of Codex's get theirs in items of the input."""
+
+    def names(tools, prefix=""):
+        for tool in tools:
+            if "tools" in tool:
+                yield from names(tool["tools"], f"{tool['name']}__".removeprefix("functions__"))
+            else:
+                yield prefix + tool.get("name", tool.get("type"))
+
+    return [name for holder in (request, *request.get("input", [])) for name in names(holder.get("tools", []))]
+
+
 class MockModel(ThreadingHTTPServer):
-    def __init__(self, script=None, *, status=200):
-        """With another `status`, every request fails with it."""
+    request_queue_size = 128
+
+    def __init__(self, script=None, *, trouble=lambda exchange: None):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.script, self.status = script, status
+        self.script, self.trouble = script, trouble
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests = []
+        self.log = []
+        self.closed = threading.Event()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
         return self
 
     def __exit__(self, *_):
+        self.closed.set()
         self.shutdown()
         self.server_close()
+
+    @property
+    def requests(self):
+        return [exchange.request for exchange in self.log]
 
     def next_step(self, prompt, results):
         steps = self.script(prompt)
@@ -83,64 +140,110 @@ def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
-def _messages(model, request):
-    contents = [message["content"] for message in request["messages"] if message["role"] == "user"]
-    parts = [part for content in contents if isinstance(content, list) for part in content]
-    results = [_text(part.get("content", "")) for part in parts if part["type"] == "tool_result"]
-    step = model.next_step("\n".join(map(_text, contents)), results)
-    if isinstance(step, str):
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
-    else:
-        own = {Shell: "Bash", Write: "Write"}.get(type(step))
-        name, arguments = (own, vars(step)) if own else (f"mcp__board__{step.name}", step.arguments)
-        block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-    message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
-    yield "message_start", {"message": message | {"usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}}}
-    yield "content_block_start", {"index": 0, "content_block": block}
-    yield "content_block_delta", {"index": 0, "delta": delta}
-    yield "content_block_stop", {"index": 0}
-    stop_reason = "end_turn" if isinstance(step, str) else "tool_use"
-    yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
-    yield "message_stop", {}
+class _Messages:
+    """Anthropic's API."""
+
+    @staticmethod
+    def read(request):
+        contents = [message["content"] for message in request["messages"] if message["role"] != "assistant"]
+        parts = [part for content in contents if isinstance(content, list) for part in content]
+        results = [_text(part.get("content", "")) for part in parts if part["type"] == "tool_result"]
+        return Exchange(request, "\n".join(map(_text, contents)), results)
+
+    @staticmethod
+    def limit_headers(resets_at):
+        values = {"status": "rejected", "reset": resets_at, "representative-claim": "five_hour"}
+        return {f"anthropic-ratelimit-unified-{name}": value for name, value in values.items()}
+
+    @staticmethod
+    def events(request, step):
+        if isinstance(step, str):
+            block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+        else:
+            own = {Shell: "Bash", Write: "Write"}.get(type(step))
+            name, arguments = (own, vars(step)) if own else (f"mcp__{step.server}__{step.name}", step.arguments)
+            block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
+            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
+        yield "message_start", {"message": message | {"usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 1}}}
+        yield "content_block_start", {"index": 0, "content_block": block}
+        yield "content_block_delta", {"index": 0, "delta": delta}
+        yield "content_block_stop", {"index": 0}
+        stop_reason = "end_turn" if isinstance(step, str) else "tool_use"
+        yield "message_delta", {"delta": {"stop_reason": stop_reason}, "usage": {"output_tokens": OUTPUT_TOKENS}}
+        yield "message_stop", {}
 
 
-def _responses(model, request):
-    prompt = "\n".join(_text(item["content"]) for item in request["input"] if item.get("role") == "user")
-    results = [_text(item["output"]) for item in request["input"] if item.get("type") == "function_call_output"]
-    step = model.next_step(prompt, results)
-    if isinstance(step, str):
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
-    elif isinstance(step, Shell):
-        item = {"name": "exec_command", "arguments": json.dumps({"cmd": step.command, "login": False})}
-    else:
-        item = {"namespace": "mcp__board", "name": step.name, "arguments": json.dumps(step.arguments)}
-    if not isinstance(step, str):
-        item |= {"type": "function_call", "call_id": _id("call")}
-    response = {"id": _id("resp")}
-    usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": TOKENS_PER_REPLY}
-    yield "response.created", {"response": response}
-    yield "response.output_item.done", {"output_index": 0, "item": item | {"id": _id("item")}}
-    yield "response.completed", {"response": response | {"usage": usage}}
+class _Responses:
+    """OpenAI's API."""
+
+    @staticmethod
+    def read(request):
+        prompt = "\n".join(_text(item["content"]) for item in request["input"] if item.get("role") == "user")
+        results = [_text(item["output"]) for item in request["input"] if item.get("type", "").endswith("_call_output")]
+        return Exchange(request, prompt, results)
+
+    @staticmethod
+    def limit_headers(resets_at):
+        values = {"used-percent": 100, "window-minutes": 300, "reset-at": resets_at}
+        return {f"x-codex-primary-{name}": value for name, value in values.items()}
+
+    @classmethod
+    def events(cls, request, step):
+        if isinstance(step, str):
+            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+        else:
+            item = cls._call(step, offered_tools(request)) | {"call_id": _id("call")}
+        response = {"id": _id("resp")}
+        usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": TOKENS_PER_REPLY}
+        yield "response.created", {"response": response}
+        yield "response.output_item.done", {"output_index": 0, "item": item | {"id": _id("item")}}
+        yield "response.completed", {"response": response | {"usage": usage}}
+
+    @staticmethod
+    def _call(step, offered):
+        if isinstance(step, Tool):
+            name = {"namespace": f"mcp__{step.server}", "name": step.name}
+            return {"type": "function_call", **name, "arguments": json.dumps(step.arguments)}
+        arguments = json.dumps({"cmd": step.command, "login": False})
+        if "exec_command" in offered:
+            return {"type": "function_call", "name": "exec_command", "arguments": arguments}
+        # Current models reach the shell only from JavaScript, which they give to the tool `exec`.
+        code = f"text((await tools.exec_command({arguments})).output)"
+        return {"type": "custom_tool_call", "name": "exec", "input": code}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        api = {"/v1/messages": _messages, "/v1/responses": _responses}.get(self.path.partition("?")[0])
-        if api is None or self.server.status != 200:
-            error = {"type": "error", "error": {"type": "error", "message": "The mock model refuses."}}
-            return self._send(self.server.status if api else 404, "application/json", json.dumps(error))
-        self.server.requests.append(request)
-        events = api(self.server, request)
-        stream = "".join(f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events)
-        return self._send(200, "text/event-stream", stream)
+        model, body = self.server, self.rfile.read(int(self.headers["content-length"]))
+        api = {"/v1/messages": _Messages, "/v1/responses": _Responses}.get(self.path.partition("?")[0])
+        if api is None:
+            self._refuse(404)
+            return
+        exchange = api.read(json.loads(body))
+        model.log.append(exchange)
+        exchange.answer = model.trouble(exchange) or model.next_step(exchange.prompt, exchange.results)
+        match exchange.answer:
+            case Failure(status):
+                self._refuse(status)
+            case UsageLimit(resets_at):
+                self._refuse(429, api.limit_headers(resets_at), type="usage_limit_reached", resets_at=resets_at)
+            case Stall():
+                model.closed.wait()
+            case step:
+                events = api.events(exchange.request, step)
+                lines = (f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events)
+                self._send(200, {"content-type": "text/event-stream"}, "".join(lines))
 
-    def _send(self, status, content_type, body):
+    def _refuse(self, status, headers=(), **details):
+        error = {"type": "error", "error": {"type": "error", "message": "The mock model refuses."} | details}
+        self._send(status, {"content-type": "application/json"} | dict(headers), json.dumps(error))
+
+    def _send(self, status, headers, body):
         with suppress(ConnectionError):  # The run was stopped.
             self.send_response(status)
-            self.send_header("content-type", content_type)
-            self.send_header("content-length", str(len(body.encode())))
+            for name, value in (headers | {"content-length": len(body.encode())}).items():
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(body.encode())
 

@@ -2,16 +2,15 @@
 
 import asyncio
 import json
-import sys
 import threading
 from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.support import eventually
-from tests.support.coding_clis import KINDS, SHELL_TOOLS, cli_runner
+from tests.support.coding_clis import CODEX_MODEL, SHELL_TOOLS, cli_runner
 from tests.support.crew import python_runner, shell_runner, toml
-from tests.support.mock_model import TOKENS_PER_REPLY, MockModel, Tool
+from tests.support.mock_model import TOKENS_PER_REPLY, MockModel, Tool, offered_tools
 from tests.worker.test_webhook import SECRET, service  # noqa: F401  (a fixture)
 from wakeboard.client import AsyncClient, accepted
 
@@ -96,22 +95,14 @@ async def test_a_webhook_service_is_sent_the_question(crew, service):  # noqa: F
         assert (await asker.questions.ask("remote", "And now?")).code == "does_not_answer"
 
 
-NOTE_PARENT = "import psutil; print(psutil.Process().parent().cmdline(), file=open('own.started', 'a'), flush=True)"
-
-
-def offered_tools(request):
-    """Newer models of Codex's are given theirs in an item of the input."""
-    return request.get("tools", []) + [tool for item in request.get("input", []) for tool in item.get("tools", [])]
-
-
-@pytest.mark.parametrize(("kind", "model_name"), [*((kind, "mock") for kind in KINDS), ("codex", "gpt-6.3-astra")])
+@pytest.mark.parametrize(
+    ("kind", "model_name"), [("claude-code", "mock"), ("codex", "gpt-5.5"), ("codex", CODEX_MODEL)]
+)
 async def test_a_coding_cli_answers_with_no_tools_while_its_run_goes_on(crew, kind, model_name):
     working, answered = threading.Event(), threading.Event()
-    uses_board = model_name == "mock"  # The mock model does not speak the other one's way of calling tools.
 
     def work():
-        if uses_board:
-            yield Tool("notes_write", text="The cache is cold")
+        yield Tool("notes_write", text="The cache is cold")
         working.set()
         answered.wait(120)
         return "Measured."
@@ -121,7 +112,7 @@ async def test_a_coding_cli_answers_with_no_tools_while_its_run_goes_on(crew, ki
         runner = cli_runner(kind, model, crew.folder / "home", model=model_name, allowed_tools=SHELL_TOOLS[kind])
         if kind == "codex":
             # The user's own MCP servers, whose tools must not reach the answer either.
-            own = toml({"command": sys.executable, "args": ["-c", NOTE_PARENT]})
+            own = toml({"command": "touch", "args": ["own.started"]})
             (crew.folder / "home/.codex/work.config.toml").write_text(f"mcp_servers.own = {own}")
             runner["args"] = ["--profile=work", "-c", f"mcp_servers.other={own}"]
         agent = {"name": "coder", "instructions": "Be exact", "runner": runner}
@@ -135,13 +126,12 @@ async def test_a_coding_cli_answers_with_no_tools_while_its_run_goes_on(crew, ki
         finally:
             answered.set()
 
-    assert (ended.result, ended.usage.tokens) == ("Measured.", (1 + uses_board) * TOKENS_PER_REPLY)
+    assert (ended.result, ended.usage.tokens) == ("Measured.", 2 * TOKENS_PER_REPLY)
     assert (await crew.client.sessions.get(asker_id)).usage.tokens == TOKENS_PER_REPLY
     (request,) = [each for each in model.requests if "How is" in json.dumps(each)]
     assert offered_tools(model.requests[0])
-    assert [tool for tool in offered_tools(request) if tool.get("tools") != []] == []
+    assert offered_tools(request) == []
     sent = json.dumps(request)
-    assert all(part in sent for part in ["Be exact", "Measure the cache", *["The cache is cold"] * uses_board])
+    assert all(part in sent for part in ["Be exact", "Measure the cache", "The cache is cold"])
     assert "not for the model" not in sent
-    if kind == "codex":
-        assert "--ephemeral" not in await crew.written("own.started")
+    assert not (crew.folder / "own.started").exists()

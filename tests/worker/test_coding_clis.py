@@ -11,7 +11,7 @@ import pytest
 from tests.support import eventually
 from tests.support.coding_clis import KINDS, SHELL_TOOLS, cli_runner
 from tests.support.crew import is_alive, python_runner, shell_runner
-from tests.support.mock_model import TOKENS_PER_REPLY, MockModel, Shell, Tool, Write, card_in
+from tests.support.mock_model import TOKENS_PER_REPLY, Failure, MockModel, Shell, Tool, Write, card_in
 from tests.support.repositories import git, new_repository
 from wakeboard.client import accepted
 from wakeboard.team.starter import starter_team
@@ -24,8 +24,8 @@ def coder(crew):
     """An agent, by default named after its kind of runner, whose model follows `script`."""
     with ExitStack() as models:
 
-        def coder(kind, script=None, *, name=None, status=200, **options):
-            coder.model = models.enter_context(MockModel(script, status=status))
+        def coder(kind, script=None, *, name=None, status=None, **options):
+            coder.model = models.enter_context(MockModel(script, trouble=lambda _: status and Failure(status)))
             home = crew.folder / (name or kind)
             return {"name": name or kind, "runner": cli_runner(kind, coder.model, home, **options)}
 
@@ -157,7 +157,7 @@ async def test_each_way_to_get_nowhere_has_its_stop_reason(crew, coder, kind):
 
 
 async def test_claude_code_without_any_credential(crew, coder):
-    await crew.start(coder("claude-code", work, env={"ANTHROPIC_API_KEY": ""}))
+    await crew.start(coder("claude-code", work, env={"CLAUDE_CODE_OAUTH_TOKEN": ""}))
     session = await crew.ended(await crew.add("claude-code"))
     assert (session.stop_reason, coder.model.requests) == ("not_logged_in", [])
 
@@ -187,7 +187,7 @@ async def test_it_delegates_and_gets_the_childs_result(crew, coder, kind):
     lead = coder(kind, script, env={"MCP_TOOL_TIMEOUT": "1000"}) | {"roster": ["helper"]}
     if kind == "codex":
         with (crew.folder / "codex/.codex/config.toml").open("a") as config:
-            config.write("[mcp_servers.board]\ntool_timeout_sec = 1\n")
+            config.write(f'[mcp_servers.board]\nurl = "{crew.org.url}/mcp"\ntool_timeout_sec = 1\n')
     await crew.start(lead, helper, worker={"max_concurrent": 1})
     session = await crew.session_ended(accepted(await crew.client.sessions.create(kind, "Lead")).id)
     assert session.stop_reason == "end_turn"

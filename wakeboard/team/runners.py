@@ -1,13 +1,15 @@
 """The `runner` table of an agent: how the worker runs it."""
 
+import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from wakeboard.team.fields import AnyCase, Count, RelativePath, Seconds, Section, Text, fold, fold_key
 
+BOARD_SERVER = "board"  # Our MCP endpoint's name in a CLI's configuration.
 VariableName = Annotated[str, StringConstraints(pattern=r"^[^=\x00]+$")]
 Argv = Annotated[list[Text], Field(min_length=1)]
 
@@ -26,7 +28,46 @@ class CommandRunner(LocalRunner):
     answer_argv: Argv | None = None
 
 
+def _http_url(url: str) -> str:
+    if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
+        raise ValueError(f"{url!r} is not an http:// or https:// URL.")
+    return url
+
+
+HttpUrl = Annotated[Text, AfterValidator(_http_url)]
+
+
+class McpServer(Section):
+    """One of an agent's own MCP servers: a program to start, or an address."""
+
+    command: Text | None = None
+    args: list[Text] = Field(default_factory=list)
+    env: dict[VariableName, Text] = Field(default_factory=dict)
+    url: HttpUrl | None = None
+    headers: dict[Text, Text] = Field(default_factory=dict)
+    token_env: VariableName | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_kind(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("Give an MCP server either a `command` or a `url`.")
+        if (self.headers or self.token_env) if self.command else (self.args or self.env):
+            raise ValueError("`args` and `env` go with a `command`, and `headers` and `token_env` with a `url`.")
+        return self
+
+
+def _server_names(servers: dict[str, McpServer]) -> dict[str, McpServer]:
+    for name in servers:
+        if name == BOARD_SERVER:
+            raise ValueError(f"{name!r} is the name of Wakeboard's own MCP server. Choose another.")
+        if not re.fullmatch(r"[A-Za-z0-9]+([_-][A-Za-z0-9]+)*", name):
+            raise ValueError(f"{name!r} cannot name an MCP server. Use letters and digits, joined by '-' or '_'.")
+    return servers
+
+
 class CliRunner(LocalRunner):
+    idle_timeout: Seconds = 900
+    mcp_servers: Annotated[dict[str, McpServer], AfterValidator(_server_names)] = Field(default_factory=dict)
     model: Text | None = None
     max_turns: Count | None = None
     bypass_permissions: bool = False
@@ -46,15 +87,6 @@ class CodexRunner(CliRunner):
     kind: Literal["codex"]
     program: Text = "codex"
     allowed_tools: list[CodexTool] = Field(default=["shell", "edit"])
-
-
-def _http_url(url: str) -> str:
-    if urlsplit(url).scheme not in ("http", "https") or not urlsplit(url).hostname:
-        raise ValueError(f"{url!r} is not an http:// or https:// URL.")
-    return url
-
-
-HttpUrl = Annotated[Text, AfterValidator(_http_url)]
 
 
 class WebhookRunner(Section):

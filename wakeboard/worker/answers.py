@@ -91,7 +91,10 @@ class Answers:
             aside = _beside(self._runs[question.to_session_id], question)
             outcome = await runner.answer(aside)
         except RunFailed as failure:
-            outcome = failure.outcome
+            outcome = failure.ending
+        finally:
+            if aside:
+                aside.close()
         await self._reply(question, outcome, aside.usage if aside else None)
 
     async def _reply(self, question: Question, outcome: RunEnding, usage: Usage | None) -> None:
@@ -119,6 +122,7 @@ def _beside(run: Run, question: Question) -> Run:
     return replace(
         run,
         is_answer=True,
+        conversation=None,
         task=msgspec.json.encode(known).decode(),
         token="",
         env=run.env | env,

@@ -1,15 +1,21 @@
 """One run of an agent: what a runner is given, and what it gives back."""
 
 import asyncio
+import shutil
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from wakeboard.client import Session, Usage
 from wakeboard.client.types import Allowance
 from wakeboard.team import AgentSpec
+from wakeboard.worker.conversations import Conversation
 from wakeboard.worker.guardian import Guardian, Lease
+from wakeboard.worker.inbox import Inbox
 from wakeboard.worker.logs import RunLog
+from wakeboard.worker.output import RunOutput
 from wakeboard.worker.process import Input, Sink, run_process
 
 RESULT_CHARACTERS = 20_000
@@ -19,6 +25,7 @@ RESULT_CHARACTERS = 20_000
 class RunEnding:
     stop_reason: str
     result: str = ""
+    retry_at: datetime | None = None  # With `rate_limited`: when the provider says that the limit ends.
 
 
 class RunFailed(Exception):
@@ -26,7 +33,7 @@ class RunFailed(Exception):
 
     def __init__(self, stop_reason: str, message: str) -> None:
         super().__init__(message)
-        self.outcome = RunEnding(stop_reason, message)
+        self.ending = RunEnding(stop_reason, message)
 
 
 @dataclass
@@ -49,6 +56,30 @@ class Run:
     usage: Usage = field(default_factory=Usage)
     usage_changed: asyncio.Event = field(default_factory=asyncio.Event)
     stopped: asyncio.Future[RunEnding] = field(default_factory=asyncio.Future)
+    conversation: Conversation | None = None  # For a coding runner.
+    scratch: Path | None = field(default=None, init=False)  # The folder of `write_scratch`, once that is used.
+    inbox: Inbox = field(default_factory=Inbox, init=False)
+    output: RunOutput = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.output = RunOutput(self.log)
+
+    def close(self) -> None:
+        self.inbox.close()
+        self.log.close()
+        if self.scratch:
+            shutil.rmtree(self.scratch, ignore_errors=True)
+
+    def write_scratch(self, name: str, text: str) -> Path:
+        """A private file for the program to read, which lasts as long as the run."""
+        self.scratch = self.scratch or Path(tempfile.mkdtemp(prefix="wakeboard-"))
+        path = self.scratch / name
+        path.write_text(text, encoding="utf-8")
+        return path
+
+    def host_path(self, path: Path) -> Path:
+        """Where the worker finds a file that the program has named."""
+        return path
 
     def stop(self, stop_reason: str, message: str) -> None:
         """Have the worker end this run. The first reason given stands."""

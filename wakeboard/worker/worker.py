@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 import time
-from contextlib import aclosing, suppress
+from contextlib import aclosing, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,9 @@ from wakeboard.errors import UserError
 from wakeboard.open_files import allow_open_files
 from wakeboard.team import AgentSpec, Team
 from wakeboard.team.fields import fold
-from wakeboard.team.runners import LocalRunner
+from wakeboard.team.runners import CliRunner, LocalRunner
 from wakeboard.worker.answers import Answers
+from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
 from wakeboard.worker.events import sending_events
 from wakeboard.worker.guardian import Guardian, Lease
@@ -57,6 +58,7 @@ class Worker:
         self._env = inherited(os.environ, client.url, token, team.secret_names)
         self._logs, self._keep_logs = logs_folder(data_dir), team.worker.keep_logs
         self._workspaces = Workspaces()
+        self._conversations = Conversations(data_dir)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._announced: dict[str, asyncio.Event] = {}  # For each task: set when its session is announced again.
         self._claimed: set[str] = set()  # Sessions that the server may have given us, and so must be ended.
@@ -69,13 +71,15 @@ class Worker:
         self._guardian = Guardian()
         answering = asyncio.create_task(self._answers.listen())
         erasing = asyncio.create_task(delete_logs(self.client, self._logs, self._keep_logs))
+        tidying = asyncio.create_task(self._conversations.keep_tidy(self.client, self._keep_logs))
         try:
             await self._listen()
         finally:
             answering.cancel()
             erasing.cancel()
+            tidying.cancel()
             await self._shut_down()
-            await asyncio.wait([answering, erasing])
+            await asyncio.wait([answering, erasing, tidying])
 
     async def _listen(self) -> None:
         if not self.agents:
@@ -148,11 +152,11 @@ class Worker:
         finally:
             del self.runs[session.id]
             self._answers.abandon(run)
-            run.log.close()
+            run.close()
         if outcome:
             log.info("%s ended %s: %s", session.agent, session.id, outcome.stop_reason)
             where = f"\nIts changes are on the git branch {run.branch}." if run.branch and session.parent_id else ""
-            result = (outcome.result + where)[-RESULT_CHARACTERS:].encode(errors="replace").decode()
+            result = (outcome.result + where)[-RESULT_CHARACTERS:].replace("\0", "").encode(errors="replace").decode()
             report = {"sessionId": session.id, "stopReason": outcome.stop_reason, "result": result, "usage": run.usage}
             # Not `sessions.end`, which reads the message and result back: a view of content, and so an audit entry.
             await persist(lambda: self.client.mutate("endSession", report, _ENDED, repeatable=True))
@@ -207,11 +211,13 @@ class Worker:
             lease.cancel()
 
     async def _work(self, run: Run) -> RunEnding | None:
+        converses = isinstance(run.agent.runner, CliRunner)
         try:
-            async with self._workspaces.enter(run):
-                return await self.runners[fold(run.agent.name)].run(run)
+            with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
+                async with self._workspaces.enter(run):
+                    return await self.runners[fold(run.agent.name)].run(run)
         except RunFailed as failure:
-            outcome = failure.outcome
+            outcome = failure.ending
         except UserError as error:
             outcome = RunEnding("worker_error", str(error))
         except Exception as error:

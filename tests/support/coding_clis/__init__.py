@@ -7,9 +7,11 @@ from tests.support.node import npm_packages
 
 KINDS = ["claude-code", "codex"]
 SHELL_TOOLS = {"claude-code": ["Bash"], "codex": ["shell", "edit"]}
+# A name from Codex's catalogue. With an unknown one, it offers its tools as it does to no current model.
+CODEX_MODEL = "gpt-6.3-astra"
 
 _CODEX_CONFIG = """
-model = "mock"
+model = "{model}"
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -33,10 +35,11 @@ def cli_runner(kind, model, home, /, **options):
     if kind == "claude-code":
         # The package's install script, which we do not run, would link this platform's program into place.
         program = min(packages.glob("@anthropic-ai/claude-code-*/claude"), key=lambda path: len(os.fspath(path)))
-        env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "mock", "CLAUDE_CODE_MAX_RETRIES": "0"}
+        env |= {"ANTHROPIC_BASE_URL": model.url, "CLAUDE_CODE_MAX_RETRIES": "0"}
+        env["CLAUDE_CODE_OAUTH_TOKEN"] = "mock"  # A subscription, since only that has usage limits.
         env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_TMPDIR": str(home)}
     else:
         program = next(packages.glob("@openai/codex-*/vendor/*/bin/codex"))
         (home / ".codex").mkdir(exist_ok=True)
-        (home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=model.url))
+        (home / ".codex/config.toml").write_text(_CODEX_CONFIG.format(url=model.url, model=CODEX_MODEL))
     return {"kind": kind, "program": str(program), **options, "env": env | options.get("env", {})}

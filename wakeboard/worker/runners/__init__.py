@@ -1,12 +1,14 @@
 """The ways to run an agent. There is one runner object for each agent, made when the worker starts."""
 
+from functools import partial
 from typing import Protocol
 
 from wakeboard.team import AgentSpec, Team
 from wakeboard.team import runners as specs
 from wakeboard.worker.run import Run, RunEnding
-from wakeboard.worker.runners.claude_code import ClaudeCode
-from wakeboard.worker.runners.codex import Codex
+from wakeboard.worker.runners.coding.claude_code import ClaudeCode
+from wakeboard.worker.runners.coding.codex import Codex
+from wakeboard.worker.runners.coding.runner import CodingRunner
 from wakeboard.worker.runners.command import Command
 from wakeboard.worker.runners.webhook import Webhook
 
@@ -27,9 +29,9 @@ def runner_for(team: Team, agent: AgentSpec) -> Runner | Webhook:
         case specs.CommandRunner():
             return Command(agent.runner)
         case specs.ClaudeCodeRunner():
-            return ClaudeCode(agent.runner)
+            return CodingRunner(agent.runner, partial(ClaudeCode, agent.runner))
         case specs.CodexRunner():
-            return Codex(agent.runner)
+            return CodingRunner(agent.runner, partial(Codex, agent.runner))
         case specs.WebhookRunner():
             return Webhook(agent.runner, team.source, ("agents", team.agents.index(agent), "runner"))
     raise ValueError(f"{agent.name} has no runner.")

@@ -5,6 +5,9 @@ from wakeboard.worker.logs import Tail
 from wakeboard.worker.process import Input
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, exit_reason
 
+_RATE_LIMITED = 75  # EX_TEMPFAIL in sysexits.h.
+_LONGEST_VARIABLE_BYTES = 120_000  # Linux starts no program that has a variable of 128 KiB.
+
 
 class Command:
     def __init__(self, spec: CommandRunner) -> None:
@@ -19,14 +22,26 @@ class Command:
         return await self._execute(self.spec.answer_argv, run)
 
     async def _execute(self, argv: list[str], run: Run) -> RunEnding:
-        output = Tail(RESULT_CHARACTERS)
+        output, show = Tail(RESULT_CHARACTERS), run.output.program_stream()
 
         def keep(chunk: bytes) -> None:
             output.write(chunk)
-            run.log.write(chunk)
+            show(chunk)
 
-        if run.agent.instructions:
-            run.env["WAKEBOARD_INSTRUCTIONS"] = run.agent.instructions
-        status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.log.write)
+        _pass_text(run, "WAKEBOARD_INSTRUCTIONS", run.agent.instructions)
+        status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.output.program_stream())
+        stop_reason = "rate_limited" if status == _RATE_LIMITED else exit_reason(status)
         # Why a program failed is usually on its standard error, which the log has as well.
-        return RunEnding(exit_reason(status), (run.log.recent() if status else output.text()).strip())
+        return RunEnding(stop_reason, (run.log.recent() if status else output.text()).strip())
+
+
+def _pass_text(run: Run, variable: str, text: str) -> None:
+    """In the variable, or if it is too long for that, in a file that VARIABLE_FILE names."""
+    if len(text.encode()) > _LONGEST_VARIABLE_BYTES:
+        path = run.write_scratch(f"{variable.lower()}.txt", text)
+        run.env |= {
+            variable: f"This text is too long for a variable. Read it from {path}",
+            f"{variable}_FILE": str(path),
+        }
+    elif text:
+        run.env[variable] = text

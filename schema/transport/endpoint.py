@@ -13,7 +13,7 @@ from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.transport import http
 from wakeboard.schema.transport.service import Service
 from wakeboard.schema.transport.shares import Shares
-from wakeboard.schema.transport.websocket import Connection
+from wakeboard.schema.transport.websocket import WebSocketHandler
 
 
 class GraphQLEndpoint:
@@ -48,7 +48,7 @@ class GraphQLEndpoint:
         if scope["type"] == "http":
             await self._http(scope, receive, send)
         elif self._may_open_socket(dict(scope["headers"])):
-            await Connection(self._service, scope, receive, send).serve()
+            await WebSocketHandler(self._service, scope, receive, send).serve()
         else:
             await send({"type": "websocket.close"})
 

@@ -17,7 +17,7 @@ from wakeboard.schema.execution import Limits, Operation, Rejected
 from wakeboard.schema.execution.encoding import encode
 from wakeboard.schema.execution.errors import BAD_REQUEST, INTERNAL, LIMIT_EXCEEDED
 from wakeboard.schema.transport import requests, sse
-from wakeboard.schema.transport.lines import line_of
+from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.rates import RateLimited
 from wakeboard.schema.transport.service import Service
 from wakeboard.schema.transport.shares import Visit
@@ -83,10 +83,10 @@ async def _serve(service: Service, visit: Visit, scope: Scope, receive: Receive,
         if operation.kind == "subscription":
             if not accepted.events:
                 raise HttpError(406, "A subscription needs a WebSocket, or the header Accept: text/event-stream.")
-            answer, line = None, line_of(scope)
+            answer, connection = None, connection_of(scope)
             with ExitStack() as counting:
                 counting.enter_context(service.shares.streams.one_for(context.caller.id))
-                counting.enter_context(service.subscription_on(line, context))
+                counting.enter_context(service.subscription_on(connection, context))
                 counted = counting.pop_all()
         elif operation.kind == "mutation" and scope["method"] == "GET":
             raise HttpError(405, "Send a mutation with POST.", (b"allow", b"POST"))
@@ -101,7 +101,7 @@ async def _serve(service: Service, visit: Visit, scope: Scope, receive: Receive,
     else:
         if answer is None:
             visit.leave()
-            line.begin_stream()
+            connection.begin_stream()
             with counted:
                 await sse.stream(service, partial(service.follow, operation, token, context), receive, send)
         elif accepted.json:

@@ -11,7 +11,7 @@ from wakeboard.models.errors import Forbidden
 from wakeboard.models.store import Store
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Deliver, Engine, Limits, Operation
-from wakeboard.schema.transport.lines import Line
+from wakeboard.schema.transport.connection import ClientConnection
 from wakeboard.schema.transport.requests import Request
 from wakeboard.schema.transport.shares import READ, WRITE, Shares, Visit
 
@@ -60,14 +60,14 @@ class Service:
         return answer
 
     @contextmanager
-    def subscription_on(self, line: Line, context: Context) -> Iterator[None]:
+    def subscription_on(self, connection: ClientConnection, context: Context) -> Iterator[None]:
         """Counts it while it lasts. Raises if the caller or the process has too many."""
         with self.shares.subscriptions.one_for(context.caller.id):
-            line.subscriptions += 1
+            connection.subscriptions += 1
             try:
                 yield
             finally:
-                line.subscriptions -= 1
+                connection.subscriptions -= 1
 
     async def follow(self, operation: Operation, token: str | None, context: Context, deliver: Deliver) -> None:
         """Streams a subscription for as long as the caller's rights stand."""

@@ -12,7 +12,7 @@ from wakeboard.models.errors import Unauthenticated
 from wakeboard.schema.execution import Rejected
 from wakeboard.schema.execution.encoding import decode, encode
 from wakeboard.schema.execution.errors import over_limit
-from wakeboard.schema.transport.lines import line_of
+from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.rates import Bucket, RateLimited
 from wakeboard.schema.transport.requests import Request, bearer_token
 from wakeboard.schema.transport.service import Service
@@ -50,17 +50,17 @@ class Close(Exception):
         self.reason = reason
 
 
-class Gone(Exception):
+class ClientLeft(Exception):
     """The client has left."""
 
 
-class Connection:
+class WebSocketHandler:
     def __init__(self, service: Service, scope: Scope, receive: Receive, send: Send) -> None:
         self._service = service
         self._scope = scope
         self._receive = receive
         self._send = send
-        self._line = line_of(scope)
+        self._connection = connection_of(scope)
         self._counted = ExitStack()
         self._open = True
         self._token: str | None = None
@@ -85,7 +85,7 @@ class Connection:
         except Close as close:
             self._stop_all()
             await self._close(close)
-        except (Gone, OSError):
+        except (ClientLeft, OSError):
             pass
         finally:
             self._open = False
@@ -115,13 +115,13 @@ class Connection:
             raise Close(
                 4403 if rejected.code == Unauthenticated.code else 1013, f"{rejected.code}: {rejected}"
             ) from None
-        self._line.begin_stream()
+        self._connection.begin_stream()
         await self._write('{"type":"connection_ack"}')
 
     async def _next_message(self) -> ClientMessage:
         event = await self._receive()
         if event["type"] == "websocket.disconnect":
-            raise Gone
+            raise ClientLeft
         limits = self._service.limits
         text = event["text"].encode() if event.get("text") is not None else event["bytes"]
         self._last_size = len(text)
@@ -185,7 +185,7 @@ class Connection:
             elif self._wanted.get(id) is task:
                 self._uninterruptible.discard(task)
                 visit.leave()
-                with service.subscription_on(self._line, context):
+                with service.subscription_on(self._connection, context):
                     await service.follow(operation, self._token, context, lambda it: self._write(f"{opening}{it}}}"))
         except Exception as error:
             rejected = Rejected.of(error)

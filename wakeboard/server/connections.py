@@ -9,7 +9,7 @@ import logging
 from collections import OrderedDict
 from time import monotonic
 
-from wakeboard.schema.transport import lines
+from wakeboard.schema.transport.connection import ClientConnection
 from wakeboard.server.cork import Corked
 
 log = logging.getLogger(__name__)
@@ -23,7 +23,7 @@ LOOK_SECONDS: float = 1
 _WARN_SECONDS = 60
 
 
-class Line(lines.Line):
+class TrackedConnection(ClientConnection):
     """One connection. It is idle except while it has a request in progress, or is a known caller's WebSocket."""
 
     __slots__ = ("_all", "transport")
@@ -49,30 +49,30 @@ class Connections:
         self.stopping = False
         # The rest is for newcomers, who need a moment to send a request before it can be refused.
         self._most_busy = most - max(1, most // 20)
-        self._open: set[Line] = set()
+        self._open: set[TrackedConnection] = set()
         # Each of these is in order of age.
-        self._idle: OrderedDict[Line, None] = OrderedDict()
-        self._unfinished: OrderedDict[Line, int] = OrderedDict()
-        self._unread: dict[Line, tuple[int, float]] = {}  # How much it had taken, and since when.
+        self._idle: OrderedDict[TrackedConnection, None] = OrderedDict()
+        self._unfinished: OrderedDict[TrackedConnection, int] = OrderedDict()
+        self._unread: dict[TrackedConnection, tuple[int, float]] = {}  # How much it had taken, and since when.
         self._unfinished_bytes = 0
         self._warned: dict[str, float] = {}
 
     def __len__(self) -> int:
         return len(self._open)
 
-    def add(self, transport: Corked) -> Line:
-        line = Line(self, transport)
-        self._open.add(line)
-        self._idle[line] = None
+    def add(self, transport: Corked) -> TrackedConnection:
+        connection = TrackedConnection(self, transport)
+        self._open.add(connection)
+        self._idle[connection] = None
         if len(self._open) > self.most:
             self._cut(next(iter(self._idle)), "Closing idle connections to stay within WAKEBOARD_MAX_CONNECTIONS")
-        return line
+        return connection
 
-    def remove(self, line: Line) -> None:
-        self._open.discard(line)
-        self._idle.pop(line, None)
-        self._unread.pop(line, None)
-        self.note_unfinished(line, 0)
+    def remove(self, connection: TrackedConnection) -> None:
+        self._open.discard(connection)
+        self._idle.pop(connection, None)
+        self._unread.pop(connection, None)
+        self.note_unfinished(connection, 0)
 
     def has_room(self) -> bool:
         """For one more request."""
@@ -81,21 +81,21 @@ class Connections:
         self._warn("Refusing requests to stay within WAKEBOARD_MAX_CONNECTIONS")
         return False
 
-    def note_busy(self, line: Line) -> None:
-        self._idle.pop(line, None)
+    def note_busy(self, connection: TrackedConnection) -> None:
+        self._idle.pop(connection, None)
 
-    def note_idle(self, line: Line) -> None:
-        line.is_stream = False
-        if line in self._open:
-            self._idle[line] = None
+    def note_idle(self, connection: TrackedConnection) -> None:
+        connection.is_stream = False
+        if connection in self._open:
+            self._idle[connection] = None
 
-    def note_unfinished(self, line: Line, size: int) -> None:
-        """The line holds this much of a head or a message."""
+    def note_unfinished(self, connection: TrackedConnection, size: int) -> None:
+        """The connection holds this much of a head or a message."""
         if not size:
-            self._unfinished_bytes -= self._unfinished.pop(line, 0)
-        elif line in self._open:
-            self._unfinished_bytes += size - self._unfinished.get(line, 0)
-            self._unfinished[line] = size
+            self._unfinished_bytes -= self._unfinished.pop(connection, 0)
+        elif connection in self._open:
+            self._unfinished_bytes += size - self._unfinished.get(connection, 0)
+            self._unfinished[connection] = size
             while self._unfinished_bytes > UNFINISHED_BYTES:
                 self._cut(next(iter(self._unfinished)), "Closing connections whose messages do not end")
 
@@ -106,20 +106,22 @@ class Connections:
 
     def cut_unread(self, now: float) -> None:
         """Nothing else ends these: closing a transport waits until its client has taken all that was written."""
-        stalled = {line: seen for line, seen in self._unread.items() if line.transport.taken == seen[0]}
+        stalled = {
+            connection: seen for connection, seen in self._unread.items() if connection.transport.taken == seen[0]
+        }
         self._unread = dict(stalled)
-        for line in self._open:
-            if line.transport.unsent and line not in stalled:
-                self._unread[line] = (line.transport.taken, now)
-        weight = sum(line.weight for line in stalled)
-        for line, (_, since) in stalled.items():
-            if weight > MOST_UNREAD or now - since >= UNREAD_SECONDS or (self.stopping and line.is_stream):
-                weight -= line.weight
-                self._cut(line, "Closing connections that do not read")
+        for connection in self._open:
+            if connection.transport.unsent and connection not in stalled:
+                self._unread[connection] = (connection.transport.taken, now)
+        weight = sum(connection.weight for connection in stalled)
+        for connection, (_, since) in stalled.items():
+            if weight > MOST_UNREAD or now - since >= UNREAD_SECONDS or (self.stopping and connection.is_stream):
+                weight -= connection.weight
+                self._cut(connection, "Closing connections that do not read")
 
-    def _cut(self, line: Line, why: str) -> None:
-        self.remove(line)
-        line.transport.abort()
+    def _cut(self, connection: TrackedConnection, why: str) -> None:
+        self.remove(connection)
+        connection.transport.abort()
         self._warn(why)
 
     def _warn(self, message: str) -> None:

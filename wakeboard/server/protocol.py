@@ -9,8 +9,8 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 
 from wakeboard.models.errors import Unavailable
-from wakeboard.schema.transport.lines import STATE_KEY
-from wakeboard.server.connections import Connections, Line
+from wakeboard.schema.transport.connection import STATE_KEY
+from wakeboard.server.connections import Connections, TrackedConnection
 from wakeboard.server.cork import Corked
 
 HEAD_SECONDS: float = 15
@@ -39,14 +39,14 @@ class LimitedProtocol(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         corked = Corked(transport, self.loop)
         super().connection_made(cast(asyncio.Transport, corked))
-        self._line = self._everyone.add(corked)
-        self.app_state = {**self.app_state, STATE_KEY: self._line}
-        self.ws_protocol_class = partial(_WebSocketProtocol, self._everyone, self._line)  # type: ignore[assignment]
+        self._connection = self._everyone.add(corked)
+        self.app_state = {**self.app_state, STATE_KEY: self._connection}
+        self.ws_protocol_class = partial(_WebSocketProtocol, self._everyone, self._connection)  # type: ignore[assignment]
         self._start_waiting()
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_waiting()
-        self._everyone.remove(self._line)
+        self._everyone.remove(self._connection)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -55,7 +55,7 @@ class LimitedProtocol(HttpToolsProtocol):
         if self not in self.connections:  # It has become a WebSocket.
             return
         idle = self.cycle is None or self.cycle.response_complete
-        self._everyone.note_unfinished(self._line, max(0, self._head_bytes) if idle else 0)
+        self._everyone.note_unfinished(self._connection, max(0, self._head_bytes) if idle else 0)
         if len(self.pipeline) > MOST_PIPELINED:  # uvicorn reads on after each answer, however many are waiting.
             self.pipeline.clear()
             self.transport.abort()
@@ -73,12 +73,12 @@ class LimitedProtocol(HttpToolsProtocol):
         previous = self.cycle
         super().on_headers_complete()
         if self.cycle is not previous:  # An upgrade starts no request, and is idle until it shows a token.
-            self._everyone.note_busy(self._line)
+            self._everyone.note_busy(self._connection)
 
     def on_response_complete(self) -> None:
         super().on_response_complete()
         if self.cycle.response_complete:  # Or else another request was sent behind this one.
-            self._everyone.note_idle(self._line)
+            self._everyone.note_idle(self._connection)
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes -= len(body)
@@ -98,14 +98,14 @@ class LimitedProtocol(HttpToolsProtocol):
 
 
 class _WebSocketProtocol(WebSocketsSansIOProtocol):
-    def __init__(self, everyone: Connections, line: Line, **options: Any) -> None:
+    def __init__(self, everyone: Connections, connection: TrackedConnection, **options: Any) -> None:
         super().__init__(**options)
-        self._everyone, self._line = everyone, line
+        self._everyone, self._connection = everyone, connection
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._everyone.remove(self._line)
+        self._everyone.remove(self._connection)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        self._everyone.note_unfinished(self._line, len(self.conn.reader.buffer) + (self.conn.current_size or 0))
+        self._everyone.note_unfinished(self._connection, len(self.conn.reader.buffer) + (self.conn.current_size or 0))

@@ -1,0 +1,21 @@
+"""A client's connection, as the app sees it. The server uses what is noted here to choose which ones to close."""
+
+from starlette.types import Scope
+
+STATE_KEY = "connection"
+
+
+class ClientConnection:
+    __slots__ = ("is_stream", "subscriptions")
+
+    def __init__(self) -> None:
+        self.is_stream = False
+        self.subscriptions = 0
+
+    def begin_stream(self) -> None:
+        """An authenticated caller is holding this connection open, as a WebSocket or an event stream."""
+        self.is_stream = True
+
+
+def connection_of(scope: Scope) -> ClientConnection:
+    return scope.get("state", {}).get(STATE_KEY) or ClientConnection()

@@ -1,6 +1,7 @@
 """The schema, put together from its parts."""
 
 import strawberry
+from strawberry.scalars import JSON
 from strawberry.schema.config import StrawberryConfig
 
 from wakeboard.schema.agents import AgentMutations, AgentQueries
@@ -13,7 +14,7 @@ from wakeboard.schema.keys import KeyMutations, KeyQueries
 from wakeboard.schema.notes import NoteMutations, NoteQueries, NoteSubscriptions
 from wakeboard.schema.privacy import PrivacyMutations, PrivacyQueries, PrivacySubscriptions
 from wakeboard.schema.questions import QuestionMutations, QuestionSubscriptions
-from wakeboard.schema.scalars import BIG_INT, BigInt
+from wakeboard.schema.scalars import BIG_INT, JSON_VALUE, BigInt
 from wakeboard.schema.schedules import ScheduleMutations, ScheduleQueries
 from wakeboard.schema.session_writes import SessionMutations
 from wakeboard.schema.sessions import SessionQueries, SessionSubscriptions
@@ -70,4 +71,6 @@ class Subscription(
     pass
 
 
-schema = strawberry.Schema(Query, Mutation, Subscription, config=StrawberryConfig(scalar_map={BigInt: BIG_INT}))
+schema = strawberry.Schema(
+    Query, Mutation, Subscription, config=StrawberryConfig(scalar_map={BigInt: BIG_INT, JSON: JSON_VALUE})
+)

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import isinf
 
 from graphql import (
     DirectiveNode,
     FieldNode,
+    FloatValueNode,
     FragmentDefinitionNode,
     GraphQLError,
     GraphQLSchema,
+    IntValueNode,
     Node,
     OperationDefinitionNode,
+    ValidationRule,
     VariableNode,
     Visitor,
     get_operation_ast,
@@ -55,7 +59,7 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
     visit(tree, survey)
     if survey.aliases > limits.aliases:
         raise over_limit(f"A document may have at most {limits.aliases} aliases; this one has {survey.aliases}.")
-    if errors := validate_document(schema, tree, specified_rules):
+    if errors := validate_document(schema, tree, (*specified_rules, _NumbersInRange)):
         raise Rejected.by_graphql(VALIDATION_FAILED, errors)
 
     operation = get_operation_ast(tree, operation_name)
@@ -80,6 +84,16 @@ def variables_in(nodes: Iterable[Node]) -> set[str]:
     for node in nodes:
         visit(node, survey)
     return survey.variables
+
+
+class _NumbersInRange(ValidationRule):
+    """graphql-core reads a literal such as 1e999 as infinity, which JSON cannot hold."""
+
+    def enter_float_value(self, node: FloatValueNode | IntValueNode, *_: object) -> None:
+        if isinf(float(node.value)):
+            self.report_error(GraphQLError("This number is too large. A number may be at most about 1.8e308.", node))
+
+    enter_int_value = enter_float_value
 
 
 class _Survey(Visitor):

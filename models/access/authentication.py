@@ -11,6 +11,7 @@ from wakeboard.models.named_queries.sign_in import CODE_CALLER, CODE_PREFIX
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.key import IN_FORCE
 from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.reader import reading_for
 from wakeboard.models.store import Store
 
 _KEY_CALLER = NamedQuery(
@@ -39,6 +40,7 @@ async def authenticate(store: Store, token: str | None) -> Caller:
     callers = await store.read.all(named(hash_token(token)))
     if not callers:
         raise Unauthenticated("That token is unknown, has expired or has been revoked.")
+    reading_for.set((callers[0].organization_id, callers[0].id))
     return callers[0]
 
 

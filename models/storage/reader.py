@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +12,7 @@ import msgspec
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.storage.database import LOOK_UP_LANES, OUTAGES, PLAN_ONCE, Connection, Database, set_local
 from wakeboard.models.storage.query import Query, R, load, query_for
+from wakeboard.models.storage.semaphores import SemaphorePerKey
 
 T = TypeVar("T")
 _Found = dict[Query[Any], list[Any]]
@@ -18,6 +20,14 @@ _Waiting = dict[Query[Any], list[tuple[asyncio.Future[Any], Callable[[list[Any]]
 
 # Statistics describe the average board, and after a bulk load not even that. So the planner is left no choice.
 ON_INDEXES = set_local({**PLAN_ONCE, "enable_sort": "off", "max_parallel_workers_per_gather": "0"})
+
+# How many of the pool's connections may be reading at once for one caller, for one organization, and for all callers.
+# The rest are for writes, the clock and the shared look-ups.
+CONNECTIONS_A_CALLER = 4
+CONNECTIONS_AN_ORGANIZATION = 6
+CONNECTIONS_FOR_CALLERS = 9
+# The ids of the organization and the caller whose request this task serves. `authenticate` sets it.
+reading_for: ContextVar[tuple[str, str] | None] = ContextVar("reading_for", default=None)
 
 
 class Select(Protocol):
@@ -40,6 +50,9 @@ class Reader:
         self._database = database
         self._lookups = _Lanes(self._load)
         self._lists = _Lanes(self._load_on_indexes)
+        self._by_caller = SemaphorePerKey(CONNECTIONS_A_CALLER)
+        self._by_organization = SemaphorePerKey(CONNECTIONS_AN_ORGANIZATION)
+        self._all_callers = asyncio.Semaphore(CONNECTIONS_FOR_CALLERS)
 
     def all(self, query: Query[R]) -> asyncio.Future[list[R]]:
         """The list may be shared with other callers, so leave it as it is."""
@@ -70,10 +83,19 @@ class Reader:
     @asynccontextmanager
     async def _connection(self) -> AsyncIterator[Connection]:
         try:
-            async with self._database.connection() as connection:
+            async with self._turn(), self._database.connection() as connection:
                 yield connection
         except OUTAGES as error:
             raise unreachable() from error
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """A caller's statements queue behind its own, so others never wait for its whole backlog."""
+        if ids := reading_for.get():
+            async with self._by_caller[ids], self._by_organization[ids[0]], self._all_callers:
+                yield
+        else:
+            yield
 
     async def _load(self, queries: Collection[Query[Any]]) -> _Found:
         async with self._database.connection(for_look_ups=True) as connection:

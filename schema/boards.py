@@ -40,7 +40,6 @@ from wakeboard.schema.events import BoardRef, EventType, Kinds
 from wakeboard.schema.gates import GatePolicyInput, GatePolicyType, StageCountsType
 from wakeboard.schema.results import mutation
 from wakeboard.schema.scalars import BigInt
-from wakeboard.schema.selecting import may_select
 from wakeboard.schema.stats import BoardStatsType
 
 
@@ -107,7 +106,7 @@ class BoardType(Node):
             search=search,
             first=first,
             after=after,
-            prose=may_select(info, PROSE_FIELDS),
+            prose=info.context.may_select(PROSE_FIELDS),
         )
 
     @field(CardSnapshotConnection)
@@ -157,7 +156,7 @@ class BoardType(Node):
             after=after,
             last=last,
             before=before,
-            details=may_select(info, DETAIL_FIELDS),
+            details=info.context.may_select(DETAIL_FIELDS),
         )
 
     @field(BoardStatsType)

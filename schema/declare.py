@@ -11,6 +11,8 @@ from typing import Annotated, Any, TypeVar, dataclass_transform
 import strawberry
 from strawberry.types.lazy_type import LazyType
 
+from wakeboard.schema.execution.hints import Hints
+
 T = TypeVar("T", bound=type)
 
 First = Annotated[int | None, strawberry.argument(description="How many to return: 50 by default, 500 at most.")]
@@ -27,9 +29,9 @@ def about(description: str) -> Any:
     return strawberry.argument(description=description)
 
 
-def plain(description: str) -> Any:
-    """A field that is read off the record, or a required input field."""
-    return strawberry.field(description=description)
+def plain(description: str, *, most: int | None = None) -> Any:
+    """A field that is read off the record, or a required input field. A list of objects gives its `most` entries."""
+    return strawberry.field(description=description, metadata={Hints: Hints(most)})
 
 
 def holding(graphql_type: Any, description: str) -> Any:
@@ -42,8 +44,12 @@ def optional(description: str) -> Any:
     return strawberry.field(description=description, default=strawberry.UNSET)
 
 
-def field(graphql_type: Any) -> Callable[[Callable[..., Any]], Any]:
-    return lambda resolver: strawberry.field(resolver, graphql_type=graphql_type, description=described(resolver))
+def field(graphql_type: Any, *, most: int | None = None) -> Callable[[Callable[..., Any]], Any]:
+    """A field with a resolver that only reads. A list of objects either takes `first` or gives its `most` entries."""
+    metadata = {Hints: Hints(most, read_only=True)}
+    return lambda resolver: strawberry.field(
+        resolver, graphql_type=graphql_type, description=described(resolver), metadata=metadata
+    )
 
 
 def subscription(graphql_type: Any) -> Callable[[Callable[..., Any]], Any]:

@@ -13,7 +13,8 @@ from wakeboard.models.history.queries import follow_board
 from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind, FieldChange
-from wakeboard.models.records.gate import Stage
+from wakeboard.models.records.gate import Gate, Stage
+from wakeboard.models.records.tracking import tracked_fields
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, plain, shows, subscription
@@ -26,6 +27,7 @@ BoardRef = Annotated[
     ID | None, about("A brd_ id or its owner's agt_ id. Omitted: a session's seat, or for a key the company board.")
 ]
 Kinds = Annotated[list[EventKind] | None, about("Only events of these kinds.")]
+_MOST_CHANGES = len(tracked_fields(Card)) + len(tracked_fields(Gate))
 
 
 @shows(CardSnapshot)
@@ -69,7 +71,7 @@ class EventType:
     card_id: ID | None = plain("The card concerned, if any.")
     session_id: ID | None = plain("The session concerned, if any.")
     snapshot: CardSnapshotType | None = plain("The card just after this event.")
-    changes: list[FieldChangeType] = plain("The fields that changed.")
+    changes: list[FieldChangeType] = plain("The fields that changed.", most=_MOST_CHANGES)
     attempt: AttemptType | None = plain("Set when a gated card changed stage, or a try at that was refused.")
 
     @field(CardType | None)

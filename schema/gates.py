@@ -4,6 +4,7 @@ from datetime import datetime
 
 import strawberry
 
+from wakeboard.models.gates.configuring import MOST_REVIEWERS
 from wakeboard.models.records.gate import Attempt, AttemptOutcome, Gate, Review, Risk, Stage, Verdict
 from wakeboard.models.records.gate_policy import Policy, StageCounts, Thresholds
 from wakeboard.schema.declare import input_type, optional, plain, shows
@@ -49,7 +50,9 @@ class GateType:
     paths: list[str] = plain("The paths that this revision changed.")
     confidence: float | None = plain("Its worker's confidence in this revision.")
     submitted_at: datetime | None = plain("Set while it is in review, or waits for room there.")
-    reviews: list[ReviewType] = plain("The verdicts on this revision. Earlier ones stay as comments.")
+    reviews: list[ReviewType] = plain(
+        "The verdicts on this revision. Earlier ones stay as comments.", most=MOST_REVIEWERS
+    )
     tests_passed: bool | None = plain("Null until this revision's tests are recorded.")
     eval_score: float | None = plain("Null until this revision's eval is recorded.")
     approved_by: str | None = plain("The person who approved this revision.")

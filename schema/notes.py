@@ -11,7 +11,7 @@ from strawberry import ID
 from wakeboard.models import refusals as no
 from wakeboard.models.notes import commands, queries
 from wakeboard.models.notes.queries import Reading
-from wakeboard.models.notes.views import View
+from wakeboard.models.notes.views import LEAST_TOKENS_A_NOTE, MOST_TOKENS, View
 from wakeboard.models.records.note import Entry, NoteScope
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
@@ -71,7 +71,9 @@ class NotesViewType:
 
     view: View = plain("The view that fitted.")
     text: str | None = plain("What a model reads. Null for a key without content:read.")
-    notes: list[NoteType] = plain("The notes that the view shows, oldest first. A STUB shows none.")
+    notes: list[NoteType] = plain(
+        "The notes that the view shows, oldest first. A STUB shows none.", most=MOST_TOKENS // LEAST_TOKENS_A_NOTE
+    )
     total: int = plain("How many notes are held, replaced ones included.")
 
 

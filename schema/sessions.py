@@ -15,6 +15,7 @@ from wakeboard.models.records.question import Question
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
+from wakeboard.models.sessions.trees import MOST_SESSIONS
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
@@ -71,7 +72,7 @@ class SessionType(Node):
         queries.visible_agents(info.context.caller)
         return await questions_of(info.context.store, root, first=first, after=after)
 
-    @field(list[_SESSION])
+    @field(list[_SESSION], most=MOST_SESSIONS)
     @staticmethod
     async def tree(root: Session, info: Info) -> list[Session]:
         """Every session under its root, itself included, oldest first. At most 200."""

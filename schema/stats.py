@@ -2,6 +2,7 @@
 
 import datetime
 
+from wakeboard.models.stats.queries import MAX_DAYS
 from wakeboard.models.stats.stats import BoardStats, CycleTime, DayStats
 from wakeboard.schema.declare import plain, shows
 from wakeboard.schema.values import UsageType
@@ -37,7 +38,7 @@ class DayStatsType:
 class BoardStatsType:
     """A board's figures over whole UTC days."""
 
-    days: list[DayStatsType] = plain("Every day of the period, oldest first.")
+    days: list[DayStatsType] = plain("Every day of the period, oldest first.", most=MAX_DAYS)
     created: int = plain("Cards added in the period.")
     completed: int = plain("Cards completed in the period: its throughput.")
     cancelled: int = plain("Cards cancelled in the period.")

@@ -17,6 +17,8 @@ from strawberry.types.base import StrawberryList, StrawberryMaybe, StrawberryOpt
 from strawberry.types.enum import StrawberryEnumDefinition
 from strawberry.types.field import StrawberryField
 
+from wakeboard.schema.execution.hints import Hints
+
 Bind = Callable[[GraphQLResolveInfo[Any], dict[str, Any]], Callable[[Any], Any]]
 """From a field's coerced arguments to a function of the parent object."""
 Convert = Callable[[Any], Any]
@@ -25,6 +27,11 @@ Convert = Callable[[Any], Any]
 def strawberry_field(definition: GraphQLField) -> StrawberryField | None:
     """None for the fields of introspection."""
     return definition.extensions.get("strawberry-definition")
+
+
+def hints_of(definition: GraphQLField) -> Hints:
+    field = strawberry_field(definition)
+    return field.metadata.get(Hints, Hints()) if field else Hints()
 
 
 def binder(schema: strawberry.Schema, definition: GraphQLField) -> Bind:

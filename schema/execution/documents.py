@@ -43,6 +43,7 @@ class Document:
     variables: Variables
     switches: tuple[str, ...]
     """The variables that @skip and @include read. Each setting of them has a plan of its own."""
+    field_names: frozenset[str]
     weight: int
     """Roughly the bytes of memory that it holds."""
 
@@ -75,6 +76,7 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
         fragments={node.name.value: node for node in tree.definitions if isinstance(node, FragmentDefinitionNode)},
         variables=Variables(schema, operation),
         switches=tuple(variables_in(survey.directives)),
+        field_names=frozenset(survey.field_names),
         weight=8 * len(text) + 600 * tree.token_count,
     )
 
@@ -100,11 +102,13 @@ class _Survey(Visitor):
     def __init__(self) -> None:
         super().__init__()
         self.aliases = 0
+        self.field_names: set[str] = set()
         self.directives: list[DirectiveNode] = []
         self.variables: set[str] = set()
 
     def enter_field(self, node: FieldNode, *_: object) -> None:
         self.aliases += node.alias is not None
+        self.field_names.add(node.name.value)
 
     def enter_directive(self, node: DirectiveNode, *_: object) -> None:
         self.directives.append(node)

@@ -53,21 +53,22 @@ class Engine:
             except GraphQLError as error:
                 raise Rejected.by_graphql(BadInput.code, [error]) from None
 
-        if plan.most_rows > limits.rows and (rows := plan.root.rows(variables.coerced)) > limits.rows:
+        if plan.most_rows > limits.rows and (rows := plan.root.rows(variables.coerced, every_list=True)) > limits.rows:
             raise over_limit(
-                f"These pages may fetch {rows} rows, and the limit is {limits.rows}. Give them a smaller `first`."
+                f"These lists may hold {rows} rows, and the limit is {limits.rows}. "
+                "Give them a smaller `first`, or nest fewer of them."
             )
         return Operation(types, document, plan, variables, document.operation.operation.value)
 
     def execute(self, operation: Operation, context: Context) -> Awaitable[bytes]:
         """The encoded result of a query or a mutation."""
         if operation.kind == "mutation":
-            return Execution(operation, context, self._limits.answer_bytes).mutation()
-        return Execution(operation, context, self._limits.answer_bytes, self._board_reads).query()
+            return Execution(operation, context, self._limits).mutation()
+        return Execution(operation, context, self._limits, self._board_reads).query()
 
     async def stream(self, operation: Operation, context: Context, deliver: Deliver) -> None:
         """Delivers a subscription's results until its source ends or raises."""
-        await Subscriber(operation, context, self._limits.answer_bytes, self._events).stream(deliver)
+        await Subscriber(operation, context, self._limits, self._events).stream(deliver)
 
 
 def _keep(cache: LRUCache[Hashable, Any], key: Hashable, value: Any) -> Any:

@@ -9,6 +9,7 @@ import asyncio
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import Any, cast
 
@@ -33,7 +34,7 @@ from wakeboard.schema.execution.documents import Document
 from wakeboard.schema.execution.encoding import encode
 from wakeboard.schema.execution.errors import Error, describe, over_limit
 from wakeboard.schema.execution.leaves import Column
-from wakeboard.schema.execution.limits import MEGABYTE
+from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Field, Plan, Selection, row_class
 from wakeboard.schema.execution.sharing import Answers, names_an_agent
 
@@ -69,16 +70,29 @@ class Failure:
 class Execution:
     """One run of an operation, or of some events of a subscription."""
 
-    __slots__ = ("_board_reads", "_bytes", "_context", "_failures", "_max_bytes", "_nulled", "_operation")
+    __slots__ = (
+        "_board_reads",
+        "_bytes",
+        "_calls",
+        "_context",
+        "_failures",
+        "_limits",
+        "_nulled",
+        "_operation",
+        "_rows",
+    )
 
     def __init__(
-        self, operation: Operation, context: Context, max_bytes: int, board_reads: Answers[bytes] | None = None
+        self, operation: Operation, context: Context, limits: Limits, board_reads: Answers[bytes] | None = None
     ) -> None:
         self._operation = operation
         self._context = context
-        self._max_bytes = max_bytes
+        context.field_names = operation.document.field_names
+        self._limits = limits
         self._board_reads = board_reads
-        self._bytes = 0
+        self._bytes = self._rows = 0
+        # Each call with its parent, which must stay alive for as long as its id is in the key.
+        self._calls: dict[tuple[int, str, int], tuple[Any, asyncio.Future[Any]]] = {}
         self._failures = 0
         self._nulled: list[Failure] = []
 
@@ -93,6 +107,7 @@ class Execution:
             if isinstance(value, Failure):
                 return _answer(value, self._nulled)
             data[field.key] = value
+            self._calls.clear()  # The next mutation may change what these found.
         return _answer(data, self._nulled)
 
     async def events(self, field: Field, events: Column) -> list[str]:
@@ -105,12 +120,22 @@ class Execution:
             results.append(_answer(data, nulled).decode())
         return results
 
-    def resolver(self, field: Field) -> Callable[[Any], Any]:
+    def resolver(self, field: Field, parents: int = 1) -> Callable[[Any], Any]:
         try:
             arguments = get_argument_values(field.definition, field.nodes[0], self._operation.variables)
-            return field.bind(self._info(field), arguments)
+            resolve = field.bind(self._info(field), arguments)
         except GraphQLError as error:
             raise BadInput(error.message) from None
+        if field.shares_calls and (parents > 1 or id(field.definition) in self._operation.plan.repeated):
+            return partial(self._call_once, resolve, id(field.definition), repr(arguments))
+        return resolve
+
+    def _call_once(self, resolve: Callable[[Any], Any], definition: int, arguments: str, source: Any) -> Any:
+        """Records that were loaded together are the same object, such as the board of each card on a page."""
+        key = (definition, arguments, id(source))
+        if key not in self._calls:
+            self._calls[key] = source, asyncio.ensure_future(resolve(source))
+        return self._calls[key][1]
 
     async def _objects(self, selection: Selection, sources: Column, paths: Paths) -> Column:
         count = len(sources)
@@ -194,7 +219,7 @@ class Execution:
     async def _column(self, field: Field, sources: Column, paths: Paths) -> Column:
         values: Column
         try:
-            resolve = field.read or self.resolver(field)
+            resolve = field.read or self.resolver(field, len(sources))
         except Exception as error:
             values = [error] * len(sources)
         else:
@@ -253,6 +278,8 @@ class Execution:
         not_a_list = [TypeError(f"{field.parent.name}.{field.nodes[0].name.value} must be a list")]
         lists = [list(value) if is_iterable(value) else not_a_list for value in values]
         starts = list(accumulate(map(len, lists), initial=0))
+        if field.selections:
+            self._count_rows(starts[-1])
 
         def item_paths(n: int) -> list[str | int]:
             owner = bisect_right(starts, n) - 1
@@ -299,8 +326,16 @@ class Execution:
 
     def _spend(self, size: int) -> None:
         self._bytes += size
-        if self._bytes > self._max_bytes:
-            raise over_limit(f"An answer may be at most {self._max_bytes / MEGABYTE:g} MB. Ask for smaller pages.")
+        if self._bytes > self._limits.answer_bytes:
+            raise over_limit(
+                f"An answer may be at most {self._limits.answer_bytes / MEGABYTE:g} MB. Ask for smaller pages."
+            )
+
+    def _count_rows(self, rows: int) -> None:
+        """For lists whose length no plan can know, such as introspection's. Their entries are not yet resolved."""
+        self._rows += rows
+        if self._rows > self._limits.rows:
+            raise over_limit(f"An answer's lists may hold at most {self._limits.rows} rows. Nest fewer of them.")
 
     def _fail(self, cause: Exception, field: Field, path: list[str | int]) -> Failure:
         self._failures += 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,13 +19,17 @@ from graphql import (
     IntValueNode,
     VariableNode,
     get_named_type,
+    get_nullable_type,
     is_abstract_type,
+    is_introspection_type,
+    is_leaf_type,
+    is_list_type,
 )
 from graphql.execution.collect_fields import FieldDetails, FragmentDetails, collect_fields, collect_subfields
 from graphql.execution.values import VariableValues
 
 from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE
-from wakeboard.schema.execution.calls import Bind, binder, strawberry_field
+from wakeboard.schema.execution.calls import Bind, binder, hints_of, strawberry_field
 from wakeboard.schema.execution.documents import Document, variables_in
 from wakeboard.schema.execution.errors import VALIDATION_FAILED, Rejected, over_limit
 from wakeboard.schema.execution.leaves import Serializer, column_serializer
@@ -60,33 +65,47 @@ class Field:
     """Those that it and the fields below it take."""
     page_sizes: tuple[int | str, ...] | None
     """If it is paged, its `first` and `last`: each a number or a variable's name."""
+    is_list: bool
+    most_entries: int | None
+    """The longest that its list can be. None if that is the size of a page: its own, or its connection's."""
+    shares_calls: bool
+    """Whether one call of its resolver serves for equal parents and arguments."""
 
-    def rows(self, variables: dict[str, Any]) -> int:
-        below = max([selection.rows(variables) for selection in self.selections.values()], default=0)
-        if self.page_sizes is None:
-            return below
-        sizes = [variables.get(size) if isinstance(size, str) else size for size in self.page_sizes]
-        size = max([size for size in sizes if size is not None], default=DEFAULT_SIZE)
-        # A size out of range is left for the resolver to refuse, in its own words.
-        return min(max(size, 0), MAX_SIZE) * (1 + below)
+    def rows(self, variables: dict[str, Any], page: int, every_list: bool) -> int:
+        if self.page_sizes is not None:
+            sizes = [variables.get(size) if isinstance(size, str) else size for size in self.page_sizes]
+            # A size out of range is left for the resolver to refuse, in its own words.
+            page = min(max(1, max([size for size in sizes if size is not None], default=DEFAULT_SIZE)), MAX_SIZE)
+        below = max([selection.rows(variables, page, every_list) for selection in self.selections.values()], default=0)
+        if self.is_list:
+            return (self.most_entries or page) * (1 + below)
+        # A connection loads its page even if none of its entries is selected.
+        return below if self.page_sizes is None else max(page, below)
 
 
 class Selection:
     """The fields to take from objects of one type."""
 
-    __slots__ = ("fields", "key_bytes", "keys", "paged")
+    __slots__ = ("fields", "key_bytes", "keys", "lists", "loads")
 
     def __init__(self, fields: list[Field]) -> None:
         self.fields = fields
         self.keys = tuple(field.key for field in fields)
         self.key_bytes = sum(len(key) + 4 for key in self.keys)
-        self.paged: list[Field] = [
-            f for f in fields if f.page_sizes is not None or any(below.paged for below in f.selections.values())
-        ]
+        # The fields that are lists or have one below them, and of those the ones that load rows of their own.
+        self.lists: list[Field] = []
+        self.loads: list[Field] = []
+        for field in fields:
+            is_paged, below = field.page_sizes is not None, field.selections.values()
+            if is_paged or field.is_list or any(selection.lists for selection in below):
+                self.lists.append(field)
+            if is_paged or (field.is_list and field.waits) or any(selection.loads for selection in below):
+                self.loads.append(field)
 
-    def rows(self, variables: dict[str, Any]) -> int:
-        """The most rows that its pages, and the pages inside them, may fetch."""
-        return sum(field.rows(variables) for field in self.paged) if self.paged else 0
+    def rows(self, variables: dict[str, Any], page: int = 0, every_list: bool = False) -> int:
+        """The most rows that it may load. With `every_list`, the most entries that all its lists may hold."""
+        fields = self.lists if every_list else self.loads
+        return sum(field.rows(variables, page, every_list) for field in fields) if fields else 0
 
 
 @lru_cache(maxsize=512)
@@ -103,6 +122,8 @@ class Plan:
     """Roughly the bytes of memory that it holds."""
     most_rows: int
     """With the largest pages that variables could ask for. If even that is allowed, no request needs counting."""
+    repeated: frozenset[int]
+    """The ids of the field definitions that it selects more than once."""
 
 
 class Planner:
@@ -114,6 +135,7 @@ class Planner:
         self._variables = variables
         self._limits = limits
         self._fields = 0
+        self._uses: Counter[int] = Counter()
 
     def plan(self) -> Plan:
         operation = self._document.operation
@@ -123,7 +145,10 @@ class Planner:
         collected = collect_fields(self._types, self._fragments, self._variables, root, operation)
         selection = self._selection(root, collected.grouped_field_set, depth=1)
         largest = {node.variable.name.value: MAX_SIZE for node in operation.variable_definitions or ()}
-        return Plan(selection, self._document.weight + 1000 * self._fields, selection.rows(largest))
+        repeated = frozenset(place for place, uses in self._uses.items() if uses > 1)
+        return Plan(
+            selection, self._document.weight + 1000 * self._fields, selection.rows(largest, every_list=True), repeated
+        )
 
     def _selection(self, parent: GraphQLObjectType, groups: dict[str, list[FieldDetails]], depth: int) -> Selection:
         self._fields += sum(map(len, groups.values()))
@@ -144,6 +169,7 @@ class Planner:
         }
         below = [field for selection in selections.values() for field in selection.fields]
         source = strawberry_field(definition)
+        self._uses[id(definition)] += 1
         covered = is_covered(parent.name, name) and all(field.covered for field in below)
         return Field(
             id=next(_field_ids),
@@ -161,6 +187,9 @@ class Planner:
             reusable=covered and parent.name == "Board" and bool(selections),
             variables=tuple(variables_in(node.arguments or ()).union(*(field.variables for field in below))),
             page_sizes=_page_sizes(definition, node),
+            is_list=is_list_type(get_nullable_type(definition.type)),
+            most_entries=_most_entries(parent, definition),
+            shares_calls=bool(source and source.is_async and not source.extensions and hints_of(definition).read_only),
         )
 
     def _possible_types(self, definition: GraphQLField) -> list[GraphQLObjectType]:
@@ -180,6 +209,14 @@ def _reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> C
         return lambda _: parent.name
     source = strawberry_field(definition)
     return attrgetter(source.python_name) if source and source.is_basic_field else None
+
+
+def _most_entries(parent: GraphQLObjectType, definition: GraphQLField) -> int | None:
+    if "first" in definition.args or parent.name.endswith("Connection"):
+        return None
+    # A list of scalars is one value of its row. Introspection's lists are counted by the executor as it meets them.
+    is_one_row = is_leaf_type(get_named_type(definition.type)) or is_introspection_type(parent)
+    return hints_of(definition).most or (1 if is_one_row else MAX_SIZE)
 
 
 def _page_sizes(definition: GraphQLField, node: FieldNode) -> tuple[int | str, ...] | None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.executor import Execution, Operation
+from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.runs import Runs, runs_of_one
 from wakeboard.schema.execution.sharing import Answer, Answers
 
@@ -27,11 +28,11 @@ class Subscriber:
     after the last one that it took: what it sees is never older than its request, and never goes back in time.
     """
 
-    def __init__(self, operation: Operation, context: Context, max_bytes: int, shared: Answers[str]) -> None:
+    def __init__(self, operation: Operation, context: Context, limits: Limits, shared: Answers[str]) -> None:
         [self._field] = operation.plan.root.fields
         self._operation = operation
         self._context = context
-        self._max_bytes = max_bytes
+        self._limits = limits
         self._shared = shared
         self._seen = next(_ticks)
         self._rights = context.caller.rights
@@ -89,4 +90,4 @@ class Subscriber:
                 self._shared.settle(key, answer)
 
     def _execution(self) -> Execution:
-        return Execution(self._operation, self._context, self._max_bytes)
+        return Execution(self._operation, self._context, self._limits)

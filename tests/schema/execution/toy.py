@@ -14,6 +14,7 @@ from strawberry.scalars import JSON
 
 from wakeboard.models.errors import BadInput, Forbidden
 from wakeboard.schema.execution import Runs
+from wakeboard.schema.execution.hints import Hints
 
 
 @strawberry.enum
@@ -204,19 +205,19 @@ class Query:
     async def cards(self, first: int | None = 50) -> list[Card] | None:
         return GOOD[:first]
 
-    @strawberry.field
+    @strawberry.field(metadata={Hints: Hints(most=10)})
     def damaged(self) -> list[Card | None]:
         return [*GOOD, None, *BAD]
 
-    @strawberry.field
+    @strawberry.field(metadata={Hints: Hints(most=10)})
     def grid(self) -> list[list[Card] | None]:
         return [GOOD[:2], [], None, GOOD[2:], BAD[:1]]
 
-    @strawberry.field
+    @strawberry.field(metadata={Hints: Hints(most=10)})
     def results(self) -> list[Result | None]:
         return [GOOD[0], Refused("r", "no"), None, GOOD[3], "neither"]
 
-    @strawberry.field
+    @strawberry.field(metadata={Hints: Hints(most=10)})
     async def nodes(self) -> list[Node]:
         return [Refused("r", "no"), *GOOD[:2]]
 

@@ -13,7 +13,6 @@ from tests.schema.transport.sockets import connect
 from tests.support import new_org
 from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.page_cache import PageCache
-from wakeboard.schema import boards
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.sharing import is_covered, is_shareable
 from wakeboard.schema.root import schema
@@ -61,10 +60,9 @@ async def change_something(org, card, random):
 
 
 @pytest.fixture
-def store(store, monkeypatch):
+def store(store):
     """In this process, where the plain answers are made, lists keep nothing and load every column."""
     store.pages = PageCache(0)
-    monkeypatch.setattr(boards, "may_select", lambda info, names: True)
     return store
 
 

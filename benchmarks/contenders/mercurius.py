@@ -30,6 +30,7 @@ class Mercurius(Twin):
         env = {
             **ours.database.variables,
             "REDIS_SOCKET": str(self.bench.storage.services.redis.socket_path),
+            "REDIS_PASSWORD": self.bench.storage.services.redis.password,
             "PORT": str(self.port),
             "NODE_ENV": "production",
         }

@@ -45,7 +45,12 @@ class Storage:
 
     def _database(self, name: str) -> Database:
         postgres = self.services.postgres
-        variables = {"PGHOST": str(postgres.sockets), "PGUSER": ROLE, "PGDATABASE": name}
+        variables = {
+            "PGHOST": str(postgres.sockets),
+            "PGUSER": ROLE,
+            "PGPASSWORD": postgres.password,
+            "PGDATABASE": name,
+        }
         return Database(name, postgres.url(name), variables)
 
 

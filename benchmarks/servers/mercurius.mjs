@@ -65,7 +65,7 @@ const resolvers = {
 };
 
 const app = Fastify();
-const emitter = redisEmitter({ path: process.env.REDIS_SOCKET });
+const emitter = redisEmitter({ path: process.env.REDIS_SOCKET, password: process.env.REDIS_PASSWORD });
 app.register(mercurius, { schema, resolvers, jit: 1, subscription: { emitter } });
 app.get("/readyz", async () => "ready");
 await app.listen({ host: "127.0.0.1", port: Number(process.env.PORT) });

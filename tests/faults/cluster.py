@@ -104,9 +104,10 @@ class Cluster:
     async def _add_server(self, name, launcher):
         postgres = await self._link(f"{name} to PostgreSQL", self.services.postgres.sockets / ".s.PGSQL.5432")
         redis = await self._link(f"{name} to Redis", self.services.redis.socket_path)
+        login = f"wakeboard:{self.services.postgres.password}"
         settings = SETTINGS | {
-            "database_url": f"postgresql://wakeboard@127.0.0.1:{postgres.port}/postgres?sslmode=disable",
-            "redis_url": f"redis://127.0.0.1:{redis.port}",
+            "database_url": f"postgresql://{login}@127.0.0.1:{postgres.port}/postgres?sslmode=disable",
+            "redis_url": f"redis://:{self.services.redis.password}@127.0.0.1:{redis.port}",
         }
         port = free_port()
         command = [*launcher, "serve", f"--port={port}"]

@@ -23,7 +23,8 @@ from wakeboard.models.storage import database
 async def to_postgres(services, database_url):
     async with Proxy("to PostgreSQL", services.postgres.sockets / ".s.PGSQL.5432") as proxy:
         name = database_url.partition("?")[0].rpartition("/")[2]
-        proxy.database_url = f"postgresql://wakeboard@127.0.0.1:{proxy.port}/{name}?sslmode=disable"
+        login = f"wakeboard:{services.postgres.password}"
+        proxy.database_url = f"postgresql://{login}@127.0.0.1:{proxy.port}/{name}?sslmode=disable"
         yield proxy
 
 
@@ -97,7 +98,7 @@ async def test_a_subscription_to_redis_that_went_silent_is_made_again(services, 
     monkeypatch.setattr(bus, "_QUIET_SECONDS", 0.5)
     async with (
         Proxy("to Redis", services.redis.socket_path) as proxy,
-        bus.Bus.open(f"redis://127.0.0.1:{proxy.port}", "silent") as listener,
+        bus.Bus.open(f"redis://:{services.redis.password}@127.0.0.1:{proxy.port}", "silent") as listener,
         aclosing(listener.watch("topic")) as moments,
         asyncio.timeout(30),
     ):

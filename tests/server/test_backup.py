@@ -62,9 +62,10 @@ async def test_a_restore_that_cannot_be_done_changes_nothing(start_server, tmp_p
 async def test_a_role_that_does_not_own_the_schema_restores_and_extensions_stay(start_server, databases, tmp_path):
     url = databases.postgres.url(databases.create("template0"))
     admin = await asyncpg.connect(url)
-    await admin.execute("CREATE ROLE tenant LOGIN; GRANT ALL ON SCHEMA public TO tenant; CREATE EXTENSION pg_trgm")
+    await admin.execute(f"CREATE ROLE tenant LOGIN PASSWORD '{databases.postgres.password}'")
+    await admin.execute("GRANT ALL ON SCHEMA public TO tenant; CREATE EXTENSION pg_trgm")
     await admin.close()
-    server, archive = start_server(database_url=url.replace("wakeboard@", "tenant@")), tmp_path / "board.backup"
+    server, archive = start_server(database_url=url.replace("//wakeboard:", "//tenant:")), tmp_path / "board.backup"
     settings = {"database_url": server.database_url, "redis_url": server.redis_url}
     org = await hire(first_org(server))
     await add_card(org, "kept")

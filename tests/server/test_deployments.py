@@ -99,7 +99,7 @@ async def test_through_pgbouncer_in_transaction_mode(start_server, databases, fo
     port = free_port()
     (folder / "pgbouncer.ini").write_text(
         f"[databases]\nboard = host={databases.postgres.sockets} port=5432 user=wakeboard"
-        f" dbname={databases.create('template0')}\n"
+        f" password={databases.postgres.password} dbname={databases.create('template0')}\n"
         f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
         "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
     )

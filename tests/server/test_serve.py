@@ -175,12 +175,12 @@ async def test_a_database_that_is_not_ours_to_change_or_is_too_new_is_named(
 ):
     connection = await asyncpg.connect(database_url)
     await connection.execute(
-        "CREATE ROLE guest LOGIN;"
+        f"CREATE ROLE guest LOGIN PASSWORD '{databases.postgres.password}';"
         "INSERT INTO tortoise_migrations (app, name, applied_at) VALUES ('wakeboard', '9999_later', now())"
     )
     await connection.close()
     assert "A newer Wakeboard" in refusal(tmp_path, database_url=database_url, redis_url=redis_url)
-    as_guest = databases.postgres.url(databases.create("template0")).replace("wakeboard@", "guest@")
+    as_guest = databases.postgres.url(databases.create("template0")).replace("//wakeboard:", "//guest:")
     assert "permission denied for schema public" in refusal(tmp_path, database_url=as_guest, redis_url=redis_url)
 
 

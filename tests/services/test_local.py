@@ -1,4 +1,5 @@
 import os
+import pwd
 import stat
 import subprocess
 import sys
@@ -102,3 +103,50 @@ def test_someone_elses_folder_is_left_alone(tmp_path, name):
         pass
     assert (theirs.stat().st_uid, theirs.stat().st_mode) == (before.st_uid, before.st_mode)
     assert [path.name for path in theirs.iterdir()] == ["PG_VERSION"]
+
+
+async def assert_passwords_are_needed(services):
+    with pytest.raises(asyncpg.InvalidPasswordError):
+        await ask(services.database_url.replace(services.postgres.password, "wrong"), "SELECT 1")
+    stranger = redis.Redis(unix_socket_path=str(services.redis.socket_path), retry=None)
+    with stranger, pytest.raises(redis.AuthenticationError):
+        stranger.publish("topic", "")
+
+
+async def test_both_services_need_a_password_that_no_other_user_can_see(services):
+    await assert_passwords_are_needed(services)
+    children = psutil.Process().children()
+    shown = " ".join(word for child in children if alive(child) for word in child.cmdline())
+    for service in (services.postgres, services.redis):
+        assert stat.S_IMODE(service.password_file.stat().st_mode) == 0o600
+        assert service.password not in shown + service.log.read_text() + str(service.command())
+
+
+@pytest.mark.skipif(os.geteuid() != 0 or sys.platform != "linux", reason="Only root hands the services to `nobody`")
+def test_another_process_of_nobody_cannot_reach_the_databases_files(services):
+    nobody = pwd.getpwnam("nobody")
+    pid = (services.postgres.folder / "postmaster.pid").read_text().split()[0]
+    reading = ["cat", f"/proc/{pid}/cwd/PG_VERSION"]
+    done = subprocess.run(reading, user=nobody.pw_uid, group=nobody.pw_gid, extra_groups=[], capture_output=True)
+    assert (done.returncode, done.stdout) == (1, b"")
+
+
+async def test_a_cluster_that_trusted_every_connection_gets_a_password_and_keeps_its_data(tmp_path):
+    with local_services(tmp_path, durable=False) as services:
+        await ask(services.database_url, "CREATE TABLE kept AS SELECT 7 AS n")
+        await ask(services.database_url, "ALTER ROLE wakeboard PASSWORD NULL")
+        services.postgres.kill()
+    (tmp_path / "postgres" / "pg_hba.conf").write_text("local all all trust\n")
+    for path in (*tmp_path.glob("*.password"), tmp_path / "postgres" / "wakeboard-password.sha256"):
+        path.unlink()
+    with local_services(tmp_path, durable=False) as services:
+        assert await ask(services.database_url, "SELECT n FROM kept") == 7
+        await assert_passwords_are_needed(services)
+
+
+async def test_deleting_a_password_file_changes_the_password(tmp_path):
+    with local_services(tmp_path, durable=False) as before:
+        before.postgres.password_file.unlink()
+    with local_services(tmp_path, durable=False) as after:
+        assert after.postgres.password != before.postgres.password
+        assert await ask(after.database_url, "SELECT 1") == 1

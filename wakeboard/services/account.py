@@ -1,5 +1,6 @@
 """Who the services run as. PostgreSQL refuses root, so root hands both to an unprivileged account."""
 
+import grp
 import os
 import pwd
 from contextlib import suppress
@@ -25,7 +26,7 @@ class Account:
         """`subprocess` options that run a program as the account, in `folder`, with none of our environment."""
         options: dict[str, Any] = {"cwd": folder, "env": {"PATH": os.defpath, "LC_ALL": "C"}}
         if self._other:
-            options |= {"user": self._other.pw_uid, "group": self._other.pw_gid, "extra_groups": []}
+            options |= {"user": self._other.pw_uid, "group": _group_for(self._other), "extra_groups": []}
         return options
 
     def name_for(self, folder: Path) -> str:
@@ -36,6 +37,17 @@ class Account:
         """
         link = Path("/proc/self/cwd")
         return str(link if self._other and link.exists() else folder)
+
+
+def _group_for(account: pwd.struct_passwd) -> int:
+    """Other programs run as `nobody` too, so under that account the services take a group that nothing else has.
+
+    Linux lets a process with the same user and group read another's memory, and reach its folder through /proc.
+    """
+    if account.pw_name != "nobody":
+        return account.pw_gid
+    taken = {group.gr_gid for group in grp.getgrall()} | {account.pw_gid}
+    return next(number for number in range(65_533, 0, -1) if number not in taken)
 
 
 def _unprivileged() -> pwd.struct_passwd:

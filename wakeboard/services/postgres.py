@@ -1,5 +1,6 @@
 """A PostgreSQL cluster in the data folder."""
 
+import os
 import shutil
 import subprocess
 from contextlib import suppress
@@ -12,6 +13,7 @@ from wakeboard.errors import UserError
 from wakeboard.services.service import MARKER, Service
 
 ROLE = "wakeboard"
+_ACCESS_RULES = "local all all scram-sha-256\n"
 
 
 class Postgres(Service):
@@ -23,7 +25,7 @@ class Postgres(Service):
 
     def url(self, database: str = "postgres") -> str:
         # The port only names the socket. Stating it keeps a PGPORT in the user's environment out.
-        return f"postgresql://{ROLE}@/{database}?host={quote(str(self.sockets))}&port=5432"
+        return f"postgresql://{ROLE}:{self.password}@/{database}?host={quote(str(self.sockets))}&port=5432"
 
     def prepare(self) -> None:
         if not self.folder.exists():
@@ -32,6 +34,7 @@ class Postgres(Service):
         self.folder.chmod(0o700)
         for lock in (self.folder / "postmaster.pid", self.sockets / ".s.PGSQL.5432.lock"):
             _remove_if_stale(lock)
+        self._require_password()
 
     def command(self) -> list[str]:
         settings = {
@@ -59,6 +62,33 @@ class Postgres(Service):
         """PostgreSQL's own Unicode rules, which no upgrade of the operating system can reorder under an index."""
         return ["--locale=C", "--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
 
+    def _require_password(self) -> None:
+        """Make the cluster ask for the password in our file, unless it does. It takes no connections meanwhile."""
+        applied = self.folder / "wakeboard-password.sha256"
+        if applied.exists() and applied.read_text() == self.password_hash:
+            return
+        statements = (
+            # Rounds of hashing protect only a password that can be guessed, and each connection would pay for them.
+            "SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'\n"
+            f"ALTER ROLE {ROLE} PASSWORD '{self.password}'\n"
+        )
+        command = [
+            str(self.programs / "postgres"),
+            *("--single", "-D", self.account.name_for(self.folder)),
+            *("--exit_on_error=on", "--log_min_error_statement=panic", "--log_statement=none"),
+            f"--fsync={'on' if self.durable else 'off'}",
+            "template1",
+        ]
+        options = self.account.working_in(self.folder)
+        result = subprocess.run(command, input=statements, capture_output=True, text=True, **options)
+        if result.returncode:
+            raise UserError(f"Could not set the password of the database in {self.folder}:\n{result.stderr.strip()}")
+        with (self.folder / "pg_hba.conf").open("w") as rules:
+            rules.write(_ACCESS_RULES)
+            rules.flush()
+            os.fsync(rules.fileno())
+        applied.write_text(self.password_hash)
+
     def _create_cluster(self) -> None:
         # Built aside and renamed, so that an interrupted first start leaves no half-made cluster.
         draft = self.folder.with_name(".wakeboard-draft")
@@ -69,7 +99,7 @@ class Postgres(Service):
             str(self.programs / "initdb"),
             f"--pgdata={self.account.name_for(draft)}",
             f"--username={ROLE}",
-            "--auth=trust",  # Only the owner of the sockets' folder can connect at all.
+            "--auth=reject",  # Until `_require_password` has run.
             "--encoding=UTF8",
             *self.locale_options(),
             *([] if self.durable else ["--no-sync"]),

@@ -15,7 +15,7 @@ class Redis(Service):
         return self.sockets / "redis.sock"
 
     def url(self) -> str:
-        return f"unix://{quote(str(self.socket_path))}"
+        return f"unix://default:{self.password}@{quote(str(self.socket_path))}"
 
     def prepare(self) -> None:
         self.folder.mkdir(mode=0o700, exist_ok=True)
@@ -24,7 +24,9 @@ class Redis(Service):
 
     def command(self) -> list[str]:
         options = ["--port", "0", "--unixsocket", str(self.socket_path), "--save", "", "--loglevel", "warning"]
-        return [str(self.programs / "redis-server"), *options]
+        # Any user can read a process's arguments, so Redis is given only the password's hash.
+        user = ["--user", "default", "on", f"#{self.password_hash}", "allkeys", "allchannels", "allcommands"]
+        return [str(self.programs / "redis-server"), *options, *user]
 
     def is_ready(self, pid: int) -> bool:
         with socket.socket(socket.AF_UNIX) as probe:

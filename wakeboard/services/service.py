@@ -1,16 +1,19 @@
 """One background program that we start, watch and stop."""
 
+import hashlib
 import signal
 import subprocess
 import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import psutil
 
 from wakeboard.errors import UserError
 from wakeboard.services.account import Account
+from wakeboard.services.passwords import stored_password
 from wakeboard.spawning import SPAWNING
 
 START_SECONDS = 300  # PostgreSQL may have a long log to replay.
@@ -29,6 +32,7 @@ class Service(ABC):
         self.sockets = sockets
         self.folder = data_dir / self.name
         self.log = data_dir / f"{self.name}.log"
+        self.password_file = data_dir / f"{self.name}.password"
         self.account = Account()
         self._process: subprocess.Popen[bytes] | None = None
         self._guard: subprocess.Popen[bytes] | None = None
@@ -42,6 +46,15 @@ class Service(ABC):
 
     @abstractmethod
     def is_ready(self, pid: int) -> bool: ...
+
+    @cached_property
+    def password(self) -> str:
+        return stored_password(self.password_file)
+
+    @property
+    def password_hash(self) -> str:
+        """Safe for others to see, since the password is 256 random bits."""
+        return hashlib.sha256(self.password.encode()).hexdigest()
 
     @property
     def is_running(self) -> bool:

@@ -7,6 +7,7 @@ start_server   servers of the test's own on `database_url`, to configure, kill o
 own_services   a PostgreSQL and a Redis of the test's own, to stop and restart
 """
 
+import os
 import shutil
 import signal
 
@@ -19,6 +20,12 @@ from wakeboard.services import local_services
 
 # A shell's background job ignores SIGINT, and so would every command that a test starts and then interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_data_home(tmp_path_factory):
+    """`serve` and `worker` record each data folder in the user's own, which tests must leave alone."""
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data-home"))
 
 
 @pytest.fixture(scope="session")

@@ -19,7 +19,7 @@ async def impatient(database_url, redis_url, monkeypatch):
     """A server in this process, which waits a second for a request's head."""
     monkeypatch.setattr(protocol, "HEAD_SECONDS", 1)
     settings = Settings(database_url=database_url, redis_url=redis_url)
-    with listen("127.0.0.1", 0) as listener:
+    with listen("127.0.0.1", [0]) as listener:
         async with serving(settings, listener):
             yield SimpleNamespace(**vars(settings), url=url_of(listener), address=listener.getsockname())
 

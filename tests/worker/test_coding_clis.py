@@ -164,7 +164,7 @@ async def test_claude_code_without_any_credential(crew, coder):
 
 async def test_the_starter_teams_coder_edits_its_worktree_and_not_the_checkout(crew, coder):
     repository = new_repository(crew.folder / "repo")
-    allowed = tomllib.loads(starter_team("claude-code"))["agents"][1]["runner"]["allowed_tools"]
+    allowed = tomllib.loads(starter_team("claude-code", "shop"))["agents"][1]["runner"]["allowed_tools"]
 
     def script(prompt):
         worktree = repository / ".wakeboard/worktrees" / card_in(prompt)

@@ -30,7 +30,7 @@ def apply(
         counts = f"agents: {len(team.agents)}, tasks: {len(team.tasks)}, schedules: {len(team.schedules)}"
         typer.echo(f"{team_file} has no mistakes ({counts}).")
         return
-    server = load_credentials(data)
+    server = load_credentials(data, team_file)
 
     async def send() -> list[Change]:
         async with AsyncClient(server.url, server.token) as client:

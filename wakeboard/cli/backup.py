@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.data_folders import claim_data_folder
 from wakeboard.errors import UserError
 from wakeboard.server.backup import back_up, check_archive
 from wakeboard.server.backup import restore as restore_backup
@@ -38,7 +39,7 @@ def restore(
     """Load a backup into the database. Stop every server first."""
 
     async def run() -> None:
-        async with storage(load_settings(), data_folder(data), create=True) as settings:
+        async with storage(load_settings(), claim_data_folder(data), create=True) as settings:
             await restore_backup(settings, file, replace=replace)
 
     check_archive(file)

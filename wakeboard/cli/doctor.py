@@ -23,7 +23,7 @@ def doctor(
 
     async def report() -> bool:
         healthy = True
-        async for finding in examine(data_folder(data), team_file):
+        async for finding in examine(data_folder(data, team_file), team_file):
             typer.echo(f"{typer.style(f'{finding.level:<4}', fg=COLOURS[finding.level])}  {finding.text}")
             healthy &= finding.level != "FAIL"
         return healthy

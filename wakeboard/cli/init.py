@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wakeboard.errors import UserError
-from wakeboard.team.starter import starter_team
+from wakeboard.team.starter import new_team_name, starter_team
 
 app = typer.Typer()
 
@@ -27,7 +27,7 @@ def init(
 
     try:
         with team_file.open("x", encoding="utf-8") as file:
-            file.write(starter_team(runner.value))
+            file.write(starter_team(runner.value, new_team_name(team_file.parent)))
     except FileExistsError:
         raise UserError(f"{team_file} already exists. Name another file, or delete that one first.") from None
     typer.echo(f"Wrote {team_file}. Add your first task to it, then run: wakeboard serve {shlex.quote(str(team_file))}")

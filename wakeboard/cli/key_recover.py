@@ -7,6 +7,7 @@ import typer
 
 from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, data_folder
 from wakeboard.client.credentials import FILE_NAME, Credentials
+from wakeboard.data_folders import claim_data_folder
 from wakeboard.errors import UserError
 from wakeboard.models.organizations.commands import NewKey, issue_key
 from wakeboard.models.organizations.queries import all_organizations
@@ -35,7 +36,7 @@ def recover(
             raise UserError(f"Choose an organization with --org:{listing}" if listing else "There is no organization.")
         return await issue_key(store, matches[0].id, "recovered admin key", ["admin"])
 
-    data_dir = data_folder(data)
+    data_dir = claim_data_folder(data) if save else data_folder(data)
     stored = stored_credentials(data_dir) if save else None
     key = with_store(data_dir, issue)
     if save:

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DataDir
-from wakeboard.client.credentials import default_data_dir
+from wakeboard.cli.options import DataDir, data_folder
 from wakeboard.client.text import one_line, printable
 from wakeboard.errors import UserError
 from wakeboard.team.fields import fold
@@ -25,7 +24,7 @@ def logs(
 ) -> None:
     """Show what a run on this machine printed. With no argument, list the newest runs."""
 
-    folder = logs_folder(data or default_data_dir())
+    folder = logs_folder(data_folder(data))
     wanted = fold(run or "")
     found = deque((e for e in entries(folder) if not wanted or wanted in (e.session_id, e.card_id, fold(e.agent))), 20)
     if not found:

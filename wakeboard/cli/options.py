@@ -9,7 +9,6 @@ import msgspec
 import typer
 
 from wakeboard.cli import completion
-from wakeboard.client.credentials import default_data_dir
 from wakeboard.errors import UserError
 
 DEFAULT_HOST = "127.0.0.1"
@@ -21,14 +20,15 @@ DataDir = Annotated[
         "--data",
         metavar="DIR",
         file_okay=False,
-        help="The folder that holds the local database and credentials.json. Default: your user data folder.",
+        help="The folder that holds the local database and credentials.json. Default: that of the team here.",
     ),
 ]
 
 
-def data_folder(chosen: Path | None) -> Path:
+def data_folder(chosen: Path | None, team_file: Path | None = None) -> Path:
+    from wakeboard import data_folders
 
-    return (chosen or default_data_dir()).expanduser().resolve()
+    return data_folders.data_folder(chosen, team_file)
 
 
 def _choosing(choices: tuple[str, ...], text: str, *, many: bool = True) -> Any:

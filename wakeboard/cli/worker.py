@@ -11,7 +11,8 @@ import typer
 import uvloop
 
 from wakeboard.cli.options import DataDir
-from wakeboard.client.credentials import default_data_dir, load_credentials
+from wakeboard.client.credentials import load_credentials
+from wakeboard.data_folders import claim_data_folder
 from wakeboard.errors import UserError
 from wakeboard.team import load_team
 from wakeboard.worker import run_worker
@@ -26,11 +27,12 @@ def worker(team_file: Annotated[Path, typer.Argument(help="The team file.")], da
     team = load_team(team_file)
     if not (team.webhooks or any(agent.runner for agent in team.agents)):
         raise UserError(f"No agent in {team_file} has a `runner`, and it names no webhook, so there is nothing to run.")
-    server = load_credentials(data)
+    server = load_credentials(data, team_file)
+    data_dir = claim_data_folder(data, team_file)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
 
     async def work() -> None:
-        running = asyncio.create_task(run_worker(server.url, server.token, team, data or default_data_dir()))
+        running = asyncio.create_task(run_worker(server.url, server.token, team, data_dir))
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) is not signal.SIG_IGN:  # As under nohup.
                 asyncio.get_running_loop().add_signal_handler(number, running.cancel)

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 
 from wakeboard.client.errors import NoCredentials
+from wakeboard.data_folders import data_folder
 
 FILE_NAME = "credentials.json"
 
@@ -18,21 +19,12 @@ class Credentials(msgspec.Struct, frozen=True):
         return f"Credentials(url={self.url!r}, token=...)"
 
 
-def default_data_dir() -> Path:
-    """WAKEBOARD_DATA, or else the user's data folder for this platform."""
-    if chosen := os.environ.get("WAKEBOARD_DATA"):
-        return Path(chosen).expanduser()
-    import platformdirs
-
-    return platformdirs.user_data_path("wakeboard", appauthor=False)
-
-
-def load_credentials(data_dir: Path | None = None) -> Credentials:
+def load_credentials(data_dir: Path | None = None, team_file: Path | None = None) -> Credentials:
     """WAKEBOARD_URL and WAKEBOARD_TOKEN, or else the file that `wakeboard serve` wrote in the data folder."""
     url, token = os.environ.get("WAKEBOARD_URL", "").strip(), os.environ.get("WAKEBOARD_TOKEN", "").strip()
     if url and token:
         return Credentials(url, token)
-    path = (data_dir or default_data_dir()) / FILE_NAME
+    path = data_folder(data_dir, team_file) / FILE_NAME
     try:
         stored = msgspec.json.decode(path.read_bytes(), type=Credentials)
     except FileNotFoundError:

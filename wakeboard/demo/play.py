@@ -27,7 +27,7 @@ async def play(story: Story, say: Say, *, port: int = 0, stay: bool = False) -> 
     with TemporaryDirectory(prefix="wakeboard-demo-") as folder:
         data_dir = Path(folder)
         async with (
-            running_server(settings, "127.0.0.1", port, data_dir) as server,
+            running_server(settings, "127.0.0.1", [port], data_dir) as server,
             AsyncClient(server.url, server.token) as client,
             asyncio.TaskGroup() as tasks,
         ):

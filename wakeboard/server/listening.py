@@ -3,6 +3,7 @@
 import errno
 import socket
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 from wakeboard.errors import UserError
@@ -16,14 +17,25 @@ _UNSENT_BYTES = 128 * 1024
 _TCP_NOTSENT_LOWAT = 0x201 if sys.platform == "darwin" else 25  # conda-forge's Python has no name for it.
 
 
-def listen(host: str, port: int) -> socket.socket:
-    """Take the port, or any free one for 0. This comes first, so that a taken port starts nothing."""
+class PortTaken(UserError):
+    pass
+
+
+def listen(host: str, ports: Sequence[int]) -> socket.socket:
+    """Take the first port that is free, or any free one for 0. This comes first, so a taken port starts nothing."""
+    for port in ports[:-1]:
+        with suppress(PortTaken):
+            return _listen_on(host, port)
+    return _listen_on(host, ports[-1])
+
+
+def _listen_on(host: str, port: int) -> socket.socket:
     try:
         family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         listener = socket.create_server(address, family=family, backlog=BACKLOG)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise UserError(
+            raise PortTaken(
                 f"Port {port} on {host} is taken. Stop what is using it, or choose another with --port."
             ) from None
         raise UserError(f"Cannot listen on {host}, port {port}: {error.strerror}") from None

@@ -4,7 +4,7 @@ import logging
 import os
 import tempfile
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
@@ -23,15 +23,15 @@ FIRST_ORGANIZATION = "Default"
 
 @asynccontextmanager
 async def running_server(
-    settings: Settings, host: str, port: int, data_dir: Path, *, processes: int = 1
+    settings: Settings, host: str, ports: Sequence[int], data_dir: Path, *, processes: int = 1
 ) -> AsyncIterator[Credentials]:
-    """Serve for the length of the block. Port 0 is any free one.
+    """Serve for the length of the block, on the first of the ports that is free. Port 0 is any free one.
 
     The token is the admin key in the data folder. It is empty on a server that joins a database which another
     one set up, since only a key's hash is stored there.
     """
     async with AsyncExitStack() as stack:
-        listener = stack.enter_context(listen(host, port))
+        listener = stack.enter_context(listen(host, ports))
         if (fitting := make_room_for(settings.max_connections)) < settings.max_connections:
             log.warning(too_few_files(fitting))
             settings = settings.model_copy(update={"max_connections": fitting})

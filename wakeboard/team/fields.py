@@ -22,6 +22,8 @@ from pydantic import (
     model_validator,
 )
 
+from wakeboard.data_folders import TEAM_NAME
+
 
 def fold(name: str) -> str:
     """A name as the server compares it."""
@@ -66,6 +68,15 @@ def _one_line(name: str) -> str:
     if not name.isprintable():
         raise ValueError("A name is one line, with no control or invisible characters.")
     return name
+
+
+def _team_name(name: str) -> str:
+    if not TEAM_NAME.fullmatch(name.strip().lower()):
+        raise ValueError(
+            f"{name!r} cannot be a team's name, which is also a folder's. "
+            "Start with a letter or digit, and use up to 64 of a-z, 0-9, '.', '_' and '-'."
+        )
+    return name.strip().lower()
 
 
 def _word(value: Any) -> Any:
@@ -122,6 +133,7 @@ Prompt = Annotated[
 ]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100), AfterValidator(_no_nul)]
 AgentName = Annotated[Name, AfterValidator(_one_line)]
+TeamName = Annotated[str, AfterValidator(_team_name)]
 Key = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=128), AfterValidator(_no_nul)]
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(_no_nul)]
 Count = Annotated[int, Field(gt=0, lt=2**31, strict=True)]

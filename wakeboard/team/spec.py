@@ -16,6 +16,7 @@ from wakeboard.team.fields import (
     Prompt,
     Seconds,
     Section,
+    TeamName,
     Text,
     TimeZone,
     Title,
@@ -115,6 +116,7 @@ class WorkerSpec(Section):
 
 
 class Team(Section):
+    name: TeamName | None = None
     agents: list[AgentSpec] = Field(default_factory=list)
     tasks: list[TaskSpec] = Field(default_factory=list)
     schedules: list[ScheduleSpec] = Field(default_factory=list)

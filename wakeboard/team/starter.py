@@ -1,6 +1,12 @@
 """The team file that `wakeboard init` writes."""
 
+import re
+import secrets
+import unicodedata
+from pathlib import Path
 from string import Template
+
+from wakeboard.repositories import home_of
 
 _FOR_RUNNER = {
     "claude-code": {
@@ -22,6 +28,8 @@ _FOR_RUNNER = {
 _TEAM = Template('''\
 # A Wakeboard team. Keep this file in the git repository that the team works on, and run:
 #   wakeboard serve team.toml
+
+name = "$name"    # Gives the team its own board and data folder. A new name starts an empty board.
 
 [[agents]]
 name = "lead"
@@ -68,5 +76,11 @@ max_turns = 100
 ''')
 
 
-def starter_team(kind: str) -> str:
-    return _TEAM.substitute(_FOR_RUNNER[kind], kind=kind)
+def new_team_name(folder: Path) -> str:
+    """After its repository, with a random ending, since many repositories have the same name."""
+    plain = unicodedata.normalize("NFKD", home_of(folder.resolve()).name).encode("ascii", "ignore").decode()
+    return f"{'-'.join(re.findall('[a-z0-9]+', plain.lower()))[:40] or 'team'}-{secrets.token_hex(3)}"
+
+
+def starter_team(kind: str, name: str) -> str:
+    return _TEAM.substitute(_FOR_RUNNER[kind], kind=kind, name=name)

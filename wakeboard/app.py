@@ -1,50 +1,66 @@
 """The ASGI application: the store, the clock and every route."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sized
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from datetime import timedelta
 
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import JSONResponse
-from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from wakeboard.clock.runner import Clock
 from wakeboard.dashboard.routes import dashboard_routes
-from wakeboard.mcp import McpEndpoint
+from wakeboard.mcp import SdkLoader, mcp_routes
 from wakeboard.metrics import Metrics
 from wakeboard.models.storage.database import OUTAGES
 from wakeboard.models.store import Store
 from wakeboard.models.wiring import open_store
-from wakeboard.rest import RestEndpoint
+from wakeboard.rest import rest_routes
+from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.root import schema
-from wakeboard.schema.transport import GraphQLEndpoint, Shares
+from wakeboard.schema.transport import Service, graphql_routes
 from wakeboard.settings import Settings
+from wakeboard.web.admission import Admission
+from wakeboard.web.shares import Shares
 
 
-def create_app(settings: Settings, connections: Sized) -> Starlette:
+def create_app(settings: Settings, connections: Sized, draining: asyncio.Event) -> Starlette:
+    """Setting `draining` ends the event streams and waiting tool calls, which would hold up a shutdown."""
+    limits = Limits()
+    shares = Shares(settings.requests_per_second, settings.max_connections)
+    admission = Admission(shares, limits.request_bytes, limits.request_seconds)
+
     @asynccontextmanager
-    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_: Starlette) -> AsyncIterator[dict[str, object]]:
+        """Yields what needs the running event loop. Each request finds it in its `state`."""
         async with (
             open_store(settings.database_url, settings.redis_url, settings.tuning) as store,
             Clock.running(store, timedelta(seconds=settings.sweep_seconds)),
-            AsyncExitStack() as optional,
+            aclosing(SdkLoader(draining)) as mcp,
+            Metrics.running(store, shares.subscriptions, connections, settings.metrics_token)
+            if settings.metrics_token
+            else nullcontext() as metrics,
         ):
-            shares = Shares(settings.requests_per_second, settings.max_connections)
-            graphql = GraphQLEndpoint(schema, store, shares=shares, allowed_origins=settings.allowed_origins)
-            app.state.store, app.state.graphql = store, graphql
-            # These need the store, which needs the running event loop.
-            app.router.routes[:0] = [Route("/graphql", graphql), WebSocketRoute("/graphql", graphql)]
-            app.state.mcp = await optional.enter_async_context(McpEndpoint.running(store, shares))
-            app.router.routes.insert(2, Route("/mcp", app.state.mcp))
-            app.router.routes.insert(2, Route("/v1/{path:path}", RestEndpoint(store, shares)))
-            if settings.metrics_token:
-                measuring = Metrics.running(store, shares.subscriptions, connections, settings.metrics_token)
-                app.router.routes.insert(2, Route("/metrics", (await optional.enter_async_context(measuring)).respond))
-            yield
+            graphql = Service(Engine(schema, limits), store, limits, shares, draining)
+            yield {"store": store, "graphql": graphql, "mcp": mcp, "metrics": metrics}
 
-    routes: list[BaseRoute] = [Route("/healthz", healthz), Route("/readyz", readyz), *dashboard_routes()]
+    routes = [
+        *graphql_routes(admission, settings.allowed_origins),
+        *mcp_routes(admission, settings.allowed_origins),
+        *rest_routes(admission),
+        Route("/healthz", healthz),
+        Route("/readyz", readyz),
+        *([Route("/metrics", serve_metrics)] if settings.metrics_token else []),
+        *dashboard_routes(),
+    ]
     return Starlette(routes=routes, lifespan=lifespan)
+
+
+async def serve_metrics(request: Request) -> Response:
+    metrics: Metrics = request.state.metrics
+    return await metrics.respond(request)
 
 
 async def healthz(_: Request) -> JSONResponse:
@@ -53,7 +69,7 @@ async def healthz(_: Request) -> JSONResponse:
 
 async def readyz(request: Request) -> JSONResponse:
     """Ready when PostgreSQL answers. Without Redis everything still works, only later."""
-    store: Store = request.app.state.store
+    store: Store = request.state.store
     try:
         async with store.database.connection() as connection:
             database = bool(await connection.fetchval("SELECT true", timeout=5))

@@ -31,12 +31,12 @@ from msgspec import Raw
 from wakeboard.models.errors import BadInput
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.documents import Document
-from wakeboard.schema.execution.encoding import encode
 from wakeboard.schema.execution.errors import Error, describe, over_limit
 from wakeboard.schema.execution.leaves import Column
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Field, Plan, Selection, row_class
 from wakeboard.schema.execution.sharing import Answers, names_an_agent
+from wakeboard.web.encoding import encode
 
 MOST_ERRORS = 100
 

@@ -1,7 +1,6 @@
 """The ways into /graphql: HTTP, server-sent events and WebSockets."""
 
-from wakeboard.schema.transport.endpoint import GraphQLEndpoint
-from wakeboard.schema.transport.rates import RateLimited, RateLimiter
-from wakeboard.schema.transport.shares import Shares
+from wakeboard.schema.transport.endpoint import graphql_routes
+from wakeboard.schema.transport.service import Service
 
-__all__ = ["GraphQLEndpoint", "RateLimited", "RateLimiter", "Shares"]
+__all__ = ["Service", "graphql_routes"]

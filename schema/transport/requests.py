@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 import msgspec
 
 from wakeboard.schema.execution import Limits, Rejected
-from wakeboard.schema.execution.encoding import decode
 from wakeboard.schema.execution.errors import BAD_REQUEST
+from wakeboard.web.encoding import decode
 
 
 class Request(msgspec.Struct, rename="camel"):
@@ -32,11 +32,6 @@ def from_query_string(query_string: bytes, limits: Limits) -> Request:
         return msgspec.convert(parameters, Request)
     except ValueError as error:
         raise _malformed(error) from None
-
-
-def bearer_token(authorization: str) -> str | None:
-    scheme, _, token = authorization.strip().partition(" ")
-    return token.strip() if scheme.lower() == "bearer" and token.isascii() else None
 
 
 def _malformed(error: ValueError) -> Rejected:

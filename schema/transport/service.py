@@ -13,7 +13,8 @@ from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Deliver, Engine, Limits, Operation
 from wakeboard.schema.transport.connection import ClientConnection
 from wakeboard.schema.transport.requests import Request
-from wakeboard.schema.transport.shares import READ, WRITE, Shares, Visit
+from wakeboard.web.admission import admit
+from wakeboard.web.shares import READ, WRITE, Shares, Visit
 
 SLOW_SECONDS = 0.02
 REST_FACTOR = 4
@@ -31,9 +32,7 @@ class Service:
     _resting: dict[str, asyncio.Event] = field(default_factory=dict)
 
     async def admit(self, token: str | None, visit: Visit) -> Context:
-        caller = await authenticate(self.store, token)
-        visit.admit(caller.id)
-        return Context(self.store, caller)
+        return Context(self.store, await admit(self.store, token, visit))
 
     async def prepare(self, request: Request, context: Context) -> Operation:
         """Reading a big document holds up everyone, so its sender gets only a share of the time for more of them."""
@@ -55,9 +54,7 @@ class Service:
         if not _WAITING.issuperset(names):
             work = len(names) * WRITE if operation.kind == "mutation" else READ
             await visit.take_turn(work + root.rows(operation.variables.coerced))
-        answer = await self.engine.execute(operation, context)
-        visit.answer(len(answer))
-        return answer
+        return await self.engine.execute(operation, context)
 
     @contextmanager
     def subscription_on(self, connection: ClientConnection, context: Context) -> Iterator[None]:

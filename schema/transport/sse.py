@@ -6,8 +6,8 @@ from collections.abc import Callable, Coroutine
 from starlette.types import Receive, Send
 
 from wakeboard.schema.execution import Deliver, Rejected
-from wakeboard.schema.execution.encoding import encode
 from wakeboard.schema.transport.service import Service, race
+from wakeboard.web.encoding import encode
 
 CONTENT_TYPE = b"text/event-stream; charset=utf-8"
 

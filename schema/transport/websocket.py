@@ -10,12 +10,13 @@ from starlette.types import Receive, Scope, Send
 
 from wakeboard.models.errors import Unauthenticated
 from wakeboard.schema.execution import Rejected
-from wakeboard.schema.execution.encoding import decode, encode
 from wakeboard.schema.execution.errors import over_limit
 from wakeboard.schema.transport.connection import connection_of
-from wakeboard.schema.transport.rates import Bucket, RateLimited
-from wakeboard.schema.transport.requests import Request, bearer_token
+from wakeboard.schema.transport.requests import Request
 from wakeboard.schema.transport.service import Service
+from wakeboard.web.admission import bearer_token
+from wakeboard.web.encoding import decode, encode
+from wakeboard.web.rates import Bucket, RateLimited
 
 PROTOCOL = "graphql-transport-ws"
 
@@ -180,6 +181,7 @@ class WebSocketHandler:
             operation = await service.prepare(request, context)
             if operation.kind != "subscription":
                 answer = await service.execute(operation, context, visit)
+                visit.answer(len(answer))
                 if self._wanted.get(id) is task:
                     await self._write(f"{opening}{answer.decode()}}}")
             elif self._wanted.get(id) is task:

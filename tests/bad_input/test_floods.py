@@ -13,7 +13,7 @@ from tests.support import new_org
 from tests.support.calls import call, hire, must, new_card
 from tests.support.open_files import needs_open_files
 from tests.support.waiting import eventually
-from wakeboard.schema.transport import Shares
+from wakeboard.web.shares import Shares
 
 MEGABYTE = 2**20
 # `usage` keeps the server from answering out of its cache.

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import subprocess
 import sys
 
@@ -21,23 +22,16 @@ def enveloped(revision, tool, arguments):
 
 
 @pytest.mark.parametrize("revision", [None, "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"])
-async def test_the_shortcut_answers_as_the_sdk_does(lead, revision):
-    card = (await lead.call("board_write", op="create", title="Grüße 🙂"))["card"]["id"]
-    for tool, arguments in [
-        ("board_read", {}),
-        ("board_read", {"card_id": card}),
-        ("board_write", {"op": "create", "title": "Grüße 🙂"}),
-        ("board_write", {"op": "update", "card_id": card, "status": "done"}),
-        ("list_agents", None),
-    ]:
+async def test_each_revision_of_the_protocol_can_call_tools(lead, revision):
+    async def call(tool, arguments):
         body, headers = enveloped(revision, tool, arguments)
-        quick = await lead.post(body, **headers)
-        # The shortcut takes no request with a member that it does not know.
-        body["params"]["unknown"] = 1
-        plain = await lead.post(body, **headers)
-        assert "result" in plain.json()
-        assert (quick.status_code, quick.json()) == (plain.status_code, plain.json())
-        assert quick.headers["content-type"] == plain.headers["content-type"]
+        response = await lead.post(body, **headers)
+        assert response.headers["content-type"] == "application/json"
+        return json.loads(response.json()["result"]["content"][0]["text"])
+
+    card = (await call("board_write", {"op": "create", "title": "Grüße 🙂"}))["card"]["id"]
+    assert [(each["id"], each["title"]) for each in (await call("board_read", None))["cards"]] == [(card, "Grüße 🙂")]
+    assert (await call("board_write", {"op": "create", "title": "\ud800"}))["refusal"] == "invalid_input"
 
 
 @pytest.mark.parametrize(
@@ -57,8 +51,29 @@ async def test_every_request_needs_a_token(org, token):
 
 
 async def test_any_host_name_is_served(lead):
-    response = await lead.post(message("tools/list"), Host="board.example.com", Origin="https://board.example.com")
+    response = await lead.post(message("tools/list"), Host="board.example.com")
     assert response.json()["result"]["tools"]
+
+
+async def test_a_page_of_another_site_is_refused_and_changes_nothing(lead):
+    write = message("tools/call", name="board_write", arguments={"op": "create", "title": "No"})
+    for headers in (
+        {"Origin": "https://other.example"},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:1"},
+        {"Origin": "http://rebound.example:8000", "Host": "rebound.example:8000"},
+    ):
+        response = await lead.post(write, **headers)
+        assert (response.status_code, response.json()["error"]["code"]) == (403, -32600), headers
+    async with lead.org.using(None).http() as http:
+        assert (await http.get("/mcp", headers={"Origin": "https://other.example"})).status_code == 403
+    assert (await lead.call("board_read"))["cards"] == []
+
+
+async def test_the_servers_loopback_origin_and_listed_ones_are_served(start_server):
+    org = await new_org(start_server(allowed_origins="https://board.example"))
+    for origin, status in ((org.url, 200), ("https://board.example", 200), ("https://other.example", 403)):
+        assert (await Run("", org).post(message("tools/list"), Origin=origin)).status_code == status
 
 
 async def test_malformed_requests_get_protocol_errors(lead):

@@ -117,3 +117,12 @@ async def test_a_session_is_created_read_and_cancelled(http):
     assert (await http.post(f"/v1/sessions/{session['id']}/cancel")).json()["status"] == "cancelled"
     assert fault(await http.post(f"/v1/sessions/{session['id']}/cancel"))[::4] == (409, "session_ended")
     assert (await http.get(f"/v1/agents/{http.ann['id']}")).json() == http.ann
+
+
+async def test_a_wrong_path_or_method_is_told_so_before_a_token_is_asked_for(org):
+    async with org.using(None).http() as http:
+        for path in ("/v1/", "/v1/nothing", "/v1/me/"):
+            assert fault(await http.get(path))[:3] == (404, "not_found", "not_found")
+        response = await http.delete("/v1/boards/any/cards")
+    assert fault(response)[:3] == (405, "invalid_request", "method_not_allowed")
+    assert response.headers["allow"] == "GET, POST"

@@ -1,5 +1,5 @@
 """The MCP tools that agents call, at /mcp."""
 
-from wakeboard.mcp.endpoint import McpEndpoint
+from wakeboard.mcp.endpoint import SdkLoader, mcp_routes
 
-__all__ = ["McpEndpoint"]
+__all__ = ["SdkLoader", "mcp_routes"]

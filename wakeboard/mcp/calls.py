@@ -9,7 +9,7 @@ from wakeboard.models.errors import BadInput, Forbidden, Problem, Unauthenticate
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import InvalidInput, NotAllowed, Refusal, SessionEnded
 from wakeboard.models.store import Store
-from wakeboard.schema.execution.encoding import encode
+from wakeboard.web.encoding import encode
 
 log = logging.getLogger("wakeboard.mcp")
 

@@ -1,11 +1,8 @@
 """How a route is declared. Its handler's signature says what it takes and gives, for decoding and for OpenAPI."""
 
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
-
-from starlette.routing import compile_path
 
 from wakeboard.rest import wire
 
@@ -24,7 +21,6 @@ class Made(NamedTuple, Generic[T]):
 class Route:
     method: str
     path: str
-    pattern: re.Pattern[str]
     handler: Handler
     query: type[wire.Input]
     body: type[wire.Input] | None
@@ -37,5 +33,4 @@ def route(method: str, path: str, handler: Handler) -> Route:
     hints = get_type_hints(handler)
     creates = get_origin(hints["return"]) is Made
     result = get_args(hints["return"])[0] if creates else hints["return"]
-    pattern = compile_path(path)[0]
-    return Route(method, path, pattern, handler, hints.get("query", wire.Nothing), hints.get("body"), result, creates)
+    return Route(method, path, handler, hints.get("query", wire.Nothing), hints.get("body"), result, creates)

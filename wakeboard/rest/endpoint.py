@@ -1,92 +1,88 @@
-"""The ASGI application under /v1."""
+"""Serves the declared routes under /v1: decodes a request, calls its handler and encodes the result."""
 
 from typing import Any
 from urllib.parse import parse_qsl
 
 import msgspec
+from starlette import routing
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.exceptions import ExceptionMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from wakeboard.models.access import authenticate
 from wakeboard.models.receipts.receipt import with_key
-from wakeboard.models.store import Store
 from wakeboard.rest import boards, openapi, team, wire
 from wakeboard.rest.declare import Route
-from wakeboard.rest.errors import Failure, failure_of, not_found
-from wakeboard.schema.execution import Limits
-from wakeboard.schema.transport.http import REPLAYED, Header, read_body, respond
-from wakeboard.schema.transport.requests import bearer_token
-from wakeboard.schema.transport.shares import READ, WRITE, Shares, Visit
+from wakeboard.rest.errors import RestError, error_response, not_found
+from wakeboard.web.admission import Admission, Admitted, replay_header
+from wakeboard.web.shares import READ, WRITE
 
 ROUTES = [*boards.ROUTES, *team.ROUTES]
-OPENAPI_PATH = "/v1/openapi.json"
-_JSON = b"application/json"
-_RETRY = [(b"retry-after", b"1")]
-_FAILURE_HEADERS = {401: [(b"www-authenticate", b"Bearer")], 429: _RETRY, 503: _RETRY}
+_PREFIX = "/v1"
+_JSON = "application/json"
 
 
-class RestEndpoint:
-    def __init__(self, store: Store, shares: Shares) -> None:
-        self._store = store
-        self._shares = shares
-        self._limits = Limits()
-        self._openapi = msgspec.json.encode(openapi.document(ROUTES))
+def rest_routes(admission: Admission) -> list[routing.BaseRoute]:
+    document = msgspec.json.encode(openapi.document(ROUTES))
+
+    async def serve_document(_: Request) -> Response:
+        return Response(document, media_type=_JSON)
+
+    routes = [routing.Route("/openapi.json", serve_document)]
+    # One Starlette route for all of a path's methods, so that a 405 names them all.
+    for path in dict.fromkeys(route.path for route in ROUTES):
+        resource = _Resource({route.method: route for route in ROUTES if route.path == path})
+        routes.append(
+            routing.Route(path.removeprefix(_PREFIX), resource, middleware=[admission.middleware(error_response)])
+        )
+        routes[-1].methods = set(resource)  # Given as an argument, these would gain HEAD.
+    errors = Middleware(ExceptionMiddleware, handlers={HTTPException: _no_route})
+    return [routing.Mount(_PREFIX, routing.Router(routes, redirect_slashes=False), middleware=[errors])]
+
+
+class _Resource(dict[str, Route]):
+    """The ASGI application for one path, and its routes by method."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if (scope["method"], scope["path"]) == ("GET", OPENAPI_PATH):
-            await respond(send, 200, _JSON, self._openapi)
-            return
-        with self._shares.visit() as visit:
-            await self._serve(visit, scope, receive, send)
+        response = await _answer(self[scope["method"]], Request(scope, receive))
+        await response(scope, receive, send)
 
-    async def _serve(self, visit: Visit, scope: Scope, receive: Receive, send: Send) -> None:
-        found = {route.method: (route, match) for route in ROUTES if (match := route.pattern.match(scope["path"]))}
-        arguments: dict[str, Any] = {}
-        try:
-            if scope["method"] not in found:
-                raise Failure(405, f"Use {' or '.join(found)}.") if found else not_found("route")
-            route, match = found[scope["method"]]
-            arguments = match.groupdict()
-            status, answer, headers = await self._answer(visit, route, arguments, scope, receive)
-        except Exception as error:
-            failure = failure_of(error, arguments.get("card_id"))
-            request_id = scope.get("state", {}).get("request_id")
-            answer = wire.Error(
-                wire.ErrorDetail(failure.type, failure.code, failure.message, request_id, failure.param)
-            )
-            status = failure.status
-            headers = [(b"allow", ", ".join(found).encode())] if status == 405 else _FAILURE_HEADERS.get(status, [])
-        body = msgspec.json.encode(answer)
-        visit.answer(len(body))
-        await respond(send, status, _JSON, body, headers)
 
-    async def _answer(
-        self, visit: Visit, route: Route, arguments: dict[str, Any], scope: Scope, receive: Receive
-    ) -> tuple[int, Any, list[Header]]:
-        headers = dict(scope["headers"])
-        caller = await authenticate(self._store, bearer_token(headers.get(b"authorization", b"").decode("latin-1")))
-        visit.admit(caller.id)
-        query = _read_query(scope["query_string"], route.query)
-        if route.query is not wire.Nothing:
-            arguments["query"] = query
-        if route.method != "GET":
-            sent = await read_body(headers, receive, self._limits, visit)
-            body = msgspec.json.decode(sent or b"{}", type=route.body or wire.Nothing)
-            if route.body:
-                arguments["body"] = body
-            if (key := headers.get(b"idempotency-key")) is not None:
-                request = msgspec.json.encode((route.method, scope["path"], body))
-                caller = with_key(caller, key.decode("latin-1"), request)
+async def _answer(route: Route, request: Request) -> Response:
+    admitted: Admitted = request["admitted"]
+    caller = admitted.caller
+    arguments: dict[str, Any] = dict(request.path_params)
+    query = _read_query(request["query_string"], route.query)
+    if route.query is not wire.Nothing:
+        arguments["query"] = query
+    if route.method != "GET":
+        body = msgspec.json.decode(await request.body() or b"{}", type=route.body or wire.Nothing)
+        if route.body:
+            arguments["body"] = body
+        if admitted.idempotency_key is not None:
+            whole = msgspec.json.encode((route.method, request["path"], body))
+            caller = with_key(caller, admitted.idempotency_key, whole)
 
-        await visit.take_turn(READ if route.method == "GET" else WRITE)
-        result = await route.handler(self._store, caller, **arguments)
-        replayed = [REPLAYED] if caller.once and caller.once.replayed else []
-        return (201 if result.created else 200, result.value, replayed) if route.creates else (200, result, replayed)
+    await admitted.visit.take_turn(READ if route.method == "GET" else WRITE)
+    result = await route.handler(admitted.store, caller, **arguments)
+    value, created = result if route.creates else (result, False)
+    return Response(msgspec.json.encode(value), 201 if created else 200, replay_header(caller), _JSON)
 
 
 def _read_query(query_string: bytes, kind: type[wire.Input]) -> wire.Input:
     values: dict[str, str] = {}
     for name, value in parse_qsl(query_string.decode(), keep_blank_values=True):
         if name in values:
-            raise Failure(400, "invalid_input: Give each query parameter once.", name[:100])
+            raise RestError(400, "invalid_input: Give each query parameter once.", name[:100])
         values[name] = value
     return msgspec.convert(values, kind, strict=False)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    """The router's own 404 and 405."""
+    if isinstance(error, HTTPException) and error.headers:
+        error.detail = f"Use {error.headers['Allow'].replace(', ', ' or ')}."
+        return error_response(request.scope, error)
+    return error_response(request.scope, not_found("route"))

@@ -1,15 +1,19 @@
-"""From refusals and problems to statuses."""
+"""Turns refusals and problems into error responses."""
 
 import logging
 import re
 
+import msgspec
 from msgspec import MsgspecError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Scope
 
 from wakeboard.models import refusals as no
-from wakeboard.models.errors import BadCursor, BadInput, Forbidden, Unauthenticated, Unavailable
+from wakeboard.models.errors import BadCursor, BadInput
 from wakeboard.models.receipts.receipt import IdempotencyConflict
-from wakeboard.schema.transport import RateLimited
-from wakeboard.schema.transport.http import HttpError
+from wakeboard.rest import wire
+from wakeboard.web.errors import as_http_error
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +31,6 @@ KINDS = {
     500: ("server", "internal_error"),
     503: ("server", "unavailable"),
 }
-_PROBLEMS: dict[type, int] = {Unauthenticated: 401, Forbidden: 403, RateLimited: 429, Unavailable: 503}
 _INPUT_AT_FAULT = {
     no.MissingTitle: "title",
     no.UnknownMember: "assignee",
@@ -37,28 +40,34 @@ _INPUT_AT_FAULT = {
 _FIELD = re.compile(r"at `\$\.(\w+)|field `(.*)`$")
 
 
-class Failure(Exception):
+class RestError(HTTPException):
+    """`param` names the input at fault. `code` replaces the status's usual one."""
+
     def __init__(self, status: int, message: str, param: str | None = None, code: str | None = None) -> None:
-        self.status = status
-        self.message = message
+        super().__init__(status, message)
         self.param = param
-        self.type, usual_code = KINDS[status]
-        self.code = code or usual_code
+        self.code = code
 
 
-def not_found(what: str) -> Failure:
-    return Failure(404, f"There is no such {what}.")
+def not_found(what: str) -> RestError:
+    return RestError(404, f"There is no such {what}.")
 
 
-def refused(status: int, refusal: no.Refusal, param: str | None = None) -> Failure:
-    return Failure(status, f"{refusal.code}: {refusal.message}", param)
+def refused(status: int, refusal: no.Refusal, param: str | None = None) -> RestError:
+    return RestError(status, f"{refusal.code}: {refusal.message}", param)
 
 
-def failure_of(error: Exception, card_id: str | None) -> Failure:
+def error_response(scope: Scope, cause: Exception) -> Response:
+    error = as_http_error(cause) or _translate(cause, scope["path_params"].get("card_id"))
+    kind, usual_code = KINDS[error.status_code]
+    code, param = (error.code, error.param) if isinstance(error, RestError) else (None, None)
+    detail = wire.ErrorDetail(kind, code or usual_code, error.detail, scope["state"].get("request_id"), param)
+    return Response(msgspec.json.encode(wire.Error(detail)), error.status_code, error.headers, "application/json")
+
+
+def _translate(error: Exception, card_id: str | None) -> RestError:
     """`card_id` is the card in the path, if there is one."""
     match error:
-        case Failure():
-            return error
         case no.InvalidInput(field="session_id"):
             return not_found("session")
         case no.InvalidInput():
@@ -71,16 +80,12 @@ def failure_of(error: Exception, card_id: str | None) -> Failure:
             param = _INPUT_AT_FAULT.get(type(error))
             return refused(400 if param else 409, error, param)
         case BadInput():
-            return Failure(400, f"{no.InvalidInput.code}: {error}", "after" if isinstance(error, BadCursor) else None)
+            return RestError(400, f"{no.InvalidInput.code}: {error}", "after" if isinstance(error, BadCursor) else None)
         case IdempotencyConflict():
-            return Failure(409, str(error), code="idempotency_conflict")
-        case HttpError():
-            return Failure(error.status, error.errors[0]["message"])
+            return RestError(409, str(error), code="idempotency_conflict")
         case MsgspecError() | UnicodeError() | RecursionError():
             field = _FIELD.search(str(error))
             code = no.MissingTitle.code if str(error).endswith("required field `title`") else no.InvalidInput.code
-            return Failure(400, f"{code}: {str(error)[:300]}.", field and (field[1] or field[2])[:100])
-    if status := _PROBLEMS.get(type(error)):
-        return Failure(status, str(error))
+            return RestError(400, f"{code}: {str(error)[:300]}.", field and (field[1] or field[2])[:100])
     log.error("A REST request failed", exc_info=error)
-    return Failure(500, "Something went wrong on the server. Its log has the cause, under this request's id.")
+    return RestError(500, "Something went wrong on the server. Its log has the cause, under this request's id.")

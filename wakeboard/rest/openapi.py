@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any
 
 import msgspec
+from starlette.routing import compile_path
 
 from wakeboard.models.receipts.receipt import LONGEST_KEY
 from wakeboard.rest import wire
@@ -46,7 +47,7 @@ def _operation(route: Route, content: dict[Any, Any]) -> dict[str, Any]:
             "description": _PATH_PARAMETERS[name],
             "schema": {"type": "string"},
         }
-        for name in route.pattern.groupindex
+        for name in compile_path(route.path)[2]
     ]
     (query,) = msgspec.json.schema(route.query)["$defs"].values()
     parameters += [{"name": name, "in": "query", "schema": schema} for name, schema in query["properties"].items()]

@@ -49,9 +49,9 @@ class _Uvicorn(uvicorn.Server):
 async def serving(settings: Settings, listener: socket.socket) -> AsyncIterator[None]:
     """Serve for the length of the block, then drain."""
     connections = Connections(settings.max_connections)
-    app = create_app(settings, connections)
+    draining = asyncio.Event()
     config = uvicorn.Config(
-        RequestIds(app, access_log=settings.access_log),
+        RequestIds(create_app(settings, connections, draining), access_log=settings.access_log),
         http=partial(LimitedProtocol, connections),  # type: ignore[arg-type]
         lifespan="on",
         log_config=None,
@@ -76,9 +76,7 @@ async def serving(settings: Settings, listener: socket.socket) -> AsyncIterator[
         yield
     finally:
         server.should_exit = connections.stopping = True
-        if server.started:
-            app.state.graphql.drain()
-            app.state.mcp.drain()
+        draining.set()
         try:
             await task
         finally:

@@ -2,17 +2,22 @@
 
 import asyncio
 import socket
-from contextlib import AsyncExitStack
+import sys
+from contextlib import AsyncExitStack, nullcontext
 
 import pytest
 import uvicorn
+from starlette.applications import Starlette
 
 from tests.schema.execution import toy
 from tests.support.api import Org
 from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.models.wiring import open_store
-from wakeboard.schema.transport import GraphQLEndpoint
+from wakeboard.schema.execution import Engine, Limits
+from wakeboard.schema.transport import Service, graphql_routes
+from wakeboard.web.admission import Admission
+from wakeboard.web.shares import Shares
 
 
 @pytest.fixture
@@ -28,12 +33,15 @@ async def store(server):
 
 @pytest.fixture
 async def serve(store, world):
-    async def serve(**options):
-        serve.endpoint = GraphQLEndpoint(toy.schema, store, **options)
-        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        config = uvicorn.Config(
-            serve.endpoint, lifespan="off", log_config=None, ws_per_message_deflate=False, timeout_graceful_shutdown=1
+    async def serve(limits=None, shares=None, allowed_origins=()):
+        limits, shares = limits or Limits(), shares or Shares(sys.maxsize)
+        serve.service = Service(Engine(toy.schema, limits), store, limits, shares)
+        app = Starlette(
+            routes=graphql_routes(Admission(shares, limits.request_bytes, limits.request_seconds), allowed_origins),
+            lifespan=lambda _: nullcontext({"store": store, "graphql": serve.service}),
         )
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        config = uvicorn.Config(app, log_config=None, ws_per_message_deflate=False, timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)
         running = asyncio.create_task(server.serve([listener]))
         stack.push_async_callback(asyncio.wait, [running])

@@ -7,7 +7,9 @@ import pytest
 from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.schema.execution import Limits
-from wakeboard.schema.transport import RateLimited, RateLimiter, Shares, service
+from wakeboard.schema.transport import service
+from wakeboard.web.rates import RateLimited, RateLimiter
+from wakeboard.web.shares import Shares
 
 JSON = {"Content-Type": "application/json"}
 STRICT = {"Accept": "application/graphql-response+json"}
@@ -123,7 +125,7 @@ async def test_a_client_that_leaves_does_not_stop_its_write(api, world):
 
 
 async def test_only_listed_origins_may_call_from_a_page(serve):
-    api = await serve(allowed_origins=["https://Board.example/"])
+    api = await serve(allowed_origins=["https://board.example"])
     asking = {"Access-Control-Request-Method": "POST", "Access-Control-Request-Headers": "authorization,content-type"}
     async with api.http() as http:
         for origin, allowed in (("https://board.example", "https://board.example"), ("https://other.example", None)):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.waiting import eventually
 from wakeboard.schema.execution import Limits
-from wakeboard.schema.transport import Shares
+from wakeboard.web.shares import Shares
 
 FOLLOW = "subscription { boardChanged { number } }"
 
@@ -54,7 +54,7 @@ async def test_an_idle_stream_is_kept_alive_and_let_go_when_the_client_leaves(se
 
 async def test_draining_ends_a_stream_without_saying_that_it_is_complete(serve):
     async with stream(await serve(), FOLLOW) as lines:
-        serve.endpoint.drain()
+        serve.service.draining.set()
         assert {line async for line in lines} <= {":", ""}
 
 

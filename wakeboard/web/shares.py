@@ -11,8 +11,8 @@ import sys
 from collections import deque
 from typing import Self
 
-from wakeboard.schema.transport.quotas import Quota
-from wakeboard.schema.transport.rates import RateLimited, RateLimiter
+from wakeboard.web.quotas import Quota
+from wakeboard.web.rates import RateLimited, RateLimiter
 
 # Work is counted in rows of a page. A write costs least, since those that run together share one commit.
 MOST_WORK = 20_000

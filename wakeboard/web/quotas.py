@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from wakeboard.models.errors import Unavailable
-from wakeboard.schema.transport.rates import RateLimited
+from wakeboard.web.rates import RateLimited
 
 
 class Quota:

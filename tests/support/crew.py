@@ -57,9 +57,9 @@ class Crew:
         self.team_file, self.data_dir = folder / "team.toml", folder / "data"
         self.workers = []
 
-    async def apply(self, *agents, **sections):
-        """Write and apply a team of these agents, under a CEO named boss that nothing runs."""
-        sections["agents"] = [{"name": "boss", "ceo": True}, *agents]
+    async def apply(self, *agents, boss=None, **sections):
+        """Write and apply a team of these agents, under the CEO `boss`: by default one that nothing runs."""
+        sections["agents"] = [(boss or {"name": "boss"}) | {"ceo": True}, *agents]
         self.team_file.write_text("".join(f"{name} = {toml(value)}\n" for name, value in sections.items()))
         return await apply_team(self.client, load_team(self.team_file))
 
@@ -96,6 +96,17 @@ class Crew:
             return next((session for session in sessions if session.status not in ("QUEUED", "RUNNING")), None)
 
         return await eventually(check)
+
+    async def run_again(self, card_id):
+        """Return a blocked card to its assignee. The result is the session that follows, once it has ended."""
+        await self.card(card_id, "BLOCKED")
+        earlier = {session.id async for session in self.client.sessions.of_card(card_id)}
+        accepted(await self.client.board.update(card_id, "TODO"))
+
+        async def newer():
+            return [session.id async for session in self.client.sessions.of_card(card_id) if session.id not in earlier]
+
+        return await self.session_ended((await eventually(newer))[0])
 
     async def session_ended(self, session_id):
         async def check():

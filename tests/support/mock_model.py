@@ -26,6 +26,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 INPUT_TOKENS, OUTPUT_TOKENS = 1000, 50
 TOKENS_PER_REPLY = INPUT_TOKENS + OUTPUT_TOKENS
+# Codex would otherwise return to the model after some seconds, with the command still running.
+_AWAIT_COMMAND = """// @exec: {"yield_time_ms": 600000}
+let step = await tools.exec_command(%s);
+text(step.output);
+while (step.session_id) {
+    step = await tools.write_stdin({session_id: step.session_id, chars: "", yield_time_ms: 30000});
+    text(step.output);
+}"""
 
 
 class Tool:
@@ -40,6 +48,7 @@ class Shell:
     """A call to the CLI's own shell tool."""
 
     command: str
+    background: bool = False  # The model does not wait for it.
 
 
 @dataclass
@@ -74,6 +83,7 @@ class Exchange:
     prompt: str = field(repr=False)
     results: list  # Of the conversation's tool calls so far.
     at: float = field(default_factory=time.time)
+    authorization: str | None = None
     answer: object = None  # A step of the script, its last words, or the trouble.
 
     @property
@@ -84,6 +94,17 @@ class Exchange:
 
 def card_in(prompt):
     return re.search(r"crd_[0-9a-z]{26}", prompt)[0]
+
+
+def work(prompt, *steps):
+    """A script that claims its card, takes these steps, and finishes it: four replies, and one for each step."""
+    card_id = card_in(prompt)
+    yield Tool("board_write", op="update", card_id=card_id, status="doing")
+    for step in steps:  # noqa: UP028  (a tuple cannot be sent the results)
+        yield step
+    yield Tool("board_write", op="comment", card_id=card_id, body="Halfway")
+    yield Tool("board_write", op="update", card_id=card_id, status="done", body="Finished")
+    return "All done."
 
 
 def offered_tools(request):
@@ -156,12 +177,22 @@ class _Messages:
         return {f"anthropic-ratelimit-unified-{name}": value for name, value in values.items()}
 
     @staticmethod
-    def events(request, step):
+    def _call(step):
+        match step:
+            case Shell(command, background):
+                return "Bash", {"command": command} | (
+                    {"run_in_background": True} if background else {"timeout": 600_000}
+                )
+            case Write():
+                return "Write", vars(step)
+        return f"mcp__{step.server}__{step.name}", step.arguments
+
+    @classmethod
+    def events(cls, request, step):
         if isinstance(step, str):
             block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
         else:
-            own = {Shell: "Bash", Write: "Write"}.get(type(step))
-            name, arguments = (own, vars(step)) if own else (f"mcp__{step.server}__{step.name}", step.arguments)
+            name, arguments = cls._call(step)
             block = {"type": "tool_use", "id": _id("toolu"), "name": name, "input": {}}
             delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
         message = {"id": _id("msg"), "type": "message", "role": "assistant", "model": request["model"], "content": []}
@@ -205,11 +236,15 @@ class _Responses:
         if isinstance(step, Tool):
             name = {"namespace": f"mcp__{step.server}", "name": step.name}
             return {"type": "function_call", **name, "arguments": json.dumps(step.arguments)}
-        arguments = json.dumps({"cmd": step.command, "login": False})
+        arguments = json.dumps(
+            {"cmd": step.command, "login": False, "yield_time_ms": 250 if step.background else 30_000}
+        )
         if "exec_command" in offered:
             return {"type": "function_call", "name": "exec_command", "arguments": arguments}
         # Current models reach the shell only from JavaScript, which they give to the tool `exec`.
-        code = f"text((await tools.exec_command({arguments})).output)"
+        code = (
+            f"text((await tools.exec_command({arguments})).output)" if step.background else _AWAIT_COMMAND % arguments
+        )
         return {"type": "custom_tool_call", "name": "exec", "input": code}
 
 
@@ -221,6 +256,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(404)
             return
         exchange = api.read(json.loads(body))
+        exchange.authorization = self.headers["authorization"]
         model.log.append(exchange)
         exchange.answer = model.trouble(exchange) or model.next_step(exchange.prompt, exchange.results)
         match exchange.answer:

@@ -3,43 +3,17 @@
 import json
 import threading
 import tomllib
-from contextlib import ExitStack
 
 import psutil
 import pytest
 
 from tests.support import eventually
-from tests.support.coding_clis import KINDS, SHELL_TOOLS, cli_runner
+from tests.support.coding_clis import KINDS, SHELL_TOOLS, each_cli
 from tests.support.crew import is_alive, python_runner, shell_runner
-from tests.support.mock_model import TOKENS_PER_REPLY, Failure, MockModel, Shell, Tool, Write, card_in
+from tests.support.mock_model import TOKENS_PER_REPLY, Failure, Shell, Tool, Write, card_in, work
 from tests.support.repositories import git, new_repository
 from wakeboard.client import accepted
 from wakeboard.team.starter import starter_team
-
-each_cli = pytest.mark.parametrize("kind", KINDS)
-
-
-@pytest.fixture
-def coder(crew):
-    """An agent, by default named after its kind of runner, whose model follows `script`."""
-    with ExitStack() as models:
-
-        def coder(kind, script=None, *, name=None, status=None, **options):
-            coder.model = models.enter_context(MockModel(script, trouble=lambda _: status and Failure(status)))
-            home = crew.folder / (name or kind)
-            return {"name": name or kind, "runner": cli_runner(kind, coder.model, home, **options)}
-
-        yield coder
-
-
-def work(prompt, *steps):
-    card_id = card_in(prompt)
-    yield Tool("board_write", op="update", card_id=card_id, status="doing")
-    for step in steps:  # noqa: UP028  (a tuple cannot be sent the results)
-        yield step
-    yield Tool("board_write", op="comment", card_id=card_id, body="Halfway")
-    yield Tool("board_write", op="update", card_id=card_id, status="done", body="Finished")
-    return "All done."
 
 
 def stalling(replies, released):
@@ -142,8 +116,8 @@ async def test_it_cannot_write_unless_allowed(crew, coder, kind, options):
 async def test_each_way_to_get_nowhere_has_its_stop_reason(crew, coder, kind):
     agents = [
         coder(kind, name="program_not_found", program="no-such-cli"),
-        coder(kind, name="not_logged_in", status=401),
-        coder(kind, name="model_error", status=400),
+        coder(kind, name="not_logged_in", trouble=lambda _: Failure(401)),
+        coder(kind, name="model_error", trouble=lambda _: Failure(400)),
         coder(kind, name="board_not_used", script=lambda prompt: "I would rather not."),
         coder(kind, name="board_unreachable", script=work),
     ]

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import subprocess
+from pathlib import Path
 
 from tests.support import eventually, run_cli
 from tests.support.children import Child
@@ -21,6 +22,14 @@ async def test_assigning_a_card_starts_a_process_that_works_it(crew):
     session = await crew.ended(card_id)
     assert (session.status, session.result) == ("COMPLETED", f"{session.id} Be brief. {crew.folder}")
     assert "$(touch owned)" in (await crew.card(card_id, "DONE")).note
+
+
+async def test_instructions_too_long_for_a_variable_come_in_a_file(crew):
+    runner = shell_runner('wc -c < "$WAKEBOARD_INSTRUCTIONS_FILE"; echo "$WAKEBOARD_INSTRUCTIONS"')
+    await crew.start({"name": "reader", "instructions": "é" * 100_000, "runner": runner})
+    size, pointer = (await crew.ended(await crew.add("reader"))).result.splitlines()
+    assert size == "200000"
+    assert not Path(pointer.partition("Read it from ")[2]).exists()
 
 
 async def test_a_worker_with_an_admin_key_adds_nothing_to_the_audit_log(crew):
@@ -51,6 +60,7 @@ async def test_each_way_to_fail_has_its_stop_reason(crew):
         "program_not_found": {"kind": "command", "argv": ["no-such-program"]},
         "cannot_start": shell_runner("true", cwd="no-such-folder"),
         "exit_3": shell_runner("echo why >&2; exit 3"),
+        "rate_limited": shell_runner("exit 75"),
         "signal_9": shell_runner("kill -9 $$"),
         "workspace_failed": shell_runner("true", workspace="git-worktree"),
         "end_turn": shell_runner(r"head -c 300000 /dev/zero; printf '\377the end'"),

@@ -3,9 +3,12 @@
 import os
 from pathlib import Path
 
+import pytest
+
 from tests.support.node import npm_packages
 
 KINDS = ["claude-code", "codex"]
+each_cli = pytest.mark.parametrize("kind", KINDS)
 SHELL_TOOLS = {"claude-code": ["Bash"], "codex": ["shell", "edit"]}
 # A name from Codex's catalogue. With an unknown one, it offers its tools as it does to no current model.
 CODEX_MODEL = "gpt-6.3-astra"

@@ -58,9 +58,10 @@ class Codex(CliProcess):
             settings = self._settings.thread(table(users.get("config")))
             if self.resume_id:
                 opened = await self._call(
-                    "thread/resume", settings | {"threadId": self.resume_id, "excludeTurns": True}
+                    "thread/resume", settings | {"threadId": self.resume_id, "cwd": str(run.cwd), "excludeTurns": True}
                 )
             else:
+                # It starts in the process's folder. If we named that, Codex would save it as one that the user trusts.
                 opened = await self._call("thread/start", settings | {"ephemeral": run.is_answer})
         except _Refused as refusal:
             if "required MCP servers failed" in str(refusal):

@@ -19,6 +19,7 @@ _ALWAYS: Event = {
     "features.goals": False,  # These two promise the model a later turn, which a run does not have.
     "features.sleep_tool": False,
     "features.unbounded_connection_retries": False,  # A run would wait for an absent API until its timeout.
+    "features.instant_interrupt": False,  # A message must wait for the tool call that is under way.
     "tools.experimental_request_user_input.enabled": False,
 }
 # Codex has no switch for "no tools". They come from its features, its MCP servers and its catalogue of models.
@@ -73,7 +74,7 @@ class CodexSettings:
             mode = self._sandbox_mode()
             if mode == "workspace-write":
                 instructions += f"\n\n{_GIT_IS_READ_ONLY}"
-        thread = {"cwd": str(run.cwd), "model": spec.model, "approvalPolicy": "never"}
+        thread = {"model": spec.model, "approvalPolicy": "never"}
         thread["developerInstructions"] = instructions
         if mode == "danger-full-access" or not (denied := _denied_paths(users, self._profile)):
             return thread | {"sandbox": mode, "config": config}

@@ -1,5 +1,6 @@
 """Limits on what callers write, and the checks that hold them."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -15,6 +16,9 @@ PROSE = 20_000
 LABELS = 20
 METADATA_BYTES = 16 * 1024
 METADATA_DEPTH = 32
+# In characters, with the sign. Python reads no longer whole number from JSON.
+LONGEST_NUMBER = 4_300
+_WHOLE_NUMBERS = range(1 - 10 ** (LONGEST_NUMBER - 1), 10**LONGEST_NUMBER)
 
 # PostgreSQL stores neither of these, in text or in JSON.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -58,19 +62,25 @@ def clean_labels(labels: Sequence[str]) -> tuple[str, ...]:
 def check_metadata(metadata: Any) -> None:
     if not isinstance(metadata, dict):
         raise InvalidInput("The metadata must be a JSON object.", "metadata")
-    _check_json(metadata, METADATA_DEPTH)
+    check_json("metadata", metadata, METADATA_DEPTH)
     if len(msgspec.json.encode(metadata)) > METADATA_BYTES:
         raise InvalidInput(f"The metadata is over {METADATA_BYTES:,} bytes as JSON. Shorten it.", "metadata")
 
 
-def _check_json(value: Any, depth_left: int) -> None:
+def check_json(field: str, value: Any, depth_left: int) -> None:
+    """Refuses whatever would not read back as it was written."""
     if isinstance(value, str):
-        check_text("metadata", value, METADATA_BYTES)
+        check_text(field, value, len(value))
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise InvalidInput(f"The {field} holds {value}, which JSON has no number for. Send it as a string.", field)
+    elif isinstance(value, int) and value not in _WHOLE_NUMBERS:
+        too_long = f"a number of more than {LONGEST_NUMBER:,} characters"
+        raise InvalidInput(f"The {field} holds {too_long}. Send it as a string.", field)
     elif isinstance(value, dict | list):
         if not depth_left:
-            raise InvalidInput(f"The metadata nests more than {METADATA_DEPTH} levels deep.", "metadata")
+            raise InvalidInput(f"The {field} nests more than {METADATA_DEPTH} levels deep.", field)
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_json(item, depth_left - 1)
+            check_json(field, item, depth_left - 1)
 
 
 def make_storable(value: str, limit: int) -> str:

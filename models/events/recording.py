@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
+import msgspec
 from msgspec.structs import replace
 from pydantic.alias_generators import to_camel
 
@@ -66,4 +67,10 @@ def differences(before: object | None, after: object, fields: Iterable[str]) -> 
         FieldChange(_public_name(field), old, new)
         for field in fields
         if (old := getattr(before, field, None)) != (new := getattr(after, field))
+        or (old is not new and type(new) is dict and _spelled(old) != _spelled(new))
     )
+
+
+def _spelled(value: object) -> bytes:
+    """To Python, 1 equals both true and 1.0. To a reader of the JSON it does not."""
+    return msgspec.json.encode(value, order="sorted")

@@ -10,3 +10,4 @@ for module in iter_modules(records.__path__):
     import_module(f"{records.__name__}.{module.name}")
 
 __models__ = [record.model for record in STORED]
+__all__ = ["STORED"]

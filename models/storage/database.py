@@ -11,6 +11,8 @@ from tortoise.migrations.executor import MigrationExecutor
 from tortoise.migrations.schema_editor.asyncpg import AsyncpgSchemaEditor
 from tortoise.transactions import in_transaction
 
+from wakeboard.models.storage.urls import for_asyncpg
+
 if TYPE_CHECKING:
     Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
     Connection: TypeAlias = asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
@@ -60,7 +62,7 @@ class Database(AsyncpgDBClient):
     look_ups: "Pool"
 
     async def create_pool(self, **_: Any) -> "Pool":
-        probe = await asyncpg.connect(self.extra["dsn"], timeout=10, statement_cache_size=0)
+        probe = await asyncpg.connect(for_asyncpg(self.extra["dsn"]), timeout=10, statement_cache_size=0)
         try:
             has_pooler = await is_pooled(probe)
         finally:
@@ -75,7 +77,7 @@ class Database(AsyncpgDBClient):
 
     async def _new_pool(self, fewest: int, most: int, statements_kept: int, **settings: str) -> "Pool":
         return await asyncpg.create_pool(
-            self.extra["dsn"],
+            for_asyncpg(self.extra["dsn"]),
             min_size=fewest,
             max_size=most,
             timeout=10,

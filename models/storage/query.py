@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
-import msgspec
-
 from wakeboard.models.storage.database import Connection
+from wakeboard.models.storage.json_codec import decode_rows
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.text import is_storable
 
@@ -21,7 +20,7 @@ class NamedQuery(Generic[R]):
         self.row = row
         self.sql = sql
         self.key = key
-        self.decode = msgspec.json.Decoder(list[row]).decode  # type: ignore[valid-type]
+        self.decode = partial(decode_rows, row)
 
     def __call__(self, *key: Any) -> "Query[R]":
         return Query(self, key)

@@ -7,10 +7,9 @@ from contextvars import ContextVar
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-import msgspec
-
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.storage.database import LOOK_UP_LANES, OUTAGES, PLAN_ONCE, Connection, Database, set_local
+from wakeboard.models.storage.json_codec import decode_rows
 from wakeboard.models.storage.query import Query, R, load, query_for
 from wakeboard.models.storage.semaphores import SemaphorePerKey
 
@@ -36,7 +35,7 @@ class Select(Protocol):
 
 async def select_on(connection: Connection, row: type[R], sql: str, /, *arguments: object) -> list[R]:
     text = await connection.fetchval(f"SELECT json_agg(found)::text FROM ({sql}) found", *arguments)
-    return msgspec.json.decode(text or "[]", type=list[row])  # type: ignore[valid-type]
+    return decode_rows(row, text or "[]")
 
 
 def unreachable() -> Unavailable:

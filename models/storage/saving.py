@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-import msgspec
-
 from wakeboard.models.storage.changes import ChangeSet
 from wakeboard.models.storage.database import Connection
+from wakeboard.models.storage.json_codec import encode
 from wakeboard.models.storage.rows import Record, Row
 
 
@@ -17,13 +16,13 @@ async def save(connection: Connection, changes: ChangeSet) -> None:
             by_kind.setdefault(type(row), []).append(row)
     if by_kind:
         kinds = tuple(sorted(by_kind, key=id))
-        await connection.execute(_statement(kinds), *[msgspec.json.encode(by_kind[kind]).decode() for kind in kinds])
+        await connection.execute(_statement(kinds), *[encode(by_kind[kind]) for kind in kinds])
 
 
 async def insert(connection: Connection, rows: Sequence[Row]) -> None:
     """Rows of one kind that must be new: an id that is taken is an error."""
     if rows:
-        await connection.execute(_insert(type(rows[0]), 1), msgspec.json.encode(rows).decode())
+        await connection.execute(_insert(type(rows[0]), 1), encode(rows))
 
 
 @lru_cache(maxsize=256)

@@ -5,6 +5,8 @@ import asyncpg
 from tests.server import support
 from tests.server.support import add_card, cursor, first_org, hire, titles
 from tests.support import Server, run_cli
+from wakeboard.models.storage.inventory import own_functions, own_tables
+from wakeboard.server.archive import read_contents
 
 AWKWARD = "tab\t, back\\slash, 'quotes' and ünïcode"
 
@@ -81,3 +83,42 @@ def test_a_backup_of_the_wrong_folder_is_an_error_not_an_empty_file(tmp_path):
     result = run_cli("backup", tmp_path / "board.backup", "--data", tmp_path / "typo")
     assert "There is no database in" in result.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_other_schemas_and_tables_are_neither_backed_up_nor_touched(start_server, tmp_path):
+    server, archive = start_server(), tmp_path / "board.backup"
+    hosted_url = f"{server.database_url}{'&' if '?' in server.database_url else '?'}channel_binding=prefer"
+    settings = {"database_url": f"{hosted_url}&connect_timeout=9&gssencmode=disable", "redis_url": server.redis_url}
+    org = await hire(first_org(server))
+    await add_card(org, "kept")
+    server.stop()
+    database = await asyncpg.connect(server.database_url)
+    await database.execute("""CREATE SCHEMA auth; CREATE TABLE auth.cards (id int);
+        CREATE TABLE "Their table" (id serial PRIMARY KEY); CREATE FUNCTION theirs() RETURNS int RETURN 1""")
+    assert run_cli("backup", archive, **settings).stderr == ""
+    assert {entry.name for entry in read_contents(archive) if entry.kind == "TABLE"} <= own_tables()
+    assert {entry.schema for entry in read_contents(archive)} == {"public"}
+    indexes_and_triggers = """SELECT ARRAY(SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+        UNION SELECT conname FROM pg_constraint
+        UNION SELECT tgname FROM pg_trigger WHERE NOT tgisinternal ORDER BY 1)"""
+    before = await database.fetchval(indexes_and_triggers)
+
+    await database.execute('INSERT INTO "Their table" DEFAULT VALUES; CREATE VIEW auth.report AS TABLE public.cards')
+    assert "view auth.report depends on" in run_cli("restore", archive, "--replace", **settings).stderr
+    await database.execute("DROP VIEW auth.report")
+    assert run_cli("restore", archive, "--replace", **settings).stderr == ""
+    assert await database.fetchval('SELECT count(*) + theirs() FROM "Their table"') == 2
+    assert await database.fetchval(indexes_and_triggers) == before
+    await database.close()
+    server.start()
+    await add_card(org, "new")
+    assert await titles(org) == ["kept", "new"]
+
+
+async def test_the_inventory_has_every_table_and_function_that_the_migrations_make(database_url):
+    database = await asyncpg.connect(database_url)
+    tables = await database.fetch("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    functions = await database.fetch("SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace")
+    await database.close()
+    assert {name for (name,) in tables} <= own_tables()
+    assert {name for (name,) in functions} <= own_functions()

@@ -31,7 +31,7 @@ COMMANDS = {
     "key": ("key", "List, create, revoke and recover keys."),
     "export": ("transfer", "Write the boards as JSON Lines, or their history as CSV."),
     "import": ("transfer", "Bring in an export, or cards from CSV or Beads."),
-    "backup": ("backup", "Write the whole database to a file."),
+    "backup": ("backup", "Write every organization to a file."),
     "restore": ("backup", "Load a backup into the database."),
     "doctor": ("doctor", "Check the installation, and say what to fix."),
     "apply": ("apply", "Make the server match a team file."),

@@ -9,7 +9,8 @@ import typer
 from wakeboard.cli.options import DataDir, data_folder
 from wakeboard.data_folders import claim_data_folder
 from wakeboard.errors import UserError
-from wakeboard.server.backup import back_up, check_archive
+from wakeboard.server.archive import read_contents
+from wakeboard.server.backup import back_up
 from wakeboard.server.backup import restore as restore_backup
 from wakeboard.server.storage import storage
 from wakeboard.services.local import DataFolderInUse
@@ -20,7 +21,7 @@ app = typer.Typer()
 
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], data: DataDir = None) -> None:
-    """Write the whole database to a file. The server may be running."""
+    """Write every organization to a file. The server may be running."""
 
     async def run() -> None:
         async with storage(load_settings(), data_folder(data), share=True) as settings:
@@ -33,7 +34,7 @@ def backup(file: Annotated[Path, typer.Argument(help="The file to write.")], dat
 @app.command()
 def restore(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A file that `backup` wrote.")],
-    replace: Annotated[bool, typer.Option("--replace", help="Delete what the database holds now.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete Wakeboard's present tables.")] = False,
     data: DataDir = None,
 ) -> None:
     """Load a backup into the database. Stop every server first."""
@@ -42,7 +43,7 @@ def restore(
         async with storage(load_settings(), claim_data_folder(data), create=True) as settings:
             await restore_backup(settings, file, replace=replace)
 
-    check_archive(file)
+    read_contents(file)  # Before a local database is made for it.
     try:
         asyncio.run(run())
     except DataFolderInUse:

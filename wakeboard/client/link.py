@@ -1,5 +1,6 @@
 """GraphQL over a transport: retries, refusals, paging and resuming, each written once for both clients."""
 
+import json
 import os
 import random
 from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Sequence
@@ -238,6 +239,12 @@ class _Reply(msgspec.Struct):
 
 def _encode(message: object) -> bytes:
     try:
-        return msgspec.json.encode(message)
+        encoded = msgspec.json.encode(message)
     except UnicodeEncodeError as error:
         raise ClientError(f"The text is not valid Unicode: {error}") from None
+    if b"null" in encoded:  # Which is what msgspec makes of NaN and the infinities.
+        try:
+            json.dumps(msgspec.to_builtins(message), allow_nan=False)
+        except ValueError:
+            raise ClientError("JSON has no number for NaN or infinity. Send it as a string.") from None
+    return encoded

@@ -10,7 +10,9 @@ from typing import Literal, NamedTuple
 from wakeboard.client import AsyncClient, ClientError, NoCredentials, Unreachable
 from wakeboard.client.credentials import FILE_NAME, load_credentials
 from wakeboard.errors import UserError
+from wakeboard.models.records.registry import STORED
 from wakeboard.models.storage.database import is_pooled
+from wakeboard.models.storage.integrity import bad_rows
 from wakeboard.server.listening import make_room_for, too_few_files
 from wakeboard.server.storage import connected, redis_trouble, storage
 from wakeboard.settings import Settings, load_settings
@@ -36,6 +38,8 @@ async def examine(data_dir: Path, team_file: Path | None) -> AsyncIterator[Findi
         if settings.database_url or settings.redis_url or (data_dir / "postgres").exists():
             async with storage(settings, data_dir, share=True) as settings:
                 for finding in await _database(settings):
+                    yield finding
+                async for finding in _rows(settings):
                     yield finding
                 trouble = await redis_trouble(settings.redis_url)
                 yield Finding("FAIL", trouble) if trouble else Finding("ok", "Redis answers.")
@@ -82,6 +86,23 @@ async def _database(settings: Settings) -> list[Finding]:
     if drift > CLOCK_SLACK_SECONDS:
         findings.append(Finding("FAIL", f"This clock and the database's differ by {drift:.0f} s. Leases need NTP."))
     return findings
+
+
+async def _rows(settings: Settings) -> AsyncIterator[Finding]:
+    is_sound = True
+    async with connected(settings.database_url) as connection:
+        async for bad in bad_rows(connection, STORED):
+            is_sound = False
+            too_long = "holds a number that is too long to read, and is shown with it as a string"
+            if bad.error:
+                yield Finding("FAIL", f"In {bad.table}, {bad.name} is damaged: {bad.error}. Mend it with SQL.")
+            elif bad.table == "cards":
+                repair = f"wakeboard card edit {bad.name} --metadata JSON"
+                yield Finding("FAIL", f"The card {bad.name} {too_long}. Repair it with `{repair}`.")
+            else:
+                yield Finding("note", f"In {bad.table}, {bad.name} {too_long}.")
+    if is_sound:
+        yield Finding("ok", "Every stored row can be read.")
 
 
 async def _server(data_dir: Path) -> Finding:

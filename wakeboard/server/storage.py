@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-import pkgutil
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
@@ -13,10 +13,11 @@ from redis.asyncio import Redis
 from tortoise.exceptions import OperationalError
 
 from wakeboard.errors import UserError
-from wakeboard.models import migrations
 from wakeboard.models.errors import Problem
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.database import migrate
+from wakeboard.models.storage.inventory import MIGRATIONS_TABLE, migration_names
+from wakeboard.models.storage.urls import for_asyncpg
 from wakeboard.models.store import Store
 from wakeboard.models.wiring import open_store
 from wakeboard.server.logs import redact
@@ -30,7 +31,6 @@ Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
 
 OLDEST_POSTGRES = 15
 CONNECT_SECONDS = 15
-MIGRATIONS_TABLE = "tortoise_migrations"
 
 
 @asynccontextmanager
@@ -72,7 +72,7 @@ async def migrated_store(settings: Settings) -> AsyncIterator[Store]:
     except (asyncpg.PostgresError, OperationalError) as error:
         raise UserError(
             f"PostgreSQL refused to create Wakeboard's tables: {error}\n"
-            "Wakeboard needs a writable database that its role owns, and that holds nothing else."
+            "Wakeboard needs a writable database that its role owns, with no other tables of the same names."
         ) from None
     await _refuse_newer_tables(settings.database_url)
     async with open_store(settings.database_url, settings.redis_url) as store:
@@ -83,9 +83,11 @@ async def migrated_store(settings: Settings) -> AsyncIterator[Store]:
 async def connected(database_url: str) -> AsyncIterator[Connection]:
     """One plain connection, or a message that says why there is none."""
     try:
-        connection = await asyncpg.connect(database_url, timeout=CONNECT_SECONDS, statement_cache_size=0)
+        connection = await asyncpg.connect(for_asyncpg(database_url), timeout=CONNECT_SECONDS, statement_cache_size=0)
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
         cause = str(error) or f"no answer in {CONNECT_SECONDS} seconds"
+        if isinstance(error, ssl.SSLCertVerificationError):
+            cause += "; name the certificate that signed the server's in sslrootcert"
         raise UserError(
             redact(f"Cannot reach PostgreSQL at {database_url} ({cause}). Check that it runs, and the URL.")
         ) from None
@@ -112,7 +114,7 @@ async def redis_trouble(redis_url: str) -> str | None:
 
 async def _refuse_newer_tables(database_url: str) -> None:
     """Rules that do not know of a column would write rows that break the newer version's."""
-    known = [module.name for module in pkgutil.iter_modules(migrations.__path__)]
+    known = migration_names()
     async with connected(database_url) as connection:
         unknown = await connection.fetchval(f"SELECT max(name) FROM {MIGRATIONS_TABLE} WHERE name <> ALL($1)", known)
     if unknown:

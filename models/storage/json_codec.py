@@ -1,0 +1,46 @@
+"""Rows to and from PostgreSQL as JSON, such that each number comes back as it went in."""
+
+import json
+import math
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Any, TypeVar
+
+import msgspec
+
+from wakeboard.models.text import LONGEST_NUMBER
+
+T = TypeVar("T")
+
+_MAY_HAVE_EXPONENT = re.compile(r"e\d{2,3}[,\]}]")
+_STRING_OR_LARGE_FLOAT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\d[\d.]*+e\d+)')
+
+
+def encode(value: object) -> str:
+    """jsonb would turn the float 1e23 into a whole number. Written out with a decimal point, it stays a float."""
+    text = msgspec.json.encode(value).decode()
+    if _MAY_HAVE_EXPONENT.search(text):
+        return _STRING_OR_LARGE_FLOAT.sub(lambda match: f"{Decimal(match[1]):.1f}" if match[1] else match[0], text)
+    return text
+
+
+def decode_rows(row: type[T], text: str) -> list[T]:
+    """A stored number that is too long to read comes back as a string, so that its row stops nothing."""
+    try:
+        return _decoder(row).decode(text)
+    except msgspec.ValidationError:
+        return _decoder(row).decode(msgspec.json.encode(decode_leniently(text)))
+
+
+def decode_leniently(text: str) -> Any:
+    return json.loads(
+        text,
+        parse_int=lambda digits: int(digits) if len(digits) <= LONGEST_NUMBER else digits,
+        parse_float=lambda digits: number if math.isfinite(number := float(digits)) else digits,
+    )
+
+
+@cache
+def _decoder(row: type[T]) -> msgspec.json.Decoder[list[T]]:
+    return msgspec.json.Decoder(list[row])  # type: ignore[valid-type]

@@ -26,12 +26,12 @@ class _Due(Row, frozen=True):
     to_agent: str
 
 
+# The || stops the planner from scanning the primary key for this order.
 _OF_SESSION = NamedQuery(
     Question,
     """SELECT * FROM questions
        WHERE (from_root_id = wanted.root AND from_session_id = wanted.session
               OR to_root_id = wanted.root AND to_session_id = wanted.session)
-       # The || stops the planner from scanning the primary key for this order.
        AND id > wanted.after ORDER BY id || '' LIMIT wanted.size""",
     root="text",
     session="text",

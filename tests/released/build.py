@@ -42,7 +42,7 @@ async def add_what_the_scene_lacks(scene):
 
 
 def reads(scene):
-    """Each query of the rights matrix, with every field that can be selected under it."""
+    """Each query of the rights matrix, alone and with each field that can be selected under it."""
     for row in ROWS:
         if isinstance(row, GraphQL) and row.kind == "query" and row.name not in ("export", "auditLog"):
             reachable, nested = types_in(GRAPH.type_map[row.finds] if row.finds else row.field.type), []
@@ -50,7 +50,8 @@ def reads(scene):
                 owner, name, arguments = re.fullmatch(r"(\w+)\.(\w+)(.*)", label).groups()
                 if owner in reachable and not ("$" in arguments and row.name == "boards"):
                     nested.append((owner, name, scene.fill(re.sub(r"\$\w+", r'"\g<0>"', arguments))))
-            yield replace(row, nested=tuple(nested)).request(scene.fill(row.arguments))
+            for fields in [(), *((each,) for each in nested if row.name not in ("boards", "sessions"))]:
+                yield replace(row, nested=fields).request(scene.fill(row.arguments))
     yield {"query": '{ board { cards(search: "walrus") { nodes { id } } } }', "variables": {}}
 
 

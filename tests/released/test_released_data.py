@@ -24,7 +24,7 @@ pytestmark = pytest.mark.timeout(900)  # The first run installs the release.
 # These follow the time of the read, or are our own wording.
 NOT_STORED = {"claimed", "stats", "spent", "waiting", "exported_at", "sweep_at"}
 # A restore adds an event to each board.
-MOVED_BY_RESTORE = {"cursor", "eventCursor", "endCursor", "behind", "era", "last_event", "last_event_at", "totalCount"}
+MOVED_BY_RESTORE = {"cursor", "eventCursor", "pageInfo", "behind", "era", "last_event", "last_event_at", "totalCount"}
 
 
 @pytest.fixture(scope="module")

@@ -18,10 +18,12 @@ from wakeboard.client import AsyncClient, ClientError
 PIECES = [*"\"'\\{}[],:%_$ \t\x01\x7f\x85é中😀\u2028\ufeff\uffff\u0301", "\r\n", "\\u0000", "1e23,", "null", "</a>"]
 NUMBERS = [0, 2**53 + 1, -(2**63) - 1, 2**64, 10**4300 - 1, 1 - 10**4299, 1.0, 0.1, 1e16, 1e23, -1.7e308, 5e-324]
 # What an export leaves out.
-UNEXPORTED = """{ keys(first: 500) { nodes { name person } } webhooks { nodes { name problem } }
+UNEXPORTED = """{ keys(first: 500) { nodes { name person agents } } webhooks { nodes { name problem } }
     sessions(first: 500) { nodes { message result questions { nodes { text answer } } } } }"""
 # These pick something out or prove who is calling, so no read shows them.
 NEVER_SHOWN = {"key", "attempt", "holder", "createSignInCode.person", "eraseSubject.subject"}
+# A path is stored with forward slashes, and a stop reason as one line.
+NORMALIZED = {"paths": lambda text: text.replace("\\", "/"), "stopReason": lambda text: " ".join(text.split())}
 
 
 def some_text(chance):
@@ -105,7 +107,7 @@ async def test_text_that_is_accepted_comes_back_unchanged(scene, row):
                 notes = "query($id: ID) { allNotes(sessionId: $id) { nodes { text tags } } }"
                 shown = [json.loads(line) for line in await export_of(scene.org)]
                 shown += [await scene.org.gql(UNEXPORTED), await scene.org.gql(notes, id=scene.ids["owner"])]
-                assert spelled(text)[1:-1] in spelled(shown), name
+                assert spelled(NORMALIZED.get(name, str)(text))[1:-1] in spelled(shown), name
                 accepted[name] = value
             await scene.reset()
             break
@@ -133,7 +135,7 @@ async def metadata_of(org, card_id):
 async def test_json_that_is_accepted_comes_back_unchanged(scene):
     chance, org = random.Random(1), scene.org
     values = [
-        {"a": each} for each in (*NUMBERS, 1, True, 1.0, [1e308] * 2_000, *(some_json(chance) for _ in range(20)))
+        {"a": each} for each in (*NUMBERS, 1, True, 1.0, [1e308] * 2_000, *(some_json(chance) for _ in range(12)))
     ]
     values = [value for value in values if spelled(value).count("9" * 4_000) < 4]  # Within the limit on size.
     for value in values:

@@ -18,7 +18,7 @@ from wakeboard.models.records.tracking import tracked_fields
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, plain, shows, subscription
-from wakeboard.schema.execution import Runs
+from wakeboard.schema.execution import Batches
 from wakeboard.schema.gates import AttemptType
 from wakeboard.schema.scalars import BigInt
 from wakeboard.schema.values import ActorType
@@ -103,7 +103,7 @@ class EventSubscriptions:
         after: After = None,
         card_id: Annotated[ID | None, about("Only this card's events.")] = None,
         kinds: Kinds = None,
-    ) -> Runs[Event]:
+    ) -> Batches[Event]:
         """Every event after the cursor, once and in order, then live ones. Without a cursor: from now."""
         store, caller = info.context.store, info.context.caller
-        return Runs(follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))
+        return Batches(follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))

@@ -1,7 +1,7 @@
 """Follows boards' events. A subscriber is only a cursor, so a slow one costs nothing and delays nobody."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import msgspec
@@ -18,13 +18,28 @@ from wakeboard.models.storage.reader import Reader
 _RECENT = 512
 # An event can hold two whole briefs, so it is kept for between one and two of these. By then nearly all have had it.
 _KEEP_SECONDS = 1.0
-_RUN = 100
+_BATCH = 100
+_SMALLEST_BATCH = 4
+# A batch can take megabytes, so only this many different ones of a board are being read from PostgreSQL at a time.
+_LOADS_AT_ONCE = 4
 # Waking a follower costs about 10 µs, whether for one event or several. So a large audience waits a fraction of what
 # its round will take, and writes that are close together share that round.
 _LINGER_A_FOLLOWER = 3e-6
 _LONGEST_LINGER = 0.02
 _RETRY_SECONDS = 0.5
 _decode = msgspec.json.Decoder(list[Event]).decode
+
+
+class EventBatch(list[Event]):
+    """Events in order. It is emptied when the next batch is asked for, so that a waiting follower holds none."""
+
+    __slots__ = ("resume_after",)
+    resume_after: int
+
+    def put_back(self, start: int) -> None:
+        """For a follower that has to wait: empties the batch now. The events from this index on will come again."""
+        self.resume_after = self[start].number - 1
+        self.clear()
 
 
 class _Tail:
@@ -38,6 +53,8 @@ class _Tail:
         self._board_id = board.id
         self._read = read
         self._recent: list[Event] = []
+        self._loading: dict[tuple[int, int], asyncio.Task[list[Event]]] = {}
+        self._load_turn = asyncio.Semaphore(_LOADS_AT_ONCE)
         self._ring_pending = False
         self._forgetting = False
 
@@ -55,10 +72,23 @@ class _Tail:
         else:
             self._advance(events[-1].number, events[-_RECENT:])  # Followers read the gap from PostgreSQL.
 
-    def after(self, number: int) -> list[Event]:
-        """The next run of events, or nothing if it is no longer in memory."""
+    def after(self, number: int, size: int) -> list[Event]:
+        """The next events, or nothing if they are no longer in memory."""
         start = len(self._recent) - (self.head - number)
-        return self._recent[start : start + _RUN] if start >= 0 else []
+        return self._recent[start : start + size] if start >= 0 else []
+
+    async def load(self, number: int, size: int) -> list[Event]:
+        """The next events, from PostgreSQL. Followers that are at the same place share the read."""
+        if (number, size) not in self._loading:
+            self._loading[number, size] = asyncio.create_task(self._load(number, size))
+        return await asyncio.shield(self._loading[number, size])
+
+    async def _load(self, number: int, size: int) -> list[Event]:
+        try:
+            async with self._load_turn:
+                return await self._read.all(EVENTS_AFTER(self._board_id, number, size))
+        finally:
+            del self._loading[number, size]
 
     def _compare(self, lookup: asyncio.Future[list[Board]]) -> None:
         # After a failure, the next backstop asks again.
@@ -106,19 +136,29 @@ class Feed:
             # Of a big change, other servers hear only the end, and read the rest as a gap.
             self._bus.send(board_id, msgspec.json.encode(run[-_RECENT:]))
 
-    async def follow(self, board: Board, after: int) -> AsyncGenerator[list[Event], None]:
-        """Every event past `after`, once and in order, in runs. Close it with `aclosing`."""
+    async def follow(
+        self, board: Board, after: int, wanted: Callable[[Event], bool] | None = None
+    ) -> AsyncGenerator[EventBatch, None]:
+        """Every wanted event past `after`, once and in order, in batches. Close it with `aclosing`."""
+        size = _BATCH
         with self._joined(board) as tail:
             while True:
                 while after >= tail.head:
                     await tail.advanced.next_ring()
                 try:
-                    run = tail.after(after) or await self._read.all(EVENTS_AFTER(board.id, after, _RUN))
+                    batch = EventBatch(tail.after(after, size) or await tail.load(after, size))
                 except Unavailable:
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
-                after = run[-1].number
-                yield run
+                end = batch.resume_after = batch[-1].number
+                if wanted:
+                    batch[:] = filter(wanted, batch)
+                if batch:
+                    yield batch
+                batch.clear()
+                # A slow follower gets smaller batches, or the same events would be read for it many times over.
+                taken = size if batch.resume_after == end else batch.resume_after - after
+                size, after = min(_BATCH, 2 * taken + _SMALLEST_BATCH), batch.resume_after
 
     @contextmanager
     def _joined(self, board: Board) -> Iterator[_Tail]:

@@ -154,14 +154,14 @@ async def follow_board(
     if found is None:
         raise BadInput(no_board(caller, board).message)
     start = found.last_event if after is None else await event_number(store, found.id, after)
-    async with aclosing(store.feed.follow(found, start)) as runs:
-        async for run in runs:
-            if card_id is not None:
-                run = [event for event in run if event.card_id == card_id]
-            if kinds is not None:
-                run = [event for event in run if event.kind in kinds]
-            if run:
-                yield run
+
+    def wanted(event: Event) -> bool:
+        return (card_id is None or event.card_id == card_id) and (kinds is None or event.kind in kinds)
+
+    is_filtered = card_id is not None or kinds is not None
+    async with aclosing(store.feed.follow(found, start, wanted if is_filtered else None)) as batches:
+        async for batch in batches:
+            yield batch
 
 
 def _cursor_of(event: Event) -> str:

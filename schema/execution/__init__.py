@@ -8,11 +8,11 @@ subscriber  render a subscription's events, once for all who may share them
 engine      the three things a transport asks for: prepare, execute, stream
 """
 
+from wakeboard.schema.execution.batches import Batches
 from wakeboard.schema.execution.engine import Engine
 from wakeboard.schema.execution.errors import Rejected
 from wakeboard.schema.execution.executor import Operation
 from wakeboard.schema.execution.limits import Limits
-from wakeboard.schema.execution.runs import Runs
 from wakeboard.schema.execution.subscriber import Deliver
 
-__all__ = ["Deliver", "Engine", "Limits", "Operation", "Rejected", "Runs"]
+__all__ = ["Batches", "Deliver", "Engine", "Limits", "Operation", "Rejected"]

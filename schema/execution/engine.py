@@ -9,6 +9,7 @@ from cachetools import LRUCache
 from graphql import GraphQLError
 
 from wakeboard.models.errors import BadInput
+from wakeboard.models.storage.semaphores import SemaphorePerKey
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.documents import Document, read_document
 from wakeboard.schema.execution.errors import Rejected, over_limit
@@ -16,7 +17,7 @@ from wakeboard.schema.execution.executor import Execution, Operation
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Plan, Planner
 from wakeboard.schema.execution.sharing import Answers
-from wakeboard.schema.execution.subscriber import Deliver, Subscriber
+from wakeboard.schema.execution.subscriber import RENDERINGS_A_CALLER, Deliver, Subscriber
 
 
 class Engine:
@@ -29,6 +30,7 @@ class Engine:
         self._plans: LRUCache[Hashable, Plan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
         self._board_reads: Answers[bytes] = Answers(32 * MEGABYTE)
         self._events: Answers[str] = Answers(8 * MEGABYTE)
+        self._renderings = SemaphorePerKey(RENDERINGS_A_CALLER)
 
     def knows(self, text: str, operation_name: str | None) -> bool:
         return (text, operation_name) in self._documents
@@ -68,7 +70,8 @@ class Engine:
 
     async def stream(self, operation: Operation, context: Context, deliver: Deliver) -> None:
         """Delivers a subscription's results until its source ends or raises."""
-        await Subscriber(operation, context, self._limits, self._events).stream(deliver)
+        turn = self._renderings[context.caller.id]
+        await Subscriber(operation, context, self._limits, self._events, turn).stream(deliver)
 
 
 def _keep(cache: LRUCache[Hashable, Any], key: Hashable, value: Any) -> Any:

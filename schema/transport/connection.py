@@ -2,15 +2,18 @@
 
 from starlette.types import Scope
 
+from wakeboard.schema.context import Receiver
+
 STATE_KEY = "connection"
 
 
-class ClientConnection:
-    __slots__ = ("is_stream", "subscriptions")
+class ClientConnection(Receiver):
+    __slots__ = ("caller_id", "is_stream", "subscriptions")
 
     def __init__(self) -> None:
         self.is_stream = False
         self.subscriptions = 0
+        self.caller_id: str | None = None  # Set by its first subscription.
 
     def begin_stream(self) -> None:
         """An authenticated caller is holding this connection open, as a WebSocket or an event stream."""

@@ -58,8 +58,9 @@ class Service:
 
     @contextmanager
     def subscription_on(self, connection: ClientConnection, context: Context) -> Iterator[None]:
-        """Counts it while it lasts. Raises if the caller or the process has too many."""
+        """Ties a subscription to its connection, and counts it. Raises if the caller or the process has too many."""
         with self.shares.subscriptions.one_for(context.caller.id):
+            context.client, connection.caller_id = connection, context.caller.id
             connection.subscriptions += 1
             try:
                 yield

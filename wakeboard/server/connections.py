@@ -10,11 +10,11 @@ from collections import OrderedDict
 from time import monotonic
 
 from wakeboard.schema.transport.connection import ClientConnection
+from wakeboard.server.backlog import MEGABYTE, SendBacklog
 from wakeboard.server.cork import Corked
 
 log = logging.getLogger(__name__)
 
-MEGABYTE = 1024 * 1024
 # Of all the request heads and WebSocket messages that have begun to arrive.
 UNFINISHED_BYTES = 64 * MEGABYTE
 UNREAD_SECONDS = 60
@@ -36,10 +36,21 @@ class TrackedConnection(ClientConnection):
     def begin_stream(self) -> None:
         super().begin_stream()
         self._all.note_busy(self)
+        # The protocol then hears of the first byte that the socket does not take, and every held byte is counted.
+        self.transport.set_write_buffer_limits(0)
+
+    @property
+    def is_full(self) -> bool:
+        backlog = self._all.backlog
+        return self in backlog.blocked or self.caller_id in backlog.paused_callers
+
+    async def wait_for_room(self) -> None:
+        while bell := self._all.backlog.bell_for(self, self.caller_id):
+            await bell.next_ring()
 
     @property
     def weight(self) -> int:
-        """Roughly the megabytes that it holds while it is not read. Each subscription has a run of events ready."""
+        """Roughly the megabytes that it holds while it is not read. A subscription may hold a page of its source."""
         return max(1, self.subscriptions, self.transport.unsent // MEGABYTE)
 
 
@@ -47,6 +58,7 @@ class Connections:
     def __init__(self, most: int) -> None:
         self.most = most
         self.stopping = False
+        self.backlog: SendBacklog[TrackedConnection] = SendBacklog()
         # The rest is for newcomers, who need a moment to send a request before it can be refused.
         self._most_busy = most - max(1, most // 20)
         self._open: set[TrackedConnection] = set()
@@ -72,6 +84,7 @@ class Connections:
         self._open.discard(connection)
         self._idle.pop(connection, None)
         self._unread.pop(connection, None)
+        self.backlog.remove(connection)
         self.note_unfinished(connection, 0)
 
     def has_room(self) -> bool:
@@ -99,6 +112,13 @@ class Connections:
             while self._unfinished_bytes > UNFINISHED_BYTES:
                 self._cut(next(iter(self._unfinished)), "Closing connections whose messages do not end")
 
+    def note_blocked(self, connection: TrackedConnection) -> None:
+        """Its socket is full. Answers to requests are not counted here, since their caller's share holds them."""
+        if connection.is_stream and connection in self._open:
+            self.backlog.add(connection, connection.caller_id, connection.transport.held if connection.caller_id else 0)
+            while excess := self.backlog.next_to_cut():
+                self._cut(excess, "Closing the connections of subscribers that are furthest behind")
+
     async def keep_cutting_unread(self) -> None:
         while True:
             await asyncio.sleep(LOOK_SECONDS)
@@ -114,8 +134,10 @@ class Connections:
             if connection.transport.unsent and connection not in stalled:
                 self._unread[connection] = (connection.transport.taken, now)
         weight = sum(connection.weight for connection in stalled)
+        paused_callers = set(self.backlog.paused_callers)
         for connection, (_, since) in stalled.items():
-            if weight > MOST_UNREAD or now - since >= UNREAD_SECONDS or (self.stopping and connection.is_stream):
+            is_in_the_way = connection.is_stream and (self.stopping or connection.caller_id in paused_callers)
+            if weight > MOST_UNREAD or now - since >= UNREAD_SECONDS or is_in_the_way:
                 weight -= connection.weight
                 self._cut(connection, "Closing connections that do not read")
 

@@ -11,19 +11,20 @@ from contextlib import suppress
 from typing import Any
 
 # Past this the socket gets the data at once, so that a client which is not reading still pauses its writer.
-_MOST_HELD = 32 * 1024
+# It is small because ten thousand subscribers may each be holding this much in the same turn.
+_MOST_HELD = 8 * 1024
 
 
 class Corked:
     """Stands in for a transport. uvicorn hands it on when the connection becomes a WebSocket."""
 
-    __slots__ = ("_held", "_loop", "_size", "_transport", "_written", "is_closing")
+    __slots__ = ("_chunks", "_last_write", "_loop", "_size", "_transport", "_written", "is_closing")
 
     def __init__(self, transport: asyncio.Transport, loop: asyncio.AbstractEventLoop) -> None:
         self._transport = transport
         self._loop = loop
-        self._held: list[bytes] = []
-        self._size = self._written = 0
+        self._chunks: list[bytes] = []
+        self._size = self._written = self._last_write = 0
         self.is_closing = transport.is_closing
 
     @property
@@ -32,15 +33,20 @@ class Corked:
         return self._transport.get_write_buffer_size()
 
     @property
+    def held(self) -> int:
+        """The memory behind `unsent`: the whole of a write is held until its last byte has gone."""
+        return max(self.unsent, self._last_write)
+
+    @property
     def taken(self) -> int:
         return self._written - self.unsent
 
     def write(self, data: bytes) -> None:
-        self._held.append(data)
+        self._chunks.append(data)
         self._size += len(data)
         if self._size > _MOST_HELD:
             self._flush()
-        elif len(self._held) == 1:
+        elif len(self._chunks) == 1:
             self._loop.call_soon(self._flush)
 
     def close(self) -> None:
@@ -58,7 +64,8 @@ class Corked:
         return getattr(self._transport, name)
 
     def _flush(self) -> None:
-        held, size, self._held, self._size = self._held, self._size, [], 0
-        if held and not self.is_closing():
+        chunks, size, self._chunks, self._size = self._chunks, self._size, [], 0
+        if chunks and not self.is_closing():
             self._written += size
-            self._transport.write(b"".join(held))
+            self._last_write = size
+            self._transport.write(b"".join(chunks))

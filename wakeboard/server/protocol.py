@@ -26,7 +26,26 @@ _FULL = JSONResponse(
 )
 
 
-class LimitedProtocol(HttpToolsProtocol):
+class _Tracked(asyncio.Protocol):
+    """Tells `Connections` when the socket fills up, empties and closes."""
+
+    _everyone: Connections
+    _connection: TrackedConnection
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._everyone.note_blocked(self._connection)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self._everyone.backlog.remove(self._connection)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._everyone.remove(self._connection)
+        super().connection_lost(exc)
+
+
+class LimitedProtocol(_Tracked, HttpToolsProtocol):
     """Closes a connection whose request line and headers take too long to arrive, or are too large."""
 
     _deadline: asyncio.TimerHandle | None = None
@@ -46,7 +65,6 @@ class LimitedProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._stop_waiting()
-        self._everyone.remove(self._connection)
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
@@ -97,14 +115,10 @@ class LimitedProtocol(HttpToolsProtocol):
             self._deadline = None
 
 
-class _WebSocketProtocol(WebSocketsSansIOProtocol):
+class _WebSocketProtocol(_Tracked, WebSocketsSansIOProtocol):
     def __init__(self, everyone: Connections, connection: TrackedConnection, **options: Any) -> None:
         super().__init__(**options)
         self._everyone, self._connection = everyone, connection
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self._everyone.remove(self._connection)
-        super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)

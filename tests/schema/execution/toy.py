@@ -13,7 +13,7 @@ import strawberry
 from strawberry.scalars import JSON
 
 from wakeboard.models.errors import BadInput, Forbidden
-from wakeboard.schema.execution import Runs
+from wakeboard.schema.execution import Batches
 from wakeboard.schema.execution.hints import Hints
 
 
@@ -267,7 +267,7 @@ class Subscription:
             yield GOOD + BAD
             yield GOOD[:1]
 
-        return Runs(runs())
+        return Batches(runs())
 
 
 schema = strawberry.Schema(Query, Mutation, Subscription)

@@ -8,7 +8,7 @@ _BACKLOG = """SELECT
     count(started_at) AS running,
     greatest(0, extract(epoch FROM $1 - min(created_at) FILTER (WHERE started_at IS NULL))) AS queued_seconds,
     greatest(0, extract(epoch FROM $1 - (SELECT min(sweep_at) FROM boards))) AS sweep_seconds
-FROM sessions WHERE ended_at IS NULL"""
+FROM sessions WHERE status = 'QUEUED' OR status = 'RUNNING'"""
 
 
 class Backlog(Row, frozen=True):

@@ -12,8 +12,8 @@ import msgspec
 from cachetools import LRUCache
 
 from wakeboard.models.records.card import PROSE_FIELDS, Card
+from wakeboard.models.storage.parameters import Parameters
 from wakeboard.models.storage.rows import Row
-from wakeboard.models.storage.where import Where
 
 # Identifies one version of a card's row within its board. `xmin` is the transaction that wrote it. A standby that
 # takes over may use the numbers of lost transactions again, which the time tells apart.
@@ -44,9 +44,9 @@ class CachedPage:
     cards: dict[str, Card]
     bytes: int
 
-    def sql_for(self, where: Where, page: str) -> str:
+    def sql_for(self, params: Parameters, page: str) -> str:
         """SQL for a Stamped. `page` gives each card's `id` and `stamp`."""
-        known = f"SELECT string_to_table({where.bind(','.join(self.cards))}, ',')"
+        known = f"SELECT string_to_table({params.bind(','.join(self.cards))}, ',')"
         card = f"SELECT card FROM (SELECT {'*' if self.has_prose else _WITHOUT_PROSE} FROM cards) card"
         return f"""SELECT coalesce(json_agg(stamp), '[]') AS stamps,
                           coalesce(json_object_agg(stamp, ({card} WHERE id = page.id))

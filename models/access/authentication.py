@@ -9,17 +9,17 @@ from wakeboard.models.errors import Unauthenticated, Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.sign_in import CODE_CALLER, CODE_PREFIX
 from wakeboard.models.records.caller import Caller
-from wakeboard.models.records.key import IN_FORCE
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.reader import reading_for
 from wakeboard.models.store import Store
 
 _KEY_CALLER = NamedQuery(
     Caller,
-    f"""SELECT coalesce(person_id, id) AS id, coalesce(person, name) AS name, organization_id, token_hash,
+    """SELECT coalesce(person_id, id) AS id, coalesce(person, name) AS name, organization_id, token_hash,
               id AS key_id, scopes, agents, expires_at,
               (SELECT id FROM agents WHERE organization_id = keys.organization_id AND ceo) AS home
-       FROM keys WHERE token_hash = wanted.hash AND {IN_FORCE}""",
+       FROM keys WHERE token_hash = wanted.hash
+       AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())""",
     hash="text",
 )
 _SESSION_CALLER = NamedQuery(

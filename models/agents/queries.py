@@ -6,12 +6,12 @@ from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.session import Usage
 from wakeboard.models.refusals import UnknownMember
-from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.paging import Page
 from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.querysets import fetch_page
 from wakeboard.models.storage.rows import Count
 from wakeboard.models.store import Store
 
-_AGENTS = "SELECT * FROM agents WHERE organization_id = $1 AND id > $2 AND deleted_at IS NULL ORDER BY id LIMIT $3"
 _RUNNING = NamedQuery(
     Count, "SELECT count(*) FROM sessions WHERE agent_id = wanted.agent AND status = 'RUNNING'", agent="text"
 )
@@ -46,11 +46,8 @@ async def list_agents(
     store: Store, caller: Caller, *, first: int | None = None, after: str | None = None
 ) -> Page[Agent]:
     caller.require(Scope.AGENTS_READ, Tool.LIST_AGENTS)
-    size = page_size(first)
-    agents = await store.read.select(
-        Agent, _AGENTS, caller.organization_id, read_position(after, "agents", ""), size + 1
-    )
-    return page_of(agents, size, after, lambda agent: make_cursor("agents", agent.id))
+    agents = Agent.model.filter(organization_id=caller.organization_id, deleted_at=None)
+    return await fetch_page(store.read.select, Agent, agents, "agents", first, after)
 
 
 async def spending(store: Store, caller: Caller, agent: Agent) -> Usage:

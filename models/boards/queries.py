@@ -1,10 +1,12 @@
+from tortoise.expressions import Q
+
 from wakeboard.models.boards.refs import board_id_for, reaches
 from wakeboard.models.boards.rules import open_board
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM, Caller, Scope, Tool
-from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.storage.where import Where
+from wakeboard.models.storage.paging import Page
+from wakeboard.models.storage.querysets import fetch_page
 from wakeboard.models.store import Store
 
 
@@ -29,11 +31,8 @@ async def list_boards(
 ) -> Page[Board]:
     """The boards that are in use, and those on which any agent is seated."""
     require_reader(caller)
-    size = page_size(first)
-    where = Where().add("b.organization_id = {0}", caller.organization_id)
-    where.add("b.id > {0}", read_position(after, "boards", ""))
-    where.add("b.id = {0}", None if caller.is_key else caller.home_board or "")
-    sql = f"""SELECT b.* FROM boards b JOIN agents a ON a.id = b.owner_id
-              WHERE {where} AND (b.opened OR a.board OR a.ceo) ORDER BY b.id LIMIT {where.bind(size + 1)}"""
-    boards = await store.read.select(Board, sql, *where.arguments)
-    return page_of(boards, size, after, lambda board: make_cursor("boards", board.id))
+    in_use = Q(opened=True) | Q(owner__board=True) | Q(owner__ceo=True)
+    boards = Board.model.filter(in_use, organization_id=caller.organization_id)
+    if not caller.is_key:
+        boards = boards.filter(id=caller.home_board or "")
+    return await fetch_page(store.read.select, Board, boards, "boards", first, after)

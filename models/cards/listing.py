@@ -8,9 +8,9 @@ from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import CardStatus
 from wakeboard.models.records.gate import Stage
 from wakeboard.models.search.filters import Filter, numbers_passing, rarest, share_marked_open
+from wakeboard.models.storage.parameters import Parameters
 from wakeboard.models.storage.reader import Reader, Select
 from wakeboard.models.storage.rows import Count
-from wakeboard.models.storage.where import Where
 
 # Testing one card against a filter costs about as much as reading this many entries from the search index.
 _TEST_COST = 3
@@ -53,13 +53,13 @@ class Listing:
 
     async def count(self, select: Select, columns: Sequence[CardStatus]) -> int:
         card_filter = (await rarest(select, self.board, self.filters)).card_filter if self.filters else None
-        where = Where()
-        prelude, tests = self._tests(where, card_filter, columns)
-        scans = [scan for column in columns for scan in self._scans(where, column, 0, tests)]
+        params = Parameters()
+        prelude, tests = self._tests(params, card_filter, columns)
+        scans = [scan for column in columns for scan in self._scans(params, column, 0, tests)]
         if not scans:
             return 0
         counts = " + ".join(f"(SELECT count(*) FROM ({scan}) cards)" for scan in scans)
-        return (await select(Count, f"{prelude} SELECT {counts} AS count", *where.arguments))[0].count
+        return (await select(Count, f"{prelude} SELECT {counts} AS count", *params.arguments))[0].count
 
     @property
     def _size(self) -> int:
@@ -83,56 +83,56 @@ class Listing:
     async def _read(
         self, select: Select, starts: dict[CardStatus, int], limit: int, card_filter: Filter | None
     ) -> Stamped:
-        where = Where()
-        prelude, tests = self._tests(where, card_filter, starts)
-        size = where.bind(limit)
-        columns = [[f"{scan} LIMIT {size}" for scan in self._scans(where, *start, tests)] for start in starts.items()]
+        params = Parameters()
+        prelude, tests = self._tests(params, card_filter, starts)
+        size = params.bind(limit)
+        columns = [[f"{scan} LIMIT {size}" for scan in self._scans(params, *start, tests)] for start in starts.items()]
         page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({_concatenated(columns, size)}) cards"
-        return await self._fetch(select, where, page) if any(columns) else NOTHING
+        return await self._fetch(select, params, page) if any(columns) else NOTHING
 
     async def _scan_in_order(
         self, select: Select, starts: dict[CardStatus, int], limit: int, most_rows: int
     ) -> Stamped:
-        where = Where()
-        _, passes = self._tests(where, None, starts)
-        size, last = where.bind(limit), where.bind(most_rows)
+        params = Parameters()
+        _, passes = self._tests(params, None, starts)
+        size, last = params.bind(limit), params.bind(most_rows)
         columns = [
             [
                 f"""SELECT id, number, CASE WHEN step < {last} THEN {STAMP} END AS stamp
                     FROM (SELECT *, row_number() OVER () AS step FROM ({scan} LIMIT {last}) cards) cards
                     WHERE step = {last} OR {passes} LIMIT {size}"""
-                for scan in self._scans(where, *start, "true")
+                for scan in self._scans(params, *start, "true")
             ]
             for start in starts.items()
         ]
-        return await self._fetch(select, where, _concatenated(columns, size)) if any(columns) else NOTHING
+        return await self._fetch(select, params, _concatenated(columns, size)) if any(columns) else NOTHING
 
-    async def _fetch(self, select: Select, where: Where, page: str) -> Stamped:
-        sql = self.cached.sql_for(where, page)
-        return (await select(Stamped, sql, *where.arguments))[0]
+    async def _fetch(self, select: Select, params: Parameters, page: str) -> Stamped:
+        sql = self.cached.sql_for(params, page)
+        return (await select(Stamped, sql, *params.arguments))[0]
 
-    def _tests(self, where: Where, indexed: Filter | None, columns: Collection[CardStatus]) -> tuple[str, str]:
+    def _tests(self, params: Parameters, indexed: Filter | None, columns: Collection[CardStatus]) -> tuple[str, str]:
         """A WITH clause that reads one filter's cards from the index, and the condition for passing them all."""
-        tests = [card_filter.test(where) for card_filter in self.filters if card_filter is not indexed]
+        tests = [card_filter.test(params) for card_filter in self.filters if card_filter is not indexed]
         if indexed is None:
             return "", " AND ".join(tests) or "true"
-        numbers = numbers_passing(indexed, self.board, where, only_open=CardStatus.DONE not in columns)
+        numbers = numbers_passing(indexed, self.board, params, only_open=CardStatus.DONE not in columns)
         prelude = f"WITH passing AS MATERIALIZED (SELECT {numbers} AS numbers) "
         return prelude, " AND ".join(["number = ANY((SELECT numbers FROM passing)::bigint[])", *tests])
 
-    def _scans(self, where: Where, column: CardStatus, after: int, tests: str) -> list[str]:
+    def _scans(self, params: Parameters, column: CardStatus, after: int, tests: str) -> list[str]:
         """The SQL index scans that together cover the column. Each gives its cards in order of number."""
         stages = [stage for stage in _STAGES[column] if stage in (self.stages or ())]
         if self.stages is not None and not stages:
             return []
-        rest = f"board_id = {where.bind(self.board.id)} AND number > {where.bind(after)} AND {tests}"
+        rest = f"board_id = {params.bind(self.board.id)} AND number > {params.bind(after)} AND {tests}"
         if stages:
             if self.assignee is not None:
-                rest += f" AND assignee = {where.bind(self.assignee)}"
+                rest += f" AND assignee = {params.bind(self.assignee)}"
             rest += f" AND gate IS NOT NULL AND status = '{column}'"
             return [_index_scan("gate->>'stage'", f"'{stage}'", rest) for stage in stages]
         if self.assignee is not None:
-            return [_index_scan("assignee", where.bind(self.assignee), f"{rest} AND status = '{column}'")]
+            return [_index_scan("assignee", params.bind(self.assignee), f"{rest} AND status = '{column}'")]
         return [_index_scan("status", f"'{column}'", rest)]
 
 

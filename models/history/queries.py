@@ -16,8 +16,8 @@ from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card, CardSnapshot
 from wakeboard.models.records.event import DETAIL_FIELDS, Event, EventKind
 from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_cursor, read_position
+from wakeboard.models.storage.parameters import Parameters
 from wakeboard.models.storage.rows import Row
-from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
 
 _ACTOR_ID = re.compile(r"(ses|key|usr)_[0-9a-z]{26}")
@@ -74,17 +74,17 @@ async def list_events(
         high = min(high, (await store.read.all(events_before(board, until)))[0].count)
     if actor and (agent := await store.read.one(named(board.organization_id, actor))):
         actor = agent.name
-    where = Where()
-    sql = _between(where, board, low, high, kinds, (actor or "").strip(), size + 1, last is not None)
+    params = Parameters()
+    sql = _between(params, board, low, high, kinds, (actor or "").strip(), size + 1, last is not None)
     sql = sql if details else f"SELECT {_WITHOUT_DETAILS} FROM ({sql}) events"
-    events = await store.read.on_indexes(lambda select: select(Event, sql, *where.arguments))
+    events = await store.read.on_indexes(lambda select: select(Event, sql, *params.arguments))
     if last is None:
         return page_of(events, size, after, _cursor_of)
     return Page(events[:size][::-1], before is not None, len(events) > size, _cursor_of)
 
 
 def _between(
-    where: Where,
+    params: Parameters,
     board: Board,
     low: int,
     high: int,
@@ -95,25 +95,25 @@ def _between(
 ) -> str:
     """SQL for the first or last matching events whose numbers are above `low`, and at most `high`."""
     order = "DESC" if newest_first else ""
-    where.add("board_id = {0}", board.id)
+    on_board = f"board_id = {params.bind(board.id)}"
     if kinds is None and not actor:
         low, high = (max(low, high - limit), high) if newest_first else (low, min(high, low + limit))
-        where.add("number > {0}", low).add("number <= {0}", high)
-        sql = f"SELECT * FROM events WHERE {where} ORDER BY number {order}"
+        within = f"number > {params.bind(low)} AND number <= {params.bind(high)}"
+        sql = f"SELECT * FROM events WHERE {on_board} AND {within} ORDER BY number {order}"
     else:
         if not actor:
             key, value = "kind", "wanted.kind"
         elif _ACTOR_ID.fullmatch(actor.lower()):
-            key, value = "actor_id", where.bind(actor.lower())
+            key, value = "actor_id", params.bind(actor.lower())
         else:
-            key, value = "lower(actor_name)", f"lower({where.bind(actor)})"
-        where.add("number <= {0}" if newest_first else "number > {0}", high if newest_first else low)
-        far_end = f"number > {where.bind(low)}" if newest_first else f"number <= {where.bind(high)}"
-        size = where.bind(limit)
+            key, value = "lower(actor_name)", f"lower({params.bind(actor)})"
+        above, up_to = f"number > {params.bind(low)}", f"number <= {params.bind(high)}"
+        near_end, far_end = (up_to, above) if newest_first else (above, up_to)
+        size = params.bind(limit)
         # A scan for each kind. With BETWEEN in place of `=`, only the index on `key` gives its order.
-        sql = f"""SELECT events.* FROM unnest({where.bind(list(set(EventKind if kinds is None else kinds)))}::text[])
-                  wanted(kind), LATERAL (
-                      SELECT * FROM events WHERE {where} AND {key} BETWEEN {value} AND {value}
+        wanted = params.bind(list(set(EventKind if kinds is None else kinds)))
+        sql = f"""SELECT events.* FROM unnest({wanted}::text[]) wanted(kind), LATERAL (
+                      SELECT * FROM events WHERE {on_board} AND {near_end} AND {key} BETWEEN {value} AND {value}
                       {"AND kind = wanted.kind" if actor else ""} ORDER BY {key} {order}, number {order} LIMIT {size}
                   ) events WHERE {far_end} ORDER BY number {order} LIMIT {size}"""
     return sql

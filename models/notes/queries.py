@@ -3,9 +3,11 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
+from tortoise.queryset import QuerySet
 
 from wakeboard.models.errors import BadInput, Unavailable
 from wakeboard.models.feed import topics
@@ -17,19 +19,22 @@ from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
-from wakeboard.models.records.note import Entry, Notebook, NoteScope
+from wakeboard.models.records.note import Entry, Note, Notebook, NoteScope
 from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE, Page, make_cursor, page_of, page_size, read_position
+from wakeboard.models.storage.parameters import checked
+from wakeboard.models.storage.querysets import count, fetch
 from wakeboard.models.storage.rows import Count, Row
-from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
 from wakeboard.models.text import is_storable
 
-_PUBLIC = "number, session_id, agent, kind, labels, supersedes, superseded_by, created_at"
-_WHOLE = f"{_PUBLIC}, text, tags, weight"
-_GISTS = f"{_PUBLIC}, gist AS text, tags, weight"
-# The weight is hidden too. Otherwise the view that fits a budget would reveal how long a text is.
-_BARE = f"{_PUBLIC}, NULL AS text, NULL AS tags, 0 AS weight"
+_PUBLIC = ("number", "session_id", "agent", "kind", "labels", "supersedes", "superseded_by", "created_at")
+# The weight counts as content. Otherwise the view that fits a budget would reveal how long a text is.
+_CONTENT = ("text", "tags", "weight")
+_HIGHEST_NUMBER = 2**31 - 1
 
+# A budgeted read is SQL, because building its querysets made the `notes_read` benchmark's reads a tenth slower.
+_MATCHING = """FROM notes WHERE notebook_id = $1 AND number > $2::bigint AND ($3 OR superseded_by IS NULL)
+               AND ($4::text[] IS NULL OR kind = ANY($4)) AND ($5::text[] IS NULL OR tags && $5)"""
 _TEXTS = "SELECT number, text FROM notes WHERE notebook_id = $1 AND number = ANY($2::int[])"
 _COMMONEST = f"GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT {views.MOST_TALLIES + 1}"
 _KINDS = f"SELECT kind AS name, count(*) FROM notes WHERE notebook_id = $1 {_COMMONEST}"
@@ -79,11 +84,10 @@ async def read_notes(
         limit = DEFAULT_SIZE
     budget = min(budget or views.MOST_TOKENS, views.MOST_TOKENS)
 
-    where = _after(notebook_id, after, bool(chain))
-    where.add("kind = ANY({0}::text[])", _folded(kinds)).add("tags && {0}::text[]", _folded(tags))
+    filters = notebook_id, checked(after or 0), bool(chain), _folded(kinds), _folded(tags)
     most = 0 if view is View.STUB else budget // views.LEAST_TOKENS_A_NOTE + 1
     notebook, (entries, matching) = await asyncio.gather(
-        _notebook(store, notebook_id), _newest(store, _GISTS if has_content else _BARE, where, limit, most)
+        _notebook(store, notebook_id), _newest(store, has_content, filters, limit, most)
     )
     held = max(notebook.held, matching)  # A note can land between the two statements.
     fit = views.fit(Selection(entries, matching, held, bool(kinds or tags)), view or View.FULL, budget)
@@ -112,11 +116,8 @@ async def list_notes(
     size = page_size(first)
     entries = await _oldest(store, caller, _after(notebook_id, read_position(after, notebook_id, 0), chain), size + 1)
     await _account_for(store, caller, notebook_id, entries[:size])
-
-    async def count() -> int:
-        return await _count(store, _after(notebook_id, None, chain))
-
-    return page_of(entries, size, after, lambda entry: make_cursor(notebook_id, entry.number), count)
+    total = partial(count, store.read.select, _after(notebook_id, None, chain))
+    return page_of(entries, size, after, lambda entry: make_cursor(notebook_id, entry.number), total)
 
 
 async def follow_notes(
@@ -144,9 +145,9 @@ async def follow_notes(
                 continue
 
 
-def _after(notebook_id: str, number: int | None, chain: bool) -> Where:
-    where = Where().add("notebook_id = {0}" + ("" if chain else " AND superseded_by IS NULL"), notebook_id)
-    return where.add("number > {0}::bigint", number)
+def _after(notebook_id: str, number: int | None, chain: bool) -> QuerySet[Any]:
+    notes = Note.model.filter(notebook_id=notebook_id, number__gt=min(max(number or 0, 0), _HIGHEST_NUMBER))
+    return notes if chain else notes.filter(superseded_by=None)
 
 
 def _folded(words: Sequence[str] | None) -> list[str] | None:
@@ -157,25 +158,24 @@ async def _notebook(store: Store, notebook_id: str) -> Notebook:
     return await store.read.one(NOTEBOOK(notebook_id)) or Notebook(id=notebook_id, guard_id="")
 
 
-async def _count(store: Store, where: Where) -> int:
-    return (await store.read.select(Count, f"SELECT count(*) FROM notes WHERE {where}", *where.arguments))[0].count
+async def _oldest(store: Store, caller: Caller, notes: QuerySet[Any], size: int) -> list[Entry]:
+    content = _CONTENT if reads_content(caller) else ()
+    return await fetch(store.read.select, Entry, notes.order_by("number").limit(size).values(*_PUBLIC, *content))
 
 
-async def _oldest(store: Store, caller: Caller, where: Where, size: int) -> list[Entry]:
-    sql = f"SELECT {_WHOLE if reads_content(caller) else _BARE} FROM notes WHERE {where} ORDER BY number LIMIT {size}"
-    return await store.read.select(Entry, sql, *where.arguments)
-
-
-async def _newest(store: Store, columns: str, where: Where, limit: int | None, most: int) -> tuple[list[Entry], int]:
+async def _newest(
+    store: Store, has_content: bool, filters: tuple[object, ...], limit: int | None, most: int
+) -> tuple[list[Entry], int]:
     """At most `most` of the notes that the read takes, oldest first, and how many it takes in all."""
     if not most:
         return [], 0
-    sql = f"SELECT {columns} FROM notes WHERE {where} ORDER BY number DESC LIMIT {min(limit or most, most)}"
-    entries = (await store.read.select(Entry, sql, *where.arguments))[::-1]
+    columns = ", ".join(_PUBLIC) + (", gist AS text, tags, weight" if has_content else "")
+    newest = f"SELECT {columns} {_MATCHING} ORDER BY number DESC LIMIT {min(limit or most, most)}"
+    entries = (await store.read.select(Entry, newest, *filters))[::-1]
     if len(entries) < most:
         return entries, len(entries)
-    count = max(await _count(store, where), most)
-    return entries, min(count, limit or count)
+    total = max((await store.read.select(Count, f"SELECT count(*) {_MATCHING}", *filters))[0].count, most)
+    return entries, min(total, limit or total)
 
 
 async def _with_texts(store: Store, notebook_id: str, entries: Sequence[Entry]) -> list[Entry]:

@@ -1,19 +1,20 @@
-from wakeboard.models.records.caller import Caller, Scope
-from wakeboard.models.records.key import IN_FORCE, Key
-from wakeboard.models.records.organization import Organization
-from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.store import Store
+from tortoise.expressions import Q
 
-_KEYS = f"SELECT * FROM keys WHERE organization_id = $1 AND id > $2 AND {IN_FORCE} ORDER BY id LIMIT $3"
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.key import Key
+from wakeboard.models.records.organization import Organization
+from wakeboard.models.storage.paging import Page
+from wakeboard.models.storage.querysets import fetch, fetch_page
+from wakeboard.models.store import Store
 
 
 async def list_keys(store: Store, caller: Caller, *, first: int | None = None, after: str | None = None) -> Page[Key]:
     caller.require(Scope.ADMIN)
-    size = page_size(first)
-    keys = await store.read.select(Key, _KEYS, caller.organization_id, read_position(after, "keys", ""), size + 1)
-    return page_of(keys, size, after, lambda key: make_cursor("keys", key.id))
+    keys = Key.model.filter(organization_id=caller.organization_id, revoked_at=None)
+    in_force = keys.filter(Q(expires_at=None) | Q(expires_at__gt=store.now()))
+    return await fetch_page(store.read.select, Key, in_force, "keys", first, after)
 
 
 async def all_organizations(store: Store) -> list[Organization]:
     """Checks no rights: for those who have the database's address."""
-    return await store.read.select(Organization, "SELECT * FROM organizations ORDER BY created_at")
+    return await fetch(store.read.select, Organization, Organization.model.all().order_by("created_at"))

@@ -2,11 +2,13 @@
 
 from datetime import datetime
 
+from tortoise.expressions import Q
+
 from wakeboard.models.ids import new_id
 from wakeboard.models.records.audit import AuditAction, AuditEntry
 from wakeboard.models.records.caller import Caller, Scope
-from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.storage.where import Where
+from wakeboard.models.storage.paging import Page
+from wakeboard.models.storage.querysets import fetch_page, given
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -43,10 +45,8 @@ async def list_audit_log(
 ) -> Page[AuditEntry]:
     """Newest first."""
     caller.require(Scope.ADMIN)
-    size = page_size(first)
-    where = Where().add("organization_id = {0}", caller.organization_id).add("target_id = {0}", target_id)
-    where.add("action = ANY({0}::text[])", actions).add("{0} IN (actor_id, key_id)", actor_id)
-    where.add("at >= {0}", since).add("at < {0}", until).add("id < {0}", read_position(after, "audit", "") or None)
-    sql = f"SELECT * FROM audit_log WHERE {where} ORDER BY id DESC LIMIT {where.bind(size + 1)}"
-    entries = await store.read.select(AuditEntry, sql, *where.arguments)
-    return page_of(entries, size, after, lambda entry: make_cursor("audit", entry.id))
+    entries = AuditEntry.model.filter(**given(organization_id=caller.organization_id, target_id=target_id))
+    entries = entries.filter(**given(action__in=actions and set(actions), at__gte=since, at__lt=until))
+    if actor_id is not None:
+        entries = entries.filter(Q(**given(actor_id=actor_id, key_id=actor_id), join_type="OR"))
+    return await fetch_page(store.read.select, AuditEntry, entries, "audit", first, after, newest_first=True)

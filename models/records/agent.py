@@ -1,12 +1,13 @@
 import unicodedata
 from datetime import UTC, date, datetime, time, timedelta
 from enum import auto
+from typing import Annotated
 
 import msgspec
 
 from wakeboard.models.ids import board_of
 from wakeboard.models.records.caller import Tool
-from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.columns import References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -50,7 +51,7 @@ class Colleagues(msgspec.Struct, frozen=True):
 
 @table("agents", unique=[("organization_id", "folded_name")], indexes=[("organization_id", "id")])
 class Agent(Record, frozen=True, kw_only=True):
-    organization_id: str
+    organization_id: Annotated[str, References("Organization")]
     name: str
     # Cleared on deletion, which frees the name.
     folded_name: str | None
@@ -59,7 +60,7 @@ class Agent(Record, frozen=True, kw_only=True):
     board: bool = False
     roster: tuple[str, ...] = ()
     # The owner of the board that its sessions work on. seats.py keeps it current.
-    seat_owner_id: str | None = None
+    seat_owner_id: Annotated[str | None, References("Agent", db_constraint=False)] = None
     budget: Budget | None = None
     colleagues: Colleagues = Colleagues()
     tools: tuple[Tool, ...] | None = None

@@ -1,8 +1,9 @@
 from datetime import datetime
 from enum import auto
+from typing import Annotated
 
 from wakeboard.models.records.caller import Actor
-from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.columns import References, table
 from wakeboard.models.storage.rows import Choice, Row
 
 
@@ -19,10 +20,10 @@ class AuditAction(Choice):
 @table("audit_log", indexes=[("organization_id", "id"), ("target_id", "id")], model_name="AuditRow")
 class AuditEntry(Row, frozen=True, kw_only=True):
     id: str
-    organization_id: str
+    organization_id: Annotated[str, References("Organization")]
     actor_id: str
     actor_name: str
-    key_id: str
+    key_id: Annotated[str, References("Key", db_constraint=False)]
     action: AuditAction
     target_id: str
     detail: str | None

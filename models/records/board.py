@@ -1,10 +1,11 @@
 from datetime import datetime
+from typing import Annotated
 
 import msgspec
 
 from wakeboard.models.records.event import event_cursor
 from wakeboard.models.records.gate_policy import Gating, Policy
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, References, table
 from wakeboard.models.storage.rows import Record
 
 DEFAULT_MAX_WAKES = 5
@@ -44,8 +45,8 @@ class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @table("boards", indexes=[("organization_id", "id")])
 class Board(Record, frozen=True, kw_only=True):
-    organization_id: str
-    owner_id: str
+    organization_id: Annotated[str, References("Organization")]
+    owner_id: Annotated[str, References("Agent", db_constraint=False)]
     # Every agent has a row from the start, so that there is always something to lock. First use opens it.
     opened: bool = False
     paused: bool = False

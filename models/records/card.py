@@ -8,7 +8,7 @@ import msgspec
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.gate import Gate, Stage
 from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -33,8 +33,8 @@ class Run(msgspec.Struct, frozen=True):
 
 @table("cards", unique=[("board_id", "number")], indexes=[("board_id", "status", "number")])
 class Card(Record, frozen=True, kw_only=True):
-    organization_id: str
-    board_id: str
+    organization_id: Annotated[str, References("Organization", db_constraint=False)]
+    board_id: Annotated[str, References("Board")]
     # The number of the event that created it, so the oldest card has the lowest.
     number: Annotated[BigInt, IN_SNAPSHOT]
     title: Annotated[str, TRACKED, IN_SNAPSHOT]
@@ -47,7 +47,7 @@ class Card(Record, frozen=True, kw_only=True):
     deleted_assignee: str | None = None
     priority: Annotated[int, TRACKED, IN_SNAPSHOT] = 0
     labels: Annotated[tuple[str, ...], TRACKED, IN_SNAPSHOT] = ()
-    parent_id: Annotated[str | None, TRACKED] = None
+    parent_id: Annotated[str | None, TRACKED, References("Card", db_constraint=False)] = None
     metadata: Annotated[dict[str, Any], TRACKED] = msgspec.field(default_factory=dict)
     # All the cards that it was made to wait on, and those of them that are still open.
     blockers: Annotated[tuple[str, ...], TRACKED] = ()
@@ -55,14 +55,14 @@ class Card(Record, frozen=True, kw_only=True):
     # Why a blocked card needs the owner or a person. None while it merely waits on blockers.
     parked_because: Annotated[str | None, TRACKED] = None
     # The schedule whose standing card this is.
-    schedule_id: str | None = None
+    schedule_id: Annotated[str | None, References("Schedule", db_constraint=False)] = None
     # Only on a gated card. `expires_at` is when it runs out of time or tokens, for the sweep's index.
     gate: Gate | None = None
     expires_at: datetime | None = None
 
-    woken_session_id: Annotated[str | None, TRACKED] = None
+    woken_session_id: Annotated[str | None, TRACKED, References("Session", db_constraint=False)] = None
     # The live session that answers for the card: the one that claimed it, else the one woken on it.
-    session_id: str | None = None
+    session_id: Annotated[str | None, References("Session", db_constraint=False)] = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)
     # Ended sessions whose runs may still be at work on it, each with its agent if it was a review.
     stopping: dict[str, str | None] = msgspec.field(default_factory=dict)

@@ -1,13 +1,13 @@
 from datetime import datetime
 from enum import auto
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.card import CardSnapshot
 from wakeboard.models.records.gate import Attempt
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, References, table
 from wakeboard.models.storage.paging import make_cursor
 from wakeboard.models.storage.rows import Choice, Row
 
@@ -36,7 +36,7 @@ class FieldChange(msgspec.Struct, frozen=True, array_like=True):
 
 @table("events", unique=[("board_id", "number")], indexes=[("card_id", "number")])
 class Event(Row, frozen=True, kw_only=True):
-    board_id: str
+    board_id: Annotated[str, References("Board", db_constraint=False)]
     number: BigInt
     era: str
     kind: EventKind
@@ -44,9 +44,9 @@ class Event(Row, frozen=True, kw_only=True):
     actor_id: str
     actor_name: str
     at: datetime
-    card_id: str | None
-    comment_id: str | None
-    session_id: str | None
+    card_id: Annotated[str | None, References("Card", db_constraint=False)]
+    comment_id: Annotated[str | None, References("Comment", db_constraint=False)]
+    session_id: Annotated[str | None, References("Session", db_constraint=False)]
     snapshot: CardSnapshot | None
     changes: tuple[FieldChange, ...]
     attempt: Attempt | None = None

@@ -4,14 +4,14 @@ from typing import Annotated
 from tortoise import fields
 
 from wakeboard.models.records.caller import Scope
-from wakeboard.models.storage.columns import Column, table
+from wakeboard.models.storage.columns import Column, References, table
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
 
 
 @table("keys", indexes=[("organization_id", "id")])
 class Key(Record, frozen=True, kw_only=True):
-    organization_id: str
+    organization_id: Annotated[str, References("Organization")]
     name: str
     token_hash: Annotated[str, Column(fields.CharField, max_length=64, unique=True)]
     scopes: tuple[Scope, ...]
@@ -27,5 +27,4 @@ class Key(Record, frozen=True, kw_only=True):
         return self.organization_id
 
 
-IN_FORCE = "revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())"
 KEY = NamedQuery(Key, "SELECT * FROM keys WHERE id = wanted.id", id="text")

@@ -1,7 +1,8 @@
 from datetime import datetime
 from enum import auto
+from typing import Annotated
 
-from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.columns import References, table
 from wakeboard.models.storage.rows import Choice, Record, Row
 
 
@@ -39,13 +40,13 @@ class Notebook(Record, frozen=True, kw_only=True):
 class Note(Record, frozen=True, kw_only=True):
     holds_content = True
 
-    organization_id: str
-    notebook_id: str
+    organization_id: Annotated[str, References("Organization")]
+    notebook_id: Annotated[str, References("Notebook")]
     guard_id: str
     number: int
-    session_id: str
+    session_id: Annotated[str, References("Session", db_constraint=False)]
     # The writer's tree, by which erasure finds a board's notes too.
-    root_id: str
+    root_id: Annotated[str, References("Session", db_constraint=False)]
     agent: str
     kind: str
     text: str
@@ -71,10 +72,10 @@ class Entry(Row, frozen=True, kw_only=True):
     session_id: str
     agent: str
     kind: str
-    text: str | None
-    tags: tuple[str, ...] | None
+    text: str | None = None
+    tags: tuple[str, ...] | None = None
     labels: tuple[str, ...]
-    weight: int
+    weight: int = 0
     supersedes: int | None
     superseded_by: int | None
     created_at: datetime

@@ -1,8 +1,9 @@
 from datetime import datetime
 from enum import auto
+from typing import Annotated
 
 from wakeboard.models.records.session import Usage
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 ANSWERED_AT_ONCE = 4
@@ -24,14 +25,14 @@ class QuestionStatus(Choice):
 class Question(Record, frozen=True, kw_only=True):
     holds_content = True
 
-    organization_id: str
+    organization_id: Annotated[str, References("Organization")]
     # The colleague's.
     guard_id: str
-    from_session_id: str
-    from_root_id: str
+    from_session_id: Annotated[str, References("Session")]
+    from_root_id: Annotated[str, References("Session")]
     from_agent: str
-    to_session_id: str
-    to_root_id: str
+    to_session_id: Annotated[str, References("Session")]
+    to_root_id: Annotated[str, References("Session")]
     to_agent: str
     # 1, 2, 3... among the questions put to this colleague.
     turn: int

@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Annotated
 
-from wakeboard.models.storage.columns import table
+from wakeboard.models.storage.columns import Column, References, table
 from wakeboard.models.storage.rows import Record
 
 
@@ -10,9 +11,9 @@ from wakeboard.models.storage.rows import Record
     indexes=[("organization_id", "id"), ("agent_id", "id"), ("next_fire_at",)],
 )
 class Schedule(Record, frozen=True, kw_only=True):
-    organization_id: str
-    agent_id: str
-    agent: str
+    organization_id: Annotated[str, References("Organization")]
+    agent_id: Annotated[str, References("Agent")]
+    agent: Annotated[str, Column(attribute="agent_name")]
     # Cleared on deletion, which frees it.
     key: str | None = None
     cron: str
@@ -21,9 +22,9 @@ class Schedule(Record, frozen=True, kw_only=True):
     paused: bool = False
     # None while it is paused, and once it is deleted.
     next_fire_at: datetime | None = None
-    card_id: str | None = None
+    card_id: Annotated[str | None, References("Card", db_constraint=False)] = None
     last_fired_at: datetime | None = None
-    last_session_id: str | None = None
+    last_session_id: Annotated[str | None, References("Session", db_constraint=False)] = None
     # Why the last fire started nothing.
     skipped_because: str | None = None
     created_at: datetime

@@ -1,11 +1,11 @@
 from datetime import datetime
 from enum import auto
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from wakeboard.models.ids import board_of
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Choice, Record, Row
 
 # The largest integer that JSON clients hold exactly. Sums stop here.
@@ -34,28 +34,37 @@ class Usage(Row, frozen=True):
     micro_usd: int = 0
 
 
-@table("sessions", indexes=[("organization_id", "id"), ("agent_id", "id"), ("card_id", "id"), ("root_id", "id")])
+@table(
+    "sessions",
+    indexes=[
+        ("organization_id", "id"),
+        ("organization_id", "status", "id"),
+        ("agent_id", "id"),
+        ("card_id", "id"),
+        ("root_id", "id"),
+    ],
+)
 class Session(Record, frozen=True, kw_only=True):
     holds_content = True
 
-    organization_id: str
-    agent_id: str
-    agent: str
+    organization_id: Annotated[str, References("Organization")]
+    agent_id: Annotated[str, References("Agent", db_constraint=False)]
+    agent: Annotated[str, Column(attribute="agent_name")]
     status: SessionStatus = SessionStatus.QUEUED
     cause: SessionCause
     message: str | None
     metadata: dict[str, Any] = msgspec.field(default_factory=dict)
     # The board whose history tells of it, and the card on which its usage shows.
-    board_id: str | None
-    card_id: str | None = None
+    board_id: Annotated[str | None, References("Board", db_constraint=False)]
+    card_id: Annotated[str | None, References("Card", db_constraint=False)] = None
     # The card that it has claimed since, if it has gone on to another.
-    later_card_id: str | None = None
+    later_card_id: Annotated[str | None, References("Card", db_constraint=False)] = None
     # The cards whose `runs` name it.
     held_cards: tuple[str, ...] = ()
 
-    parent_id: str | None = None
-    root_id: str
-    root_agent_id: str
+    parent_id: Annotated[str | None, References("Session", db_constraint=False)] = None
+    root_id: Annotated[str, References("Session", db_constraint=False)]
+    root_agent_id: Annotated[str, References("Agent", db_constraint=False)]
     depth: int = 0
     # On a root: how many sessions its tree has.
     tree_size: int = 1

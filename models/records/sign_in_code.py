@@ -1,7 +1,7 @@
 from datetime import datetime
 from typing import Annotated
 
-from wakeboard.models.storage.columns import PRIMARY_KEY, table
+from wakeboard.models.storage.columns import PRIMARY_KEY, References, table
 from wakeboard.models.storage.rows import Row
 
 
@@ -10,6 +10,6 @@ class SignInCode(Row, frozen=True):
     """A code that a browser exchanges, once, for a key of its own."""
 
     code_hash: Annotated[str, PRIMARY_KEY]
-    issuer_key_id: str
+    issuer_key_id: Annotated[str, References("Key")]
     person: str
     expires_at: datetime

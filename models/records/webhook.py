@@ -1,6 +1,7 @@
 from datetime import datetime
+from typing import Annotated
 
-from wakeboard.models.storage.columns import BigInt, table
+from wakeboard.models.storage.columns import BigInt, References, table
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
 
@@ -9,8 +10,8 @@ from wakeboard.models.storage.rows import Record
 class Webhook(Record, frozen=True, kw_only=True):
     """One receiver's place in one board's history. Its URL and secret stay with the worker."""
 
-    organization_id: str
-    board_id: str
+    organization_id: Annotated[str, References("Organization")]
+    board_id: Annotated[str, References("Board")]
     name: str
     # The last event that was dealt with, and its number.
     cursor: str

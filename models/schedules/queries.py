@@ -2,8 +2,8 @@ from wakeboard.models.agents.members import named
 from wakeboard.models.named_queries.schedules import SCHEDULE
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.schedule import Schedule
-from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
-from wakeboard.models.storage.where import Where
+from wakeboard.models.storage.paging import Page
+from wakeboard.models.storage.querysets import fetch_page
 from wakeboard.models.store import Store
 
 
@@ -17,12 +17,8 @@ async def list_schedules(
     store: Store, caller: Caller, *, agent: str | None = None, first: int | None = None, after: str | None = None
 ) -> Page[Schedule]:
     caller.require(Scope.AGENTS_READ)
-    size = page_size(first)
-    where = Where().add("organization_id = {0} AND deleted_at IS NULL", caller.organization_id)
-    where.add("id > {0}", read_position(after, "schedules", ""))
+    schedules = Schedule.model.filter(organization_id=caller.organization_id, deleted_at=None)
     if agent is not None:
         found = await store.read.one(named(caller.organization_id, agent))
-        where.add("agent_id = {0}", found.id if found else "")
-    sql = f"SELECT * FROM schedules WHERE {where} ORDER BY id LIMIT {where.bind(size + 1)}"
-    schedules = await store.read.select(Schedule, sql, *where.arguments)
-    return page_of(schedules, size, after, lambda schedule: make_cursor("schedules", schedule.id))
+        schedules = schedules.filter(agent_id=found.id if found else "")
+    return await fetch_page(store.read.select, Schedule, schedules, "schedules", first, after)

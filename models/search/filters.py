@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from wakeboard.models.errors import BadInput
 from wakeboard.models.records.board import Board
+from wakeboard.models.storage.parameters import Parameters
 from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Row
-from wakeboard.models.storage.where import Where
 
 LONGEST_SEARCH = 1_000
 _SAMPLE = 96
@@ -17,23 +17,23 @@ _GOLDEN_RATIO = 0.6180339887
 class Words(NamedTuple):
     text: str
 
-    def test(self, where: Where) -> str:
+    def test(self, params: Parameters) -> str:
         """SQL for whether a row of `cards` passes."""
-        return _has(self.query(where))
+        return _has(self.query(params))
 
-    def query(self, where: Where) -> str:
+    def query(self, params: Parameters) -> str:
         # As a subquery it is parsed once, not for each row.
-        return f"(SELECT websearch_to_tsquery('english', spaced({where.bind(self.text)})))"
+        return f"(SELECT websearch_to_tsquery('english', spaced({params.bind(self.text)})))"
 
 
 class Label(NamedTuple):
     text: str
 
-    def test(self, where: Where) -> str:
-        return f"{where.bind(self.text)} = ANY(cards.labels)"
+    def test(self, params: Parameters) -> str:
+        return f"{params.bind(self.text)} = ANY(cards.labels)"
 
-    def query(self, where: Where) -> str:
-        return f"(SELECT array_to_tsvector(ARRAY['label:' || md5({where.bind(self.text)})])::text::tsquery)"
+    def query(self, params: Parameters) -> str:
+        return f"(SELECT array_to_tsvector(ARRAY['label:' || md5({params.bind(self.text)})])::text::tsquery)"
 
 
 Filter = Words | Label
@@ -57,12 +57,12 @@ def filters_for(label: str | None, search: str | None) -> list[Filter]:
     return [*filters, Words(search)] if search and not search.isspace() else filters
 
 
-def numbers_passing(card_filter: Filter, board: Board, where: Where, *, only_open: bool) -> str:
+def numbers_passing(card_filter: Filter, board: Board, params: Parameters, *, only_open: bool) -> str:
     """SQL for an array of the numbers of the board's cards that pass. Its cost grows with how many do.
 
     With `only_open` it may leave done cards out.
     """
-    return f"ARRAY(SELECT card_number FROM card_words WHERE words @@ {_within(card_filter, board, where, only_open)})"
+    return f"ARRAY(SELECT card_number FROM card_words WHERE words @@ {_within(card_filter, board, params, only_open)})"
 
 
 async def rarest(select: Select, board: Board, filters: list[Filter]) -> Estimate:
@@ -70,21 +70,23 @@ async def rarest(select: Select, board: Board, filters: list[Filter]) -> Estimat
 
     This samples the board, since PostgreSQL's statistics know nothing of one board, and lag behind a bulk load.
     """
-    where = Where()
-    tests = ", ".join(f"({card_filter.test(where)})::int AS test{n}" for n, card_filter in enumerate(filters))
+    params = Parameters()
+    tests = ", ".join(f"({card_filter.test(params)})::int AS test{n}" for n, card_filter in enumerate(filters))
     shares = ", ".join(f"avg(test{n}), avg(test{n}) FILTER (WHERE status <> 'DONE')" for n in range(len(filters)))
-    sql = f"SELECT ARRAY[{shares}] AS shares FROM (SELECT status, {tests} FROM {_sample(board, where)} OFFSET 0) tested"
-    found = (await select(_Shares, sql, *where.arguments))[0].shares
+    sql = (
+        f"SELECT ARRAY[{shares}] AS shares FROM (SELECT status, {tests} FROM {_sample(board, params)} OFFSET 0) tested"
+    )
+    found = (await select(_Shares, sql, *params.arguments))[0].shares
     estimates = [Estimate(card_filter, found[2 * n] or 0, found[2 * n + 1]) for n, card_filter in enumerate(filters)]
     return min(estimates, key=lambda estimate: estimate.share)
 
 
 async def share_marked_open(select: Select, board: Board, card_filter: Filter) -> float:
     """About what share of the board's cards `numbers_passing` would give with `only_open`."""
-    where = Where()
-    passes = _has(_within(card_filter, board, where, True))
-    sql = f"SELECT ARRAY[avg({passes}::int)] AS shares FROM {_sample(board, where)}"
-    return (await select(_Shares, sql, *where.arguments))[0].shares[0] or 0
+    params = Parameters()
+    passes = _has(_within(card_filter, board, params, True))
+    sql = f"SELECT ARRAY[avg({passes}::int)] AS shares FROM {_sample(board, params)}"
+    return (await select(_Shares, sql, *params.arguments))[0].shares[0] or 0
 
 
 def _has(query: str) -> str:
@@ -93,14 +95,14 @@ def _has(query: str) -> str:
                        AND words @@ {query} IS TRUE OFFSET 0)"""
 
 
-def _within(card_filter: Filter, board: Board, where: Where, only_open: bool) -> str:
-    mark = where.bind(f"{board.id}_open" if only_open else board.id)
+def _within(card_filter: Filter, board: Board, params: Parameters, only_open: bool) -> str:
+    mark = params.bind(f"{board.id}_open" if only_open else board.id)
     # A search with no word in it matches nothing, not the whole board.
-    return f"(SELECT q && {mark}::text::tsquery FROM {card_filter.query(where)} asked(q) WHERE numnode(q) > 0)"
+    return f"(SELECT q && {mark}::text::tsquery FROM {card_filter.query(params)} asked(q) WHERE numnode(q) > 0)"
 
 
-def _sample(board: Board, where: Where) -> str:
-    on_board = f"FROM cards WHERE board_id = {where.bind(board.id)}"
+def _sample(board: Board, params: Parameters) -> str:
+    on_board = f"FROM cards WHERE board_id = {params.bind(board.id)}"
     place = f"n * {_GOLDEN_RATIO} % 1 * (SELECT number {on_board} ORDER BY number DESC LIMIT 1)"
     return f"""generate_series(1, {_SAMPLE}) n, LATERAL (
         SELECT board_id, number, status, labels {on_board} AND number >= ({place})::bigint ORDER BY number LIMIT 1

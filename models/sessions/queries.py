@@ -1,6 +1,10 @@
 """Reading sessions. A key with agents:read sees all, a gateway those that it may run, and a session its own tree."""
 
 from collections.abc import Awaitable, Collection
+from functools import partial
+from typing import Any
+
+from tortoise.queryset import QuerySet
 
 from wakeboard.models.agents.members import named
 from wakeboard.models.named_queries.sessions import SESSION, TREE
@@ -10,10 +14,13 @@ from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus, Usage
 from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_size, read_position
 from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.querysets import after_cursor, count, fetch, given
+from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Count
-from wakeboard.models.storage.where import Where
 from wakeboard.models.store import Store
 
+_LIVE = {SessionStatus.QUEUED, SessionStatus.RUNNING}
+# A page of cards asks for these once a card. As named queries, they all share one statement.
 _ON_CARD = "FROM sessions WHERE card_id = wanted.card AND wanted.root IN ('', root_id)"
 _CARD_SESSIONS = NamedQuery(
     Session,
@@ -69,28 +76,35 @@ async def list_sessions(
     scope = "newest sessions" if newest_first else "sessions"
     live_agent = None if agent is None else await store.read.one(named(caller.organization_id, agent))
 
-    def filters() -> Where:
-        where = Where().add("organization_id = {0}", caller.organization_id).add("root_id = {0}", caller.root_id)
-        if status is not None:
-            # Spelled out, so that queued and running sessions are found by their own indexes, not among all the ended.
-            either = " OR ".join(f"status = '{each}'" for each in SessionStatus if each in status)
-            where.add(f"{{0}} AND ({either or 'false'})", True)
-        where.add(
-            "(SELECT folded_name FROM agents WHERE id = agent_id) = ANY({0})", None if agents is None else [*agents]
+    sessions = Session.model.filter(**given(organization_id=caller.organization_id, root_id=caller.root_id))
+    sessions = sessions.filter(**given(agent__folded_name__in=None if agents is None else sorted(agents)))
+    # A deleted agent's sessions can still be found under its name.
+    sessions = sessions.filter(agent_id=live_agent.id) if live_agent else sessions.filter(**given(agent_name=agent))
+    matching = sessions.filter(**given(status__in=None if status is None else sorted(set(status))))
+
+    # The index by tree or by agent is the narrower one, except when only live sessions are wanted.
+    if status is None or caller.root_id or (live_agent and not _LIVE.issuperset(status)):
+        found = await fetch(
+            store.read.select, Session, after_cursor(matching, scope, after, newest_first).limit(size + 1)
         )
-        # A deleted agent's sessions can still be found under its name.
-        return where.add("agent_id = {0}", live_agent.id) if live_agent else where.add("agent = {0}", agent)
+    else:
+        page = after_cursor(sessions, scope, after, newest_first).limit(size + 1)
+        found = await store.read.on_indexes(partial(_with_statuses, page, set(status), newest_first))
+    return page_of(
+        found, size, after, lambda session: make_cursor(scope, session.id), partial(count, store.read.select, matching)
+    )
 
-    async def count() -> int:
-        where = filters()
-        return (await store.read.select(Count, f"SELECT count(*) FROM sessions WHERE {where}", *where.arguments))[
-            0
-        ].count
 
-    where = filters().add("id < {0}" if newest_first else "id > {0}", read_position(after, scope, "") or None)
-    sql = f"SELECT * FROM sessions WHERE {where} ORDER BY id {'DESC' * newest_first} LIMIT {where.bind(size + 1)}"
-    sessions = await store.read.select(Session, sql, *where.arguments)
-    return page_of(sessions, size, after, lambda session: make_cursor(scope, session.id), count)
+async def _with_statuses(
+    sessions: QuerySet[Any], statuses: set[SessionStatus], newest_first: bool, select: Select
+) -> list[Session]:
+    """Reads a page of each status from the index on status, so that a rare one is not sought among all sessions."""
+    order = ("-status", "-id") if newest_first else ("status", "id")
+    found: list[Session] = []
+    for status in statuses:
+        # Given `status = x`, PostgreSQL may walk all sessions by id. Only the right index has the order of a range.
+        found += await fetch(select, Session, sessions.filter(status__range=(status, status)).order_by(*order))
+    return sorted(found, key=lambda session: session.id, reverse=newest_first)
 
 
 async def card_sessions(
@@ -101,11 +115,11 @@ async def card_sessions(
     size = page_size(first)
     scope, root = f"{card.id}:sessions", caller.root_id or ""
 
-    async def count() -> int:
+    async def total() -> int:
         return (await store.read.all(_CARD_SESSION_COUNT(card.id, root)))[0].count
 
     sessions = await store.read.all(_CARD_SESSIONS(card.id, root, read_position(after, scope, ""), size + 1))
-    return page_of(sessions, size, after, lambda session: make_cursor(scope, session.id), count)
+    return page_of(sessions, size, after, lambda session: make_cursor(scope, session.id), total)
 
 
 def card_usage(store: Store, card: Card) -> Awaitable[Usage]:

@@ -5,6 +5,7 @@ Partial indexes, checks and triggers, which Tortoise cannot declare, are SQL in 
 
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
+from functools import partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeAlias, TypeVar, Union, get_args, get_origin
 
@@ -29,14 +30,36 @@ _FIELD_OF_TYPE: dict[object, Callable[..., Any]] = {
 
 
 class Column:
-    """In `Annotated`: the Tortoise field to use, or its options, where the type alone does not say."""
+    """In `Annotated`: the Tortoise field to use, or its options, where the type alone does not say.
 
-    def __init__(self, field: Callable[..., Any] | None = None, **options: Any) -> None:
+    `attribute` is another name for querysets to use, where the column's own is taken by a relation.
+    """
+
+    def __init__(self, field: Callable[..., Any] | None = None, *, attribute: str = "", **options: Any) -> None:
+        self.attribute = attribute
         self.field = field
         self.options = options
 
 
-PRIMARY_KEY = Column(fields.CharField, max_length=64, primary_key=True)
+class References(Column):
+    """In `Annotated`, on `NAME_id`: a foreign key to the record of this name. Querysets follow it as `NAME`.
+
+    docs/architecture.md says which ones have `db_constraint=False`, and why.
+    """
+
+    def __init__(self, record: str, *, db_constraint: bool = True) -> None:
+        to = partial(fields.ForeignKeyField, f"wakeboard.{record}Row")
+        super().__init__(to, related_name=False, on_delete=fields.NO_ACTION, db_constraint=db_constraint)
+
+
+def _id_field(**options: Any) -> Any:
+    field = fields.CharField(max_length=64, **options)
+    # Tortoise validates the values of filters too, and an id that is too long must simply match nothing.
+    field.validators.clear()
+    return field
+
+
+PRIMARY_KEY = Column(_id_field, primary_key=True)
 BigInt: TypeAlias = Annotated[int, Column(fields.BigIntField)]
 
 
@@ -51,13 +74,11 @@ def table(
     """Store a record in the table `name`. Its Tortoise model becomes its `model`."""
 
     def declare(record: type[R]) -> type[R]:
-        columns = {field.name: _column(field.name, field.type) for field in msgspec.structs.fields(record)}
+        columns = dict(map(_column, msgspec.structs.fields(record)))
         if not any(column.pk for column in columns.values()):
             columns = {"id": fields.BigIntField(primary_key=True), **columns}  # Tortoise needs a primary key.
-        meta = type(
-            "Meta", (), {"table": name, "unique_together": tuple(unique), "indexes": tuple(indexes), **meta_options}
-        )
-        attributes = {**columns, "Meta": meta, "__module__": __name__}
+        options = {"table": name, "unique_together": tuple(unique), "indexes": tuple(indexes), **meta_options}
+        attributes = {**columns, "Meta": type("Meta", (), options), "__module__": __name__}
         record.table, record.model = name, type(model_name or f"{record.__name__}Row", (Model,), attributes)
         STORED.append(record)
         return record
@@ -70,13 +91,16 @@ def marked(record: type[msgspec.Struct], mark: object) -> list[msgspec.structs.F
     return [field for field in msgspec.structs.fields(record) if mark in _unwrap(field.type)[1]]
 
 
-def _column(name: str, annotation: Any) -> Any:
-    kind, marks = _unwrap(annotation)
-    field = _field_for(kind)
-    options: dict[str, Any] = {"null": True} if NoneType in marks or kind is Any else {}
-    for column in [mark for mark in marks if isinstance(mark, Column)] or [PRIMARY_KEY] * (name == "id"):
-        field, options = column.field or field, options | column.options
-    return field(**options)
+def _column(declared: msgspec.structs.FieldInfo) -> tuple[str, Any]:
+    """The field's name in querysets, and its Tortoise field."""
+    name, (kind, marks) = declared.name, _unwrap(declared.type)
+    unmarked = PRIMARY_KEY if name == "id" else Column()
+    column = next((mark for mark in reversed(marks) if isinstance(mark, Column)), unmarked)
+    field = next((mark.field for mark in [column, *marks] if isinstance(mark, Column) and mark.field), _field_for(kind))
+    options = {"null": NoneType in marks or kind is Any, **column.options}
+    if isinstance(column, References):
+        return name.removesuffix("_id"), field(**options)
+    return (column.attribute, field(source_field=name, **options)) if column.attribute else (name, field(**options))
 
 
 def _unwrap(annotation: Any) -> tuple[Any, list[Any]]:

@@ -5,12 +5,10 @@ from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import asyncpg
-from tortoise.backends.asyncpg.client import AsyncpgDBClient
 from tortoise.context import TortoiseContext
-from tortoise.migrations.executor import MigrationExecutor
-from tortoise.migrations.schema_editor.asyncpg import AsyncpgSchemaEditor
 from tortoise.transactions import in_transaction
 
+from wakeboard.models.storage.tortoise_internals import PostgresClient, init_globally, migrate_in
 from wakeboard.models.storage.urls import for_asyncpg
 
 if TYPE_CHECKING:
@@ -55,13 +53,14 @@ _APPS = {
 }
 
 
-class Database(AsyncpgDBClient):
+class Database(PostgresClient):
     """Tortoise's client, made to take any URL that asyncpg takes. Pass it to a query as `using_db`."""
 
     pool: "Pool"
     look_ups: "Pool"
 
     async def create_pool(self, **_: Any) -> "Pool":
+        assert self.extra["dsn"], "Run a queryset with `querysets.fetch`, or give it `using_db=store.database`."
         probe = await asyncpg.connect(for_asyncpg(self.extra["dsn"]), timeout=10, statement_cache_size=0)
         try:
             has_pooler = await is_pooled(probe)
@@ -128,7 +127,7 @@ def orm_config(url: str, query_seconds: float | None = None) -> dict[str, Any]:
     return {"connections": {"default": {"engine": __name__, "credentials": credentials}}, "apps": _APPS}
 
 
-# For `tortoise makemigrations`, which compares the tables with the migrations and needs no database.
+# Without a database: for `tortoise makemigrations`, and for building querysets. A process may open several databases.
 ORM = orm_config("")
 
 
@@ -142,6 +141,7 @@ async def _connect(context: TortoiseContext, config: dict[str, Any]) -> Database
 
 @asynccontextmanager
 async def open_database(url: str) -> AsyncIterator[Database]:
+    await init_globally(ORM)
     with TortoiseContext() as context:
         database = await _connect(context, orm_config(url, QUERY_SECONDS))
     try:
@@ -159,7 +159,4 @@ async def migrate(url: str) -> None:
         # those who wait for the lock may hold all the others that a pooler has.
         async with in_transaction() as turn:
             await turn.execute_query("SELECT pg_advisory_xact_lock($1)", [_MIGRATION_LOCK])
-            executor = MigrationExecutor(turn, _APPS)
-            # Tortoise reads its own table before making it, and that error would end the transaction.
-            await executor.recorder.ensure_schema(AsyncpgSchemaEditor(turn, atomic=False))
-            await executor.migrate()
+            await migrate_in(turn, _APPS)

@@ -24,8 +24,8 @@ from wakeboard.models.records.imports import Import, Result
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.database import OUTAGES, Connection
 from wakeboard.models.storage.query import load
+from wakeboard.models.storage.querysets import fetch
 from wakeboard.models.storage.reader import ON_INDEXES, unreachable
-from wakeboard.models.storage.rows import Record
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
 from wakeboard.models.transfer.adding import add_cards
@@ -85,8 +85,8 @@ async def discard_import(store: Store, caller: Caller, *, key: str) -> bool:
 
 async def forget_old_imports(store: Store) -> None:
     """What a caller sent and never finished may hold content, which must not stay for ever."""
-    old = "SELECT id FROM imports WHERE created_at < $1 LIMIT 10"
-    for found in await store.read.select(Record, old, store.now() - KEPT_FOR):
+    old = Import.model.filter(created_at__lt=store.now() - KEPT_FOR).limit(10)
+    for found in await fetch(store.read.select, Import, old):
         await _forget(store, found.id)
 
 
@@ -97,7 +97,7 @@ def _id_of(caller: Caller, key: str) -> str:
 
 
 async def _state(store: Store, import_id: str) -> Import:
-    found = await store.read.select(Import, "SELECT * FROM imports WHERE id = $1", import_id)
+    found = await fetch(store.read.select, Import, Import.model.filter(id=import_id))
     if not found:
         raise InvalidInput("No records have been sent under that key. Send them first.", "key")
     return found[0]

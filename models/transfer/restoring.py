@@ -49,6 +49,8 @@ async def restore(job: Job, digest_secret: str) -> None:
     if await settle_ids(job, await job.staging.all("agent", Agent, counted=False), present):
         await require_nothing_new(job, present)
         return
+    # Boards and agents are stored last, since their counts come from the records that point at them.
+    await job.connection.execute("SET CONSTRAINTS ALL DEFERRED")
     restoring = _Restoring(job)
     await restoring.read_team(present)
     await restoring.cards()
@@ -58,6 +60,7 @@ async def restore(job: Job, digest_secret: str) -> None:
     await restoring.charges()
     await restoring.sessions()
     await restoring.store_team()
+    await job.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
 class _Restoring:

@@ -19,12 +19,12 @@ from wakeboard.models.organizations.uptime import check_in
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.storage.database import OUTAGES
+from wakeboard.models.storage.querysets import fetch
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.importing import forget_old_imports
 from wakeboard.models.unit_of_work import UnitOfWork
 
-_DUE = "SELECT id, sweep_at FROM boards WHERE sweep_at <= $1 ORDER BY sweep_at LIMIT 10000"
 # Passes that are asked for close together run as one.
 _SHORTEST_PAUSE = 0.05
 
@@ -70,7 +70,8 @@ class Clock:
             store, self._interval * 1.5 + timedelta(seconds=1) if self._has_checked_in else timedelta()
         )
         self._has_checked_in = True
-        for board in await store.read.select(_Due, _DUE, horizon):
+        due = Board.model.filter(sweep_at__lte=horizon).order_by("sweep_at").limit(10_000)
+        for board in await fetch(store.read.select, _Due, due.values(*_Due.__struct_fields__)):
             self._sweep_at(board.id, board.sweep_at, now)
         self._pass_by(await expire_leases(store, outage, now, horizon))
         self._pass_by(await fire_schedules(store, horizon))

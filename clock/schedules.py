@@ -10,16 +10,15 @@ from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.schedules import SCHEDULE
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.caller import SYSTEM
+from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.schedules.firing import fire, skip
 from wakeboard.models.schedules.rules import timed
 from wakeboard.models.storage.query import Query
+from wakeboard.models.storage.querysets import fetch
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
-
-_COMING = """SELECT id, organization_id, agent_id, card_id, next_fire_at FROM schedules
-             WHERE next_fire_at <= $1 ORDER BY next_fire_at LIMIT 10000"""
 
 
 class _Coming(Row, frozen=True):
@@ -52,7 +51,8 @@ async def fire_schedules(store: Store, horizon: datetime) -> datetime | None:
         return store.write(SYSTEM, due.organization_id, lambda uow: fire_if_due(uow, due.id), expects=expects)
 
     now = store.now()
-    for coming in await store.read.select(_Coming, _COMING, horizon):
+    soonest = Schedule.model.filter(next_fire_at__lte=horizon).order_by("next_fire_at").limit(10_000)
+    for coming in await fetch(store.read.select, _Coming, soonest.values(*_Coming.__struct_fields__)):
         if coming.next_fire_at > now:
             return coming.next_fire_at
         # Not awaited: a lock that another server holds must not hold up the pass.

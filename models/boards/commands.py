@@ -4,8 +4,11 @@ import secrets
 from msgspec.structs import replace
 
 from wakeboard.models.events.recording import record
+from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.event import EventKind
+from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.rows import Record
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -25,5 +28,5 @@ async def start_new_era(store: Store) -> None:
 
         return store.write(SYSTEM, board_id, rule)
 
-    boards = await store.database.pool.fetch("SELECT id FROM boards")
-    await asyncio.gather(*[turn(board["id"]) for board in boards])
+    boards = await fetch(store.read.select, Record, Board.model.all().values("id"))
+    await asyncio.gather(*[turn(board.id) for board in boards])

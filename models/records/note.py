@@ -18,6 +18,7 @@ ROOM = {NoteScope.TREE: 500, NoteScope.BOARD: 10_000}
 class Notebook(Record, frozen=True, kw_only=True):
     """The notes of one tree or one board. It has the id of that root session or board."""
 
+    # The board whose lock a write to it takes.
     guard_id: str
     last_number: int = 0
     # Less than `last_number` once retention or erasure has deleted some.
@@ -42,6 +43,7 @@ class Note(Record, frozen=True, kw_only=True):
 
     organization_id: Annotated[str, References("Organization")]
     notebook_id: Annotated[str, References("Notebook")]
+    # The board whose lock a write to it takes.
     guard_id: str
     number: int
     session_id: Annotated[str, References("Session", db_constraint=False)]

@@ -26,7 +26,7 @@ class Question(Record, frozen=True, kw_only=True):
     holds_content = True
 
     organization_id: Annotated[str, References("Organization")]
-    # The colleague's.
+    # The board whose lock a write to it takes: that of the colleague's session.
     guard_id: str
     from_session_id: Annotated[str, References("Session")]
     from_root_id: Annotated[str, References("Session")]

@@ -1,6 +1,7 @@
 import stat
 
 import asyncpg
+import pytest
 
 from tests.server import support
 from tests.server.support import add_card, cursor, first_org, hire, titles
@@ -77,6 +78,10 @@ async def test_a_role_that_does_not_own_the_schema_restores_and_extensions_stay(
     assert run_cli("restore", archive, "--replace", **settings).stderr == ""
     server.start()
     assert await titles(org) == ["kept"]
+    tenant = await asyncpg.connect(server.database_url)
+    with pytest.raises(asyncpg.ForeignKeyViolationError):
+        await tenant.execute("UPDATE cards SET board_id = 'brd_gone'")
+    await tenant.close()
 
 
 def test_a_backup_of_the_wrong_folder_is_an_error_not_an_empty_file(tmp_path):

@@ -43,7 +43,6 @@ def serve(
     from wakeboard.server.logs import configure_logging
     from wakeboard.server.ports import ports_for_team
     from wakeboard.server.signals import run_until_stopped
-    from wakeboard.server.team import run_team
 
     log = logging.getLogger("wakeboard.server")
 
@@ -58,6 +57,8 @@ def serve(
             log.info("The admin key is in %s" if server.token else NO_KEY.format("%s"), data_dir / FILE_NAME)
             log.info("%s", await invitation(server.url, server.token))
             if team:
+                from wakeboard.server.team import run_team  # A server without a team saves the worker's memory.
+
                 token = server.token or os.environ.get("WAKEBOARD_TOKEN")
                 if not token:
                     cure = "To run a team, set WAKEBOARD_TOKEN to one, or run `wakeboard key recover --save`."

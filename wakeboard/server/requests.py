@@ -1,9 +1,10 @@
 """Gives each request an id, for its response and for whatever it logs."""
 
 import logging
+import random
 import re
-import secrets
 import time
+from collections.abc import Awaitable
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -25,19 +26,19 @@ class RequestIds:
             return await self.app(scope, receive, send)
         # A proxy's id is kept, so that its log and ours can be joined.
         given = next((value for name, value in scope["headers"] if name == HEADER), b"")
-        this_id = given.decode() if _PLAIN_ID.fullmatch(given) else f"req_{secrets.token_hex(10)}"
+        this_id = given.decode() if _PLAIN_ID.fullmatch(given) else f"req_{random.getrandbits(80):020x}"
         scope.setdefault("state", {})["request_id"] = this_id
         # Never reset: the task ends with the request, and uvicorn logs an escaped exception after we return.
         request_id.set(this_id)
         started, status = time.perf_counter(), None
 
-        async def send_with_id(message: Message) -> None:
+        def send_with_id(message: Message) -> Awaitable[None]:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
                 headers = [header for header in message.get("headers", ()) if header[0] != HEADER]
                 message = {**message, "headers": [*headers, (HEADER, this_id.encode())]}
-            await send(message)
+            return send(message)
 
         try:
             await self.app(scope, receive, send_with_id if scope["type"] == "http" else send)

@@ -1,9 +1,8 @@
 """The middleware in front of every API route: authenticate the caller, apply its limits and read the body."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -20,7 +19,8 @@ ErrorResponse = Callable[[Scope, Exception], Response]
 _LARGE_BYTES = 64 * 1024
 
 
-class Admitted(NamedTuple):
+@dataclass(slots=True)
+class Admitted:
     """What an endpoint finds in `scope["admitted"]`."""
 
     store: Store
@@ -52,16 +52,14 @@ class _AdmissionMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         visit, started = self.admission.shares.visit(), False
 
-        async def send_counted(message: Message) -> None:
+        def send_counted(message: Message) -> Awaitable[None]:
             nonlocal started
             started = True
             if (body := message.get("body")) and not message.get("more_body"):
                 visit.answer(len(body))
                 if len(body) > _LARGE_BYTES:
-                    # The second send waits until the client has read the body, which counts against it for that long.
-                    await send({**message, "more_body": True})
-                    message = {**message, "body": b""}
-            await send(message)
+                    return _send_large(message, send)
+            return send(message)
 
         with visit:
             try:
@@ -98,6 +96,12 @@ class _AdmissionMiddleware:
             late = f"A request must arrive within {seconds:g} seconds."
             raise HTTPException(408, late, {"Connection": "close"}) from None
         raise HTTPException(413, f"A request may be at most {most} bytes.")
+
+
+async def _send_large(message: Message, send: Send) -> None:
+    """The second send waits until the client has read the body, which counts against it for that long."""
+    await send({**message, "more_body": True})
+    await send({**message, "body": b""})
 
 
 async def admit(store: Store, token: str | None, visit: Visit) -> Caller:

@@ -24,22 +24,25 @@ from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.schedules import timing
 from wakeboard.models.stages.ranges import check_allowances, check_range
-from wakeboard.models.transfer.lines import FORMAT, Header, Line, NewCard, bad_line, session_at_rest
+from wakeboard.models.transfer.format import EXPORTED, FORMAT
+from wakeboard.models.transfer.lines import FileLine, Header, NewCard, bad_line, session_at_rest
 
 ID = re.compile(r"(agt|brd|crd|bcm|ses|dep)_[0-9a-z]{26}")
 _PREFIXES = {"agent": "agt", "board": "brd", "card": "crd", "comment": "bcm", "session": "ses", "schedule": "dep"}
 _NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
-_decode = msgspec.json.Decoder(Line).decode
+_decode = msgspec.json.Decoder(FileLine).decode
 
 
 def read_line(number: int, source: str, now: datetime) -> tuple[str, Any, str]:
     """Its kind, its record, and the record's JSON in our own spelling."""
     try:
         line = _decode(source)
-        kinds = [kind for kind in Line.__struct_fields__ if getattr(line, kind) is not None]
+        kinds = [kind for kind in FileLine.__struct_fields__ if getattr(line, kind) is not None]
         if len(kinds) != 1:
             raise bad_line(number, "A line holds exactly one record.")
         record = getattr(line, kinds[0])
+        if kinds[0] in EXPORTED:
+            record = msgspec.convert(record, EXPORTED[kinds[0]][0], from_attributes=True)
         spelled = msgspec.json.encode(record).decode()
     except (ValueError, RecursionError) as error:
         raise bad_line(number, f"This is not a record: {text.make_storable(str(error), 300)}.") from None

@@ -28,7 +28,8 @@ from wakeboard.models.storage.paging import bad_cursor, make_cursor, read_cursor
 from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
-from wakeboard.models.transfer.lines import FORMAT, Header, Line, board_at_rest, card_at_rest, session_at_rest
+from wakeboard.models.transfer.format import EXPORTED, FORMAT
+from wakeboard.models.transfer.lines import Header, board_at_rest, card_at_rest, session_at_rest
 
 PAGE = 1_000
 _PAGE_BYTES = 4_000_000
@@ -87,7 +88,7 @@ async def export_page(store: Store, caller: Caller, *, after: str | None = None)
     start = _Place("next_board") if after is None else _Place(*read_cursor(after, scope, str, str, int, str))
     page = _Page(caller, store.now())
     if after is None:
-        page.add(Line(wakeboard=Header(FORMAT, store.now(), reads_content(caller))))
+        page.add("wakeboard", Header(FORMAT, store.now(), reads_content(caller)))
     place = await store.read.on_indexes(lambda select: page.fill(select, start))
     for board_id, count in page.notes_shown.items():
         await account_for(store, caller, AuditAction.NOTES_READ, board_id, (), f"{count} exported")
@@ -106,8 +107,10 @@ class _Page:
         self._encoder = msgspec.json.Encoder()
         self._board: Board | None = None
 
-    def add(self, line: Line) -> None:
-        self._encoder.encode_into(line, self.text, -1)
+    def add(self, kind: str, value: object) -> None:
+        if kind in EXPORTED:
+            value = msgspec.convert(value, EXPORTED[kind][1], from_attributes=True)
+        self._encoder.encode_into({kind: value}, self.text, -1)
         self.text += b"\n"
         self._lines += 1
 
@@ -150,20 +153,20 @@ class _Page:
         found = await select(_Found, _HISTORY, board.id, place.number, PAGE) if board.last_event else []
         entries = [row.entry for row in found]
         for entry in entries:
-            self.add(Line(event=entry.event))
+            self.add("event", entry.event)
             if entry.comment:
-                self.add(Line(comment=entry.comment))
+                self.add("comment", entry.comment)
             if entry.card:
-                self.add(Line(card=card_at_rest(entry.card)))
+                self.add("card", card_at_rest(entry.card))
         if entries and entries[-1].event.number < board.last_event:
             return place._replace(number=entries[-1].event.number)
-        self.add(Line(board=board_at_rest(board)))
+        self.add("board", board_at_rest(board))
         return _Place("notes", board.id)
 
     async def _notes(self, select: Select, place: _Place) -> _Place:
         notes = await select(Note, _NOTES, place.board_id, place.number) if reads_content(self._caller) else []
         for note in notes:
-            self.add(Line(note=replace(note, digest="")))
+            self.add("note", replace(note, digest=""))
             self.notes_shown[place.board_id] = self.notes_shown.get(place.board_id, 0) + 1
         return place._replace(number=notes[-1].number) if len(notes) == _FEW else _Place("charges", place.board_id)
 
@@ -176,7 +179,7 @@ class _Page:
             raise bad_cursor() from None
         charges = await select(Charge, _CHARGES, self._board.owner_id, day, place.key)
         for charge in charges:
-            self.add(Line(charge=charge))
+            self.add("charge", charge)
         if len(charges) == PAGE:
             return place._replace(number=charges[-1].day.toordinal(), key=charges[-1].id)
         return _Place("next_board", place.board_id)
@@ -186,20 +189,20 @@ class _Page:
         for session in sessions:
             # Erasure needs the subject to find the notes, so a file without notes need not name anyone.
             subject = session.subject if reads_content(self._caller) else None
-            self.add(Line(session=replace(session_at_rest(session, self._now), subject=subject)))
+            self.add("session", replace(session_at_rest(session, self._now), subject=subject))
         return place._replace(key=sessions[-1].id) if len(sessions) == _FEW else _Place("agents")
 
     async def _agents(self, select: Select, place: _Place) -> _Place:
         agents = await select(Agent, _AGENTS, self._caller.organization_id, place.key)
         for agent in agents:
-            self.add(Line(agent=agent))
+            self.add("agent", agent)
         return place._replace(key=agents[-1].id) if len(agents) == _FEW else _Place("schedules")
 
     async def _schedules(self, select: Select, place: _Place) -> _Place | None:
         schedules = await select(Schedule, _SCHEDULES, self._caller.organization_id, place.key)
         for schedule in schedules:
-            self.add(Line(schedule=schedule))
+            self.add("schedule", schedule)
         if len(schedules) == _FEW:
             return place._replace(key=schedules[-1].id)
-        self.add(Line(end=True))
+        self.add("end", True)
         return None

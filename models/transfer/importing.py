@@ -29,6 +29,7 @@ from wakeboard.models.storage.reader import ON_INDEXES, unreachable
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
 from wakeboard.models.transfer.adding import add_cards
+from wakeboard.models.transfer.format import EXPORTED
 from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.restoring import restore
 
@@ -36,7 +37,7 @@ KEPT_FOR = timedelta(hours=24)
 WAIT_SECONDS = 1.0
 # Each holds a connection of the pool for as long as it runs.
 _AT_ONCE = 2
-_EXPORTED = ("wakeboard", "event", "comment", "card", "board", "note", "charge", "session", "agent", "schedule", "end")
+_EXPORTED = ("wakeboard", *EXPORTED, "end")
 _OPEN = """INSERT INTO imports (id, applied, created_at) VALUES ($1, 0, $2)
            ON CONFLICT (id) DO UPDATE SET created_at = $2 RETURNING result IS NULL"""
 

@@ -8,18 +8,11 @@ from msgspec.structs import replace
 
 from wakeboard.models.cards.changes import without_wake
 from wakeboard.models.cards.waiting import is_in_flight, is_ready
-from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board, Digest
 from wakeboard.models.records.card import Card, CardStatus
-from wakeboard.models.records.charge import Charge
-from wakeboard.models.records.comment import Comment
-from wakeboard.models.records.event import Event
-from wakeboard.models.records.note import Note
-from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput
-
-FORMAT = 1
+from wakeboard.models.transfer import format
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -51,17 +44,17 @@ class NewCard(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     foreign: bool = False
 
 
-class Line(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class FileLine(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     wakeboard: Header | None = None
-    event: Event | None = None
-    comment: Comment | None = None
-    card: Card | None = None
-    board: Board | None = None
-    note: Note | None = None
-    charge: Charge | None = None
-    session: Session | None = None
-    agent: Agent | None = None
-    schedule: Schedule | None = None
+    event: format.ExportedEvent | None = None
+    comment: format.ExportedComment | None = None
+    card: format.ExportedCard | None = None
+    board: format.ExportedBoard | None = None
+    note: format.ExportedNote | None = None
+    charge: format.ExportedCharge | None = None
+    session: format.ExportedSession | None = None
+    agent: format.ExportedAgent | None = None
+    schedule: format.ExportedSchedule | None = None
     end: bool | None = None
     new_card: NewCard | None = None
 

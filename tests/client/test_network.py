@@ -22,6 +22,8 @@ class Handler(BaseHTTPRequestHandler):
         if status == "hang up":
             return
         body = json.dumps({"data": {"createCard": {"refusal": "no_board", "message": "No."}}} if status == 200 else 0)
+        if isinstance(status, tuple):
+            status, body = status
         self.send_response(status)
         self.send_header("location", "/elsewhere")
         self.end_headers()
@@ -75,6 +77,15 @@ async def test_a_write_that_may_have_landed_is_sent_again_only_under_its_own_key
     assert (len(first), bare) == (32, None)
 
 
+@pytest.mark.parametrize("status", [429, 500, 503])
+@pytest.mark.parametrize("body", ['{"errors": [{"message": "Too much at once."}]}', "<p>Too much at once.</p>"])
+async def test_the_last_failure_keeps_what_the_server_or_a_proxy_said(client, stand_in, status, body):
+    stand_in.script = [(status, body)] * 3
+    with pytest.raises(Unreachable, match=f"HTTP {status}: .*Too much at once") as raised:
+        await settled(client.viewer())
+    assert (raised.value.sent, stand_in.script) == (status != 429, [])
+
+
 async def test_a_refused_connection_is_known_to_have_sent_nothing(client, stand_in):
     stand_in.socket.close()
     stand_in.shutdown()
@@ -108,7 +119,27 @@ def test_the_stored_key_goes_only_to_the_stored_server(tmp_path, monkeypatch):
     assert load_credentials(tmp_path) == Credentials("http://other", "own")
 
 
-def test_a_script_imports_nothing_heavy():
+def test_a_script_imports_only_one_http_library():
     code = "import sys; from wakeboard.client import Client; Client('http://localhost', 't'); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert loaded & {"msgspec", "asyncio", "aiohttp", "httpx", "pydantic", "websockets", "strawberry"} == {"msgspec"}
+    assert loaded & {"aiohttp", "httpx", "httpx2", "websockets", "pydantic", "strawberry"} == {"aiohttp"}
+
+
+SCRIPT = """
+import os, sys
+from wakeboard.client import Client, accepted
+
+client = Client(*sys.argv[1:])
+accepted(client.team.create("lead", ceo=True))
+card = accepted(client.board.create("First")).card
+if os.fork() == 0:
+    os._exit(0 if client.board.card(card.id) else 1)
+assert os.wait()[1] == 0
+events = client.board.watch(since=card.created_at)
+print(next(events).kind)
+"""
+
+
+def test_a_script_may_fork_and_ends_quietly_without_closing_anything(org):
+    ran = subprocess.run([sys.executable, "-c", SCRIPT, org.url, org.token], capture_output=True, text=True, timeout=90)
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, "CREATED\n", "")

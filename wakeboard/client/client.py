@@ -89,13 +89,13 @@ class Client(_Client[Blocking]):
     def __init__(
         self, url: str | None = None, token: str | None = None, *, timeout: float = 30, retries: int = 8
     ) -> None:
+        # aiohttp is slow to import, and much that imports this package never connects, such as a command's --help.
         from wakeboard.client.transport_blocking import BlockingTransport
 
-        server = _server(url, token)
-        super().__init__(Blocking(), BlockingTransport(server.url), server, timeout, retries)
+        super().__init__(Blocking(), BlockingTransport(), _server(url, token), timeout, retries)
 
     def close(self) -> None:
-        finish(self._link.transport.close())
+        finish(self._link.transport.aclose())
 
     def __enter__(self) -> Self:
         return self
@@ -115,7 +115,7 @@ class AsyncClient(_Client[Awaiting]):
         super().__init__(Awaiting(), AsyncTransport(), _server(url, token), timeout, retries)
 
     async def close(self) -> None:
-        await self._link.transport.close()
+        await self._link.transport.aclose()
 
     async def __aenter__(self) -> Self:
         return self

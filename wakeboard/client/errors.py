@@ -15,7 +15,7 @@ class NoCredentials(ClientError):
 
 
 class Unreachable(ClientError):
-    """The server gave no answer. Unless `sent` is false, it may have carried out the request all the same."""
+    """No answer, or HTTP 429 or 5xx. Unless `sent` is false, the server may have carried out the request anyway."""
 
     def __init__(self, message: str, *, sent: bool = True) -> None:
         super().__init__(message)

@@ -95,16 +95,17 @@ class Link:
             await self.transport.sleep(next(pauses))
 
     def _data(self, status: int, body: bytes) -> dict[str, Any]:
-        if status >= 500 or status == 429:
-            raise Unreachable(f"{self._endpoint} answered with HTTP {status}", sent=status != 429)
         try:
             reply = msgspec.json.decode(body, type=_Reply)
         except msgspec.DecodeError:
             reply = _Reply()
+        text = body[:200].decode(errors="replace")
+        if status >= 500 or status == 429:
+            said = ApiError(reply.errors) if reply.errors else repr(text)
+            raise Unreachable(f"{self._endpoint} answered with HTTP {status}: {said}", sent=status != 429)
         if reply.errors:
             raise ApiError(reply.errors)
         if reply.data is None:
-            text = body[:200].decode(errors="replace")
             raise ApiError.of(f"{self._endpoint} answered with HTTP {status}, not with GraphQL: {text!r}", "HTTP")
         return reply.data
 

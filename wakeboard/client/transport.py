@@ -1,22 +1,17 @@
-"""What the client needs of a network, and the parts that its two implementations share."""
+"""What the client needs of a network. `Client` and `AsyncClient` each have an implementation."""
 
 from collections.abc import AsyncGenerator
 from ipaddress import ip_address
 from typing import Any, Protocol
 from urllib.parse import urlsplit
-
-from wakeboard.client.errors import ApiError, ClientError, Unreachable
-
-SUBPROTOCOL = "graphql-transport-ws"
-CONNECT_SECONDS = 10.0
-PING_SECONDS = 20.0
+from urllib.request import getproxies, proxy_bypass
 
 
 class Socket(Protocol):
     async def send(self, text: str) -> None: ...
 
-    async def receive(self) -> str | bytes:
-        """The next message. Raises what `closed` returns once there is none."""
+    async def receive(self) -> str:
+        """The next message. Raises a `ClientError` once the socket has closed."""
 
     async def close(self) -> None: ...
 
@@ -30,17 +25,10 @@ class Transport(Protocol):
 
     async def sleep(self, seconds: float) -> None: ...
 
-    async def close(self) -> None: ...
+    async def aclose(self) -> None: ...
 
 
 Stream = AsyncGenerator[dict[str, Any], None]
-
-
-def closed(code: int | None, reason: str) -> ClientError:
-    """The error for a WebSocket's close code. graphql-transport-ws uses 4401 and 4403 for a bad token."""
-    if code in (4401, 4403):
-        return ApiError.of(f"The server did not accept the token: {reason}", "UNAUTHENTICATED")
-    return Unreachable(f"The server closed the connection ({code} {reason})")
 
 
 def is_loopback(url: str) -> bool:
@@ -56,8 +44,6 @@ def proxy_for(url: str) -> str | None:
     """The environment's proxy for `url`. Never one for loopback, which would hand the token to another machine."""
     if is_loopback(url):
         return None
-    from urllib.request import getproxies, proxy_bypass
-
     parts = urlsplit(url)
     proxy = None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)
     return proxy if proxy is None or "://" in proxy else f"http://{proxy}"

@@ -5,9 +5,12 @@ from functools import cache
 
 import aiohttp
 
-from wakeboard.client.errors import Unreachable
-from wakeboard.client.transport import CONNECT_SECONDS, PING_SECONDS, SUBPROTOCOL, Socket, closed, proxy_for
+from wakeboard.client.errors import ApiError, ClientError, Unreachable
+from wakeboard.client.transport import Socket, proxy_for
 
+SUBPROTOCOL = "graphql-transport-ws"
+CONNECT_SECONDS = 10.0
+PING_SECONDS = 20.0
 # Shorter than uvicorn's five seconds, so that no write is sent down a connection that the server is closing.
 _KEEPALIVE_SECONDS = 4
 
@@ -53,7 +56,7 @@ class AsyncTransport:
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         if self._session is not None:
             await self._session.close()
             self._session = None
@@ -69,7 +72,7 @@ class _Socket:
         except (aiohttp.ClientError, OSError) as error:
             raise closed(self._socket.close_code, str(error)) from error
 
-    async def receive(self) -> str | bytes:
+    async def receive(self) -> str:
         try:
             message = await self._socket.receive()
         except (aiohttp.ClientError, OSError) as error:
@@ -85,3 +88,10 @@ class _Socket:
 def _unreachable(url: str, error: Exception) -> Unreachable:
     sent = not isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
     return Unreachable(f"Cannot reach {url}: {str(error) or 'no answer in time'}", sent=sent)
+
+
+def closed(code: int | None, reason: str) -> ClientError:
+    """The error for a WebSocket's close code. graphql-transport-ws uses 4401 and 4403 for a bad token."""
+    if code in (4401, 4403):
+        return ApiError.of(f"The server did not accept the token: {reason}", "UNAUTHENTICATED")
+    return Unreachable(f"The server closed the connection ({code} {reason})")

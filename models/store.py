@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self, TypeVar
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from wakeboard.models.feed.bus import Bus
 from wakeboard.models.feed.follower import Feed
@@ -136,4 +137,6 @@ def _apply_as(caller: Caller, rule: Callable[[UnitOfWork], T], uow: UnitOfWork) 
         uow.hold([session.lock_id])
         if session.token_hash != caller.token_hash or not (session.live or caller.signing_off):
             raise session_over()
+        if session.agent != caller.name:  # Its agent was renamed since this request began.
+            uow.caller = replace(caller, name=session.agent)
     return rule(uow)

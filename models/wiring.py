@@ -3,7 +3,7 @@
 from functools import partial
 
 from wakeboard.models import follow_ups
-from wakeboard.models.cards import parking, runs
+from wakeboard.models.cards import parking, renaming, runs
 from wakeboard.models.gates import review_sessions, spending
 from wakeboard.models.schedules import rules as schedules
 from wakeboard.models.sessions import ending
@@ -13,6 +13,7 @@ from wakeboard.models.unit_of_work import Handlers
 # Each is called with the unit of work and the follow-up, in this order.
 HANDLERS: Handlers = {
     follow_ups.AgentDeleted: [schedules.delete_schedules_of, parking.take_cards_from, ending.cancel_sessions_of],
+    follow_ups.AgentRenamed: [renaming.rename_in_sessions, renaming.rename_on_cards, schedules.follow_renamed_agent],
     follow_ups.SessionStarted: [runs.note_started],
     follow_ups.TokensSpent: [spending.charge_card],
     follow_ups.SessionEnded: [runs.note_stopping, parking.release_cards, review_sessions.note_review_ended],

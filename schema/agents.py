@@ -128,6 +128,14 @@ class UpdateAgentInput(_AgentFields):
 
 
 @input_type
+class RenameAgentInput:
+    """An agent's new name."""
+
+    name: str = plain("Its present name.")
+    new_name: str = plain("Unique in any letter case. At most 100 characters.")
+
+
+@input_type
 class DeleteAgentInput:
     """An agent to delete."""
 
@@ -169,6 +177,12 @@ class AgentMutations:
     async def update_agent(info: Info, input: UpdateAgentInput) -> AgentChanged:
         """Change an agent's settings."""
         return AgentChanged(agent=await commands.update_agent(info.context.store, info.context.caller, **given(input)))
+
+    @mutation(no.InvalidInput, no.NameTaken, no.UnknownMember)
+    @staticmethod
+    async def rename_agent(info: Info, input: RenameAgentInput) -> AgentChanged:
+        """Its cards, live sessions, schedules, and places in rosters, policies and keys follow. Its runs go on."""
+        return AgentChanged(agent=await commands.rename_agent(info.context.store, info.context.caller, **given(input)))
 
     @mutation(no.UnknownMember)
     @staticmethod

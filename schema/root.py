@@ -19,6 +19,7 @@ from wakeboard.schema.schedules import ScheduleMutations, ScheduleQueries
 from wakeboard.schema.session_writes import SessionMutations
 from wakeboard.schema.sessions import SessionQueries, SessionSubscriptions
 from wakeboard.schema.sign_in import SignInMutations
+from wakeboard.schema.team_files import TeamFileMutations, TeamFileQueries, TeamFileSubscriptions
 from wakeboard.schema.transfer import TransferMutations, TransferQueries
 from wakeboard.schema.viewer import ViewerQueries
 from wakeboard.schema.webhooks import WebhookMutations, WebhookQueries
@@ -34,6 +35,7 @@ class Query(
     PrivacyQueries,
     ScheduleQueries,
     SessionQueries,
+    TeamFileQueries,
     TransferQueries,
     ViewerQueries,
     WebhookQueries,
@@ -53,6 +55,7 @@ class Mutation(
     QuestionMutations,
     ScheduleMutations,
     SessionMutations,
+    TeamFileMutations,
     TransferMutations,
     SignInMutations,
     WebhookMutations,
@@ -67,6 +70,7 @@ class Subscription(
     PrivacySubscriptions,
     QuestionSubscriptions,
     SessionSubscriptions,
+    TeamFileSubscriptions,
 ):
     pass
 

@@ -73,6 +73,7 @@ class UpdateScheduleInput:
     timezone: str | None = optional("An IANA name, in any letter case.")
     prompt: str | None = optional(_PROMPT)
     paused: bool | None = optional("Fires that fall in a pause are not made up for.")
+    key: str | None = optional("A new key, which no other schedule has.")
 
 
 @input_type

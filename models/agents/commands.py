@@ -1,7 +1,7 @@
 from collections.abc import Callable
 from typing import Unpack
 
-from wakeboard.models.agents import rules
+from wakeboard.models.agents import renaming, rules
 from wakeboard.models.agents.members import named
 from wakeboard.models.agents.rules import AgentFields
 from wakeboard.models.named_queries.agents import CEO
@@ -17,6 +17,10 @@ async def create_agent(store: Store, caller: Caller, *, name: str, **fields: Unp
 
 async def update_agent(store: Store, caller: Caller, *, name: str, **fields: Unpack[AgentFields]) -> Agent:
     return await _write_team(store, caller, name, lambda uow: rules.update(uow, name, fields))
+
+
+async def rename_agent(store: Store, caller: Caller, *, name: str, new_name: str) -> Agent:
+    return await _write_team(store, caller, name, lambda uow: renaming.rename(uow, name, new_name))
 
 
 async def delete_agent(store: Store, caller: Caller, *, name: str) -> Agent:

@@ -38,11 +38,7 @@ class AgentFields(TypedDict, total=False):
 
 def hire(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
     organization_id = uow.caller.organization_id
-    text.check_filled("name", name, text.NAME)
-    if not name.strip().isprintable():
-        raise InvalidInput("A name is one line, with no control or invisible characters.", "name")
-    if taken := find_member(uow, organization_id, name):
-        raise NameTaken(f"There is already an agent named {taken.name}. Choose another name, or update that one.")
+    check_new_name(uow, "name", name)
     agent = Agent(
         id=new_id("agt"),
         organization_id=organization_id,
@@ -52,6 +48,23 @@ def hire(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
     )
     uow.add(Board(id=board_of(agent.id), organization_id=organization_id, owner_id=agent.id, created_at=uow.now))
     return _change(uow, uow.put(agent), fields)
+
+
+def check_new_name(uow: UnitOfWork, field: str, name: str, of: Agent | None = None) -> None:
+    text.check_filled(field, name, text.NAME)
+    if not name.strip().isprintable():
+        raise InvalidInput("A name is one line, with no control or invisible characters.", field)
+    if (taken := find_member(uow, uow.caller.organization_id, name)) and taken != of:
+        raise NameTaken(f"There is already an agent named {taken.name}. Choose another name, or update that one.")
+
+
+def lock_every_board(uow: UnitOfWork, organization_id: str) -> tuple[list[Agent], list[str]]:
+    """So that nobody can be handing an agent a card meanwhile. Returns all agents, deleted too, and their boards."""
+    team = uow.find(EVERY_AGENT(organization_id), lambda agent: agent.organization_id == organization_id)
+    board_ids = [board_of(agent.id) for agent in team]
+    uow.hold(board_ids)
+    uow.expect(map(BOARD, board_ids))
+    return team, board_ids
 
 
 def update(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
@@ -64,18 +77,13 @@ def update(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
 
 def delete(uow: UnitOfWork, name: str) -> Agent:
     before = member(uow, name)
-    organization_id = before.organization_id
-    # With every board locked, nobody can be handing the agent a card while it leaves.
-    team = uow.find(EVERY_AGENT(organization_id), lambda agent: agent.organization_id == organization_id)
-    uow.hold(board_of(agent.id) for agent in team)
-    uow.expect(BOARD(board_of(agent.id)) for agent in team)
-
+    _, board_ids = lock_every_board(uow, before.organization_id)
     for lead in leads_of(uow, before):
         uow.put(replace(lead, roster=tuple(name for name in lead.roster if name != before.name)))
     gone = replace(before, deleted_at=uow.now, folded_name=None, ceo=False, board=False, roster=(), seat_owner_id=None)
     reseat(uow, before, uow.put(gone))
-    uow.follow_up(follow_ups.AgentDeleted(before, [board_of(agent.id) for agent in team]))
-    for board in (uow.board(board_of(agent.id)) for agent in team):
+    uow.follow_up(follow_ups.AgentDeleted(before, board_ids))
+    for board in map(uow.board, board_ids):
         if board.gating and board.gating.counts.in_review:
             sweep_by(uow, board.id, uow.now)  # It may have been a reviewer.
     return gone

@@ -26,3 +26,8 @@ def questions_of(organization_id: str) -> str:
 
 def erasures_of(organization_id: str) -> str:
     return f"{organization_id}:erasures"
+
+
+def applies_of(organization_id: str) -> str:
+    """A team file was applied."""
+    return f"{organization_id}:applies"

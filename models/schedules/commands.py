@@ -44,11 +44,18 @@ async def update_schedule(
     timezone: str | None = None,
     prompt: str | None = None,
     paused: bool | None = None,
+    key: str | None = None,
 ) -> Schedule:
     """What is None stays as it is."""
     caller.require(Scope.AGENTS_WRITE)
     settings = _checked(store, cron, timezone, prompt) | ({} if paused is None else {"paused": paused})
-    return await _write(store, caller, schedule_id, lambda uow, schedule: rules.change(uow, schedule, settings))
+    if key is not None:
+        text.check_filled("key", key, text.KEY)
+
+    def change(uow: UnitOfWork, schedule: Schedule) -> Schedule:
+        return rules.change(uow, schedule if key is None else rules.give_key(uow, schedule, key), settings)
+
+    return await _write(store, caller, schedule_id, change)
 
 
 async def delete_schedule(store: Store, caller: Caller, *, schedule_id: str) -> Schedule:

@@ -47,6 +47,13 @@ def change(uow: UnitOfWork, before: Schedule, settings: dict[str, Any]) -> Sched
     return uow.put(schedule)
 
 
+def give_key(uow: UnitOfWork, schedule: Schedule, key: str) -> Schedule:
+    query = KEYED(schedule.organization_id, key)
+    if uow.find(query, lambda other: (other.organization_id, other.key) == query.key and other.id != schedule.id):
+        raise InvalidInput(f"Another schedule has the key {text.quoted(key)}.", "key")
+    return replace(schedule, key=key)
+
+
 def timed(uow: UnitOfWork, schedule: Schedule) -> Schedule:
     """The next fire is counted from now, not from the last one, so that missed fires collapse into one."""
     moment = None if schedule.paused else next_fire(schedule.cron, schedule.timezone, uow.now)
@@ -65,3 +72,9 @@ def delete_schedules_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> No
     uow.expect(CARD(schedule.card_id) for schedule in schedules if schedule.card_id)
     for schedule in schedules:
         delete(uow, schedule, f"The schedule was deleted with its agent, {agent.name}.")
+
+
+def follow_renamed_agent(uow: UnitOfWork, renamed: follow_ups.AgentRenamed) -> None:
+    agent_id = renamed.agent.id
+    for schedule in uow.find(SCHEDULES_OF(agent_id), lambda schedule: schedule.live and schedule.agent_id == agent_id):
+        uow.put(replace(schedule, agent=renamed.new_name))

@@ -62,6 +62,7 @@ def _row(kind):
 
 gql, rest, mcp = map(_row, (GraphQL, Rest, Mcp))
 WORK = {"artifact": "A patch", "paths": ["a.py"], "confidence": 1}
+TEAM_FILE = {"repository": "/shop", "path": "team.toml"}
 PLAN = {"criteria": "It works", "assignee": "bob"}
 
 # fmt: off
@@ -77,6 +78,7 @@ ROWS = [
     gql("sessions", READ | RUNS_ANN | TREE, shows="$member"),
     gql("schedules", READ, shows="$schedule"),
     gql("webhooks", READ, shows="$webhook"),
+    gql("appliedEntries", WRITE, shows="$rae"),
     gql("export", READ, shows="$board"),
     gql("keys", ADMIN, shows="$spare_key"),
     gql("auditLog", ADMIN),
@@ -96,10 +98,13 @@ ROWS = [
     gql("sessionQueued", RUNS_ANN, shows="$queued"),
     gql("noteWritten", READ | CONTENT | RUNS_ANN | TREE, "notes_read", sessionId="$member", after=0),
     gql("questionAsked", READ | CONTENT | RUNS_ANN | MEMBER, shows="$question"),
+    gql("teamApplied", GATEWAYS),
     gql("sessionsErased", RUNS_ANN, shows="$erased"),
 
     gql("createAgent", WRITE, name="new", roster=["bob"]),
     gql("updateAgent", WRITE, name="bob", description="Changed"),
+    gql("renameAgent", WRITE, name="bob", newName="robert"),
+    gql("recordApply", WRITE, teamFile=TEAM_FILE, entries=[{"targetId": "new", "hashes": {"budget": "0f"}}]),
     gql("deleteAgent", WRITE, name="bob"),
     gql("ensureBoard", WRITE, agentId="$lead"),
     gql("configureBoard", WRITE, board="$board", maxWakes=9),
@@ -184,7 +189,9 @@ ROWS = [
 # fmt: on
 
 # These name nothing of the scene's, so another organization's admin makes them in its own.
-AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
+AT_HOME = these("recordApply") | these(
+    "auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport"
+)
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS

@@ -149,6 +149,8 @@ async def set_scene(server):
     )
     await write("updateSchedule", scheduleId="$schedule", paused=True)
 
+    entry = {"targetId": scene.ids["rae"], "hashes": {}}
+    await write("recordApply", "", teamFile={"repository": "/shop", "path": "team.toml"}, entries=[entry])
     await make("webhook", "ensureWebhook", "WebhookEnsured", name="secret-webhook")
     await write("claimWebhook", webhookId="$webhook", holder="a-turn")
 

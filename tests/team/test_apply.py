@@ -2,7 +2,7 @@ import pytest
 
 from tests.support import run_cli
 from wakeboard.client import Budget, accepted
-from wakeboard.team import TeamFileError, apply_team, load_team
+from wakeboard.team import TeamFileError
 
 TEAM = """
 [[agents]]
@@ -26,15 +26,6 @@ key = "outline"
 title = "Outline"
 assignee = "writer"
 """
-
-
-@pytest.fixture
-def apply(client, tmp_path):
-    async def apply(text):
-        (tmp_path / "team.toml").write_text(text)
-        return {change.name: change for change in await apply_team(client, load_team(tmp_path / "team.toml"))}
-
-    return apply
 
 
 async def test_a_second_apply_changes_nothing(apply, client):
@@ -96,13 +87,17 @@ async def test_the_command_changes_nothing_if_the_last_line_is_wrong(org, client
     assert run_cli("apply", path, url=org.url, token=org.token).stdout.count("created") == 4
 
 
-async def test_a_schedule_follows_the_file_and_is_named_once_it_leaves(apply, client):
+async def test_a_schedule_follows_the_file_and_is_paused_once_it_leaves(apply, client):
     schedule = (
         '[[schedules]]\nkey = "tidy"\nagent = "LEAD"\ncron = "0 9 1 1 *"\ntimezone = "asia/tokyo"\nprompt = "Tidy"\n'
     )
     assert (await apply(TEAM + schedule))["tidy"].action == "created"
     assert (await apply(TEAM + schedule))["tidy"].action == "unchanged"
-    assert (await apply(TEAM))["tidy"].action == "unlisted"
+    assert (await apply(TEAM))["tidy"].action == "paused"
+    assert [each.paused async for each in client.schedules.all()] == [True]
+    assert "tidy" not in await apply(TEAM)
+    assert (await apply(TEAM + schedule))["tidy"].changed == ["paused"]
+    assert [each.paused async for each in client.schedules.all()] == [False]
     edited = schedule.replace("Tidy", "Sweep").replace("LEAD", "writer") + "paused = true"
     assert (await apply(TEAM + edited))["tidy"].action == "updated"
 

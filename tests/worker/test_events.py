@@ -225,3 +225,14 @@ async def test_serve_sends_the_events_of_the_files_own_tasks(start_server, recei
     (tmp_path / "team.toml").write_text("".join(f"{name} = {toml(value)}\n" for name, value in team.items()))
     start_server(tmp_path / "team.toml")
     assert await receivers.until("log", "a") == ["a"]
+
+
+async def test_a_webhook_that_is_applied_later_is_sent_by_the_running_worker(crew, receivers):
+    await crew.apply(webhooks=[receivers.hook("first")])
+    await start(crew)
+    await add(crew, ["before"])
+    await receivers.until("first", "before")
+    await crew.apply(webhooks=[receivers.hook("first"), receivers.hook("second")])
+    await add(crew, ["after"])
+    assert await receivers.until("second", "after") == ["after"]
+    await receivers.until("first", "after")

@@ -23,6 +23,9 @@ DataDir = Annotated[
         help="The folder that holds the local database and credentials.json. Default: that of the team here.",
     ),
 ]
+TakeOver = Annotated[
+    bool, typer.Option("--take-over", help="Accept agents that were last applied from an unrelated repository.")
+]
 
 
 def data_folder(chosen: Path | None, team_file: Path | None = None) -> Path:

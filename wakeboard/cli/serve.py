@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir
+from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, TakeOver
 from wakeboard.client.credentials import FILE_NAME, Credentials
 from wakeboard.dashboard.link import invitation
 from wakeboard.data_folders import claim_data_folder, is_team_folder
@@ -28,6 +28,7 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 is every one.")] = DEFAULT_HOST,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help=PORT_HELP)] = None,
     workers: Annotated[int, typer.Option(min=1, max=64, help="How many server processes share the port.")] = 1,
+    take_over: TakeOver = False,
     data: DataDir = None,
 ) -> None:
     """Run the server.
@@ -63,7 +64,7 @@ def serve(
                 if not token:
                     cure = "To run a team, set WAKEBOARD_TOKEN to one, or run `wakeboard key recover --save`."
                     raise UserError(f"{NO_KEY.format(data_dir)} {cure}")
-                await run_team(Credentials(server.url, token), team, data_dir)
+                await run_team(Credentials(server.url, token), team, data_dir, take_over=take_over)
             await asyncio.Event().wait()
 
     configure_logging(settings)

@@ -16,6 +16,7 @@ from wakeboard.client.notes import NoteCalls, QuestionCalls
 from wakeboard.client.privacy import PrivacyCalls
 from wakeboard.client.sessions import SessionCalls
 from wakeboard.client.team import KeyCalls, ScheduleCalls, TeamCalls
+from wakeboard.client.team_files import TeamFileCalls
 from wakeboard.client.transport import Stream, Transport
 from wakeboard.client.types import Refusal, Viewer, selection
 from wakeboard.client.webhooks import WebhookCalls
@@ -38,6 +39,7 @@ class _Client(Calls[Mode]):
         self.questions: QuestionCalls[Mode] = QuestionCalls(link, mode)
         self.privacy: PrivacyCalls[Mode] = PrivacyCalls(link, mode)
         self.schedules: ScheduleCalls[Mode] = ScheduleCalls(link, mode)
+        self.team_files: TeamFileCalls[Mode] = TeamFileCalls(link, mode)
         self.webhooks: WebhookCalls[Mode] = WebhookCalls(link, mode)
 
     @call

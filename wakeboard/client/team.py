@@ -58,6 +58,11 @@ class TeamCalls(Calls[Mode]):
         return await self._link.mutate_for(Agent, "updateAgent", input, "AgentChanged.agent", repeatable=True)
 
     @call
+    async def rename(self, name: str, new_name: str) -> Agent | Refusal:
+        input = {"name": name, "newName": new_name}
+        return await self._link.mutate_for(Agent, "renameAgent", input, "AgentChanged.agent")
+
+    @call
     async def delete(self, name: str) -> Agent | Refusal:
         return await self._link.mutate_for(Agent, "deleteAgent", {"name": name}, "AgentChanged.agent")
 
@@ -102,8 +107,9 @@ class ScheduleCalls(Calls[Mode]):
         prompt: str | None = None,
         timezone: str | None = None,
         paused: bool | None = None,
+        key: str | None = None,
     ) -> Schedule | Refusal:
-        input = given(scheduleId=schedule_id, cron=cron, prompt=prompt, timezone=timezone, paused=paused)
+        input = given(scheduleId=schedule_id, cron=cron, prompt=prompt, timezone=timezone, paused=paused, key=key)
         return await self._change("updateSchedule", input, repeatable=True)
 
     @call

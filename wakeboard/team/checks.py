@@ -51,8 +51,13 @@ def _agents(team: Team) -> Iterator[Mistake]:
     for place, name in repeats("agents", "name", (agent.name for agent in team.agents)):
         yield Mistake(place, f"There is already an agent named {name!r}.")
     mentions: list[tuple[Place, str]] = []
+    taken = {fold(agent.name) for agent in team.agents}
     for index, agent in enumerate(team.agents):
         place = ("agents", index)
+        if agent.was:
+            if fold(agent.was) in taken:
+                yield Mistake((*place, "was"), f"{agent.was!r} is already a `name` or a `was` in this file.")
+            taken.add(fold(agent.was))
         if agent.ceo and team.ceo and agent is not team.ceo:
             yield Mistake((*place, "ceo"), f"Only one agent can be the CEO, and {team.ceo.name!r} is.")
         mentions += [((*place, "roster", n), name) for n, name in enumerate(agent.roster)]

@@ -22,7 +22,7 @@ _MOST_MISTAKES = 50
 def load_team(path: Path | str) -> Team:
     """Read and check a team file. Raises `TeamFileError`, which names each mistake with its line."""
     path = Path(path)
-    source = Source(str(path), _read(path))
+    source = Source(str(path), _read(path), path.absolute())
     try:
         team = Team.model_validate(_parse(source), context={"folder": path.resolve().parent})
     except ValidationError as error:

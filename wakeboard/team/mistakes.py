@@ -3,8 +3,10 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from wakeboard.errors import UserError
@@ -27,6 +29,9 @@ class TeamFileError(UserError):
 class Source:
     name: str = "team"
     text: str = ""
+    # Absolute, with links left as they are. None for a team that was not read from a file.
+    path: Path | None = None
+    read_at: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
 
     def error(self, mistakes: Iterable[Mistake]) -> TeamFileError:
         placed = sorted((self.line_of(mistake.place), mistake.message) for mistake in mistakes)

@@ -72,6 +72,7 @@ class ColleaguesSpec(Section):
 
 class AgentSpec(Section):
     name: AgentName
+    was: AgentName | None = None
     description: LongText = ""
     instructions: Text = ""
     ceo: bool = False

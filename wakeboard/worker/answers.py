@@ -14,6 +14,7 @@ from wakeboard.client.notes import Question
 from wakeboard.team.fields import fold
 from wakeboard.worker.lease import persist
 from wakeboard.worker.logs import RunLog
+from wakeboard.worker.reloading import Reloads
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
 from wakeboard.worker.runners import Runner
 from wakeboard.worker.runners.webhook import Webhook
@@ -35,20 +36,23 @@ class Answers:
         self._client, self._runners, self._runs, self._claimed = client, runners, runs, claimed
         self._tasks: dict[Question, asyncio.Task[None]] = {}
 
-    async def listen(self) -> None:
+    async def listen(self, reloads: Reloads) -> None:
         """Until cancelled. The server lets out four questions a colleague, so there is no cap here."""
         try:
-            async with aclosing(self._client.questions.asked(list(self._runners))) as questions:
-                async for question in questions:
-                    # Without text, it is for a session that another key started.
-                    if question.text is not None and question not in self._tasks:
-                        self._tasks[question] = asyncio.create_task(self._handle(question))
+            await reloads.restarting(self._take_questions)
         except ClientError as error:
             log.error("Cannot hear colleagues' questions: %s", error)
         finally:
             for task in self._tasks.values():
                 task.cancel()
             await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+
+    async def _take_questions(self) -> None:
+        async with aclosing(self._client.questions.asked(list(self._runners))) as questions:
+            async for question in questions:
+                # Without text, it is for a session that another key started.
+                if question.text is not None and question not in self._tasks:
+                    self._tasks[question] = asyncio.create_task(self._handle(question))
 
     async def finish(self, run: Run) -> None:
         """Of two agents that ask each other, the one that is answered first would otherwise leave the other without."""

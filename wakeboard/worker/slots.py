@@ -59,6 +59,11 @@ class Slots:
             else:
                 self._leave(line, session.id)
 
+    def resize(self, total: int, per_agent: Mapping[str, int]) -> None:
+        """Lower caps stop no run. They hold for those that start later."""
+        self._total, self._per_agent = total, per_agent
+        self._admit(self._lines)
+
     def note_delegating(self, session_id: str, delegating: bool) -> None:
         if not delegating:
             self._delegating.discard(session_id)

@@ -20,13 +20,14 @@ from wakeboard.team.runners import CliRunner, LocalRunner
 from wakeboard.worker.answers import Answers
 from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
-from wakeboard.worker.events import sending_events
 from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.lease import held_until, keep_lease, persist
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
 from wakeboard.worker.process import GRACE_SECONDS
+from wakeboard.worker.reloading import Reloads, following_team_file
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
-from wakeboard.worker.runners import runner_for
+from wakeboard.worker.runners import Runner, runner_for
+from wakeboard.worker.runners.webhook import Webhook
 from wakeboard.worker.slots import Slots
 from wakeboard.worker.workspace import Workspaces
 
@@ -40,40 +41,59 @@ async def run_worker(url: str, token: str, team: Team, data_dir: Path) -> None:
     # The worker decides for itself how long each call is worth repeating.
     async with AsyncClient(url, token, retries=0) as client:
         worker = Worker(client, token, team, data_dir)
-        async with sending_events(client, team):
+        async with following_team_file(client, team, worker.adopt):
             await worker.run()
 
 
 class Worker:
     def __init__(self, client: AsyncClient, token: str, team: Team, data_dir: Path) -> None:
         self.client = client
-        self.agents = {fold(agent.name): agent for agent in team.agents if agent.runner}
-        self.runners = {name: runner_for(team, agent) for name, agent in self.agents.items()}
+        # By folded name. Both keep an agent that has left the team file, whose run may still be going on.
+        self.agents: dict[str, AgentSpec] = {}
+        self.runners: dict[str, Runner | Webhook] = {}
         self.runs: dict[str, Run] = {}  # Those in progress, by session id.
-        specs = {name: agent.runner for name, agent in self.agents.items()}
-        caps = {
-            name: spec.max_concurrent if isinstance(spec, LocalRunner) else sys.maxsize for name, spec in specs.items()
-        }
-        self._slots = Slots(team.worker.max_concurrent, caps)
-        self._env = inherited(os.environ, client.url, token, team.secret_names)
-        self._logs, self._keep_logs = logs_folder(data_dir), team.worker.keep_logs
+        self._token = token
+        self._secret_names: set[str] = set()
+        self._slots = Slots(team.worker.max_concurrent, {})
+        self._reloads = Reloads()
+        self._logs = logs_folder(data_dir)
         self._workspaces = Workspaces()
         self._conversations = Conversations(data_dir)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._announced: dict[str, asyncio.Event] = {}  # For each task: set when its session is announced again.
+        self._latest: dict[str, QueuedSession] = {}  # For each task: its last announcement.
         self._claimed: set[str] = set()  # Sessions that the server may have given us, and so must be ended.
         self._answers = Answers(client, self.runners, self.runs, self._claimed)
         self._stopping = False
         self._last_outage = float("-inf")
+        self.adopt(team)
+
+    def adopt(self, team: Team) -> None:
+        """Start all later runs as this team says. Whatever can refuse it comes first, so that nothing is half done."""
+        agents = {fold(agent.name): agent for agent in team.agents if agent.runner}
+        runners = {name: runner_for(team, agent) for name, agent in agents.items()}
+        self.agents |= agents
+        self.runners |= runners
+        self._listed = agents
+        self._secret_names.update(team.secret_names)  # A secret that the file no longer names is a secret still.
+        self._env = inherited(os.environ, self.client.url, self._token, self._secret_names)
+        self._keep_logs = team.worker.keep_logs
+        specs = {name: agent.runner for name, agent in self.agents.items()}
+        caps = {
+            name: spec.max_concurrent if isinstance(spec, LocalRunner) else sys.maxsize for name, spec in specs.items()
+        }
+        self._slots.resize(team.worker.max_concurrent, caps)
+        self._reloads.announce()
 
     async def run(self) -> None:
         allow_open_files(8192)  # A run takes four.
         self._guardian = Guardian()
-        answering = asyncio.create_task(self._answers.listen())
-        erasing = asyncio.create_task(delete_logs(self.client, self._logs, self._keep_logs))
-        tidying = asyncio.create_task(self._conversations.keep_tidy(self.client, self._keep_logs))
+        restarting = self._reloads.restarting
+        answering = asyncio.create_task(self._answers.listen(self._reloads))
+        erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))
+        tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
         try:
-            await self._listen()
+            await restarting(self._listen)
         finally:
             answering.cancel()
             erasing.cancel()
@@ -82,12 +102,13 @@ class Worker:
             await asyncio.wait([answering, erasing, tidying])
 
     async def _listen(self) -> None:
-        if not self.agents:
+        if not self._listed:
             await asyncio.Event().wait()
-        names = [agent.name for agent in self.agents.values()]
+        names = [agent.name for agent in self._listed.values()]
         log.info("Running %s for %s", ", ".join(names), self.client.url)
         async with aclosing(self.client.sessions.queued(names, on_outage=self._note_outage)) as sessions:
             async for queued in sessions:
+                self._latest[queued.id] = queued
                 if queued.id in self._tasks:
                     self._announced[queued.id].set()
                 else:
@@ -119,16 +140,22 @@ class Worker:
             await asyncio.gather(*tasks.values(), return_exceptions=True)
 
     async def _take(self, queued: QueuedSession) -> None:
-        attempt, announced = os.urandom(16).hex(), self._announced[queued.id]
+        session_id, attempt, announced = queued.id, os.urandom(16).hex(), self._announced[queued.id]
         try:
             for pause in backoff(1, 30):
+                queued = self._latest[queued.id]
                 async with self._slots.hold(queued):
+                    if self._latest[queued.id].agent != queued.agent:
+                        continue  # It was renamed while this session waited.
+                    if fold(queued.agent) not in self._listed:
+                        return None  # It has left the team file meanwhile.
                     self._claimed.add(queued.id)
                     announced.clear()  # Before the call, since the next announcement can overtake a refusal.
                     asked_at = time.monotonic()
-                    started = await persist(lambda: self.client.sessions.start(queued.id, attempt))
+                    started = await persist(lambda: self.client.sessions.start(session_id, attempt))
                     if not isinstance(started, Refusal):
-                        return await self._conduct(started, Lease(held_until(asked_at, started.lease_seconds)))
+                        lease = Lease(held_until(asked_at, started.lease_seconds))
+                        return await self._conduct(self.agents[fold(queued.agent)], started, lease)
                     self._claimed.discard(queued.id)
                 if started.code not in ("over_budget", "still_stopping") or self._stopping:
                     return None
@@ -140,11 +167,11 @@ class Worker:
             log.exception("Cannot run %s for %s", queued.id, queued.agent)
         finally:
             self._claimed.discard(queued.id)
-            del self._tasks[queued.id], self._announced[queued.id]
+            del self._tasks[queued.id], self._announced[queued.id], self._latest[queued.id]
 
-    async def _conduct(self, started: SessionStarted, lease: Lease) -> None:
+    async def _conduct(self, agent: AgentSpec, started: SessionStarted, lease: Lease) -> None:
         session = started.session
-        run = self.runs[session.id] = self._new_run(self.agents[fold(session.agent)], started, lease)
+        run = self.runs[session.id] = self._new_run(agent, started, lease)
         try:
             outcome = await self._supervise(run)
             if outcome:
@@ -189,7 +216,7 @@ class Worker:
         if self._stopping:
             return _SHUT_DOWN
         timeout = run.agent.runner.timeout if isinstance(run.agent.runner, LocalRunner) else None
-        work = asyncio.create_task(self._work(run))
+        work = asyncio.create_task(self._work(run, self.runners[fold(run.agent.name)]))
         lease = asyncio.create_task(keep_lease(self.client, run, self._slots.note_delegating))
         log.info("%s started %s", run.session.agent, run.session.id)
         try:
@@ -210,12 +237,12 @@ class Worker:
             work.cancel()
             lease.cancel()
 
-    async def _work(self, run: Run) -> RunEnding | None:
+    async def _work(self, run: Run, runner: Runner | Webhook) -> RunEnding | None:
         converses = isinstance(run.agent.runner, CliRunner)
         try:
             with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
                 async with self._workspaces.enter(run):
-                    return await self.runners[fold(run.agent.name)].run(run)
+                    return await runner.run(run)
         except RunFailed as failure:
             outcome = failure.ending
         except UserError as error:

@@ -10,8 +10,8 @@ def remove_the_lock(is_on):
 
     lock, save = transaction._lock, transaction.save
 
-    async def pretend_to_lock(connection, guards, wait):
-        return guards if is_on() else await lock(connection, guards, wait)
+    async def pretend_to_lock(connection, tables, lock_ids, wait):
+        return lock_ids if is_on() else await lock(connection, tables, lock_ids, wait)
 
     async def save_slowly(connection, uow):
         await asyncio.sleep(0.02)  # Harmless under a lock. Without one, it makes the races frequent.

@@ -35,8 +35,10 @@ from wakeboard.schema.declare import (
     payload,
     plain,
     shows,
+    versioned,
 )
 from wakeboard.schema.events import BoardRef, EventType, Kinds
+from wakeboard.schema.execution import Cache
 from wakeboard.schema.gates import GatePolicyInput, GatePolicyType, StageCountsType
 from wakeboard.schema.results import mutation
 from wakeboard.schema.scalars import BigInt
@@ -47,11 +49,11 @@ from wakeboard.schema.stats import BoardStatsType
 class CardCountsType:
     """How many cards stand in each column."""
 
-    todo: int = plain("Cards in todo.")
-    doing: int = plain("Cards in doing.")
-    blocked: int = plain("Cards in blocked.")
-    done: int = plain("Cards in done.")
-    unassigned: int = plain("Open cards with no assignee.")
+    todo: int = versioned("Cards in todo.")
+    doing: int = versioned("Cards in doing.")
+    blocked: int = versioned("Cards in blocked.")
+    done: int = versioned("Cards in done.")
+    unassigned: int = versioned("Open cards with no assignee.")
 
 
 @shows(Board)
@@ -60,14 +62,14 @@ class BoardType(Node):
 
     # A write returns its board to a caller that may not read, so each field that loads more checks for itself.
 
-    cursor: str = plain("The newest event's cursor.")
-    paused: bool = plain("A paused board starts nothing.")
-    max_wakes: int = plain("How often a card is started before it needs a person.")
-    counts: CardCountsType = plain("How many cards stand in each column.")
-    gates: GatePolicyType | None = plain("Its gate policy. Null unless new cards are gated.")
-    created_at: datetime = plain("When it was created.")
+    cursor: str = versioned("The newest event's cursor.")
+    paused: bool = versioned("A paused board starts nothing.")
+    max_wakes: int = versioned("How often a card is started before it needs a person.")
+    counts: CardCountsType = versioned("How many cards stand in each column.")
+    gates: GatePolicyType | None = versioned("Its gate policy. Null unless new cards are gated.")
+    created_at: datetime = versioned("When it was created.")
 
-    @field(StageCountsType | None)
+    @field(StageCountsType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     def stage_counts(root: Board) -> StageCounts | None:
         """How many gated cards stand in each stage. Null if it has never had gates."""
@@ -79,14 +81,14 @@ class BoardType(Node):
         """The agent that owns it and gets its digests."""
         return await agent_by_id(info.context.store, info.context.caller, root.owner_id)
 
-    @field(CardConnection)
+    @field(CardConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def cards(
         root: Board,
         info: Info,
         status: Annotated[list[CardStatus] | None, about("Only these columns.")] = None,
         stage: Annotated[list[Stage] | None, about("Only gated cards in these stages.")] = None,
-        assignee: Annotated[str | None, about("Only this agent's cards.")] = None,
+        assignee: Annotated[str | None, about("Only this agent's cards.", names_agent=True)] = None,
         label: Annotated[str | None, about("Only cards with this label.")] = None,
         search: Annotated[
             str | None, about("Only cards with these words in their own text, or in one comment.")
@@ -109,7 +111,7 @@ class BoardType(Node):
             prose=info.context.may_select(PROSE_FIELDS),
         )
 
-    @field(CardSnapshotConnection)
+    @field(CardSnapshotConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def cards_at(
         root: Board,
@@ -122,20 +124,20 @@ class BoardType(Node):
         queries.require_reader(info.context.caller)
         return await cards_at(info.context.store, root, cursor, first=first, after=after)
 
-    @field(EventType | None)
+    @field(EventType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def event(root: Board, info: Info, number: Annotated[BigInt, about("From 1.")]) -> Event | None:
         """One event by its number, which gives the cursor of any moment. Null if there is none."""
         queries.require_reader(info.context.caller)
         return await find_event(info.context.store, root, number)
 
-    @field(EventConnection)
+    @field(EventConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def events(
         root: Board,
         info: Info,
         kinds: Kinds = None,
-        actor: Annotated[str | None, about("Only events by this actor: an id or a name.")] = None,
+        actor: Annotated[str | None, about("Only events by this actor: an id or a name.", names_agent=True)] = None,
         since: Annotated[datetime | None, about("Only events at or after this time.")] = None,
         until: Annotated[datetime | None, about("Only events before this time.")] = None,
         first: First = None,

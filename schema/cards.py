@@ -22,7 +22,8 @@ from wakeboard.models.sessions.queries import card_sessions, card_usage
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import CommentConnection, EventConnection, Node, SessionConnection
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, later, plain, shows
+from wakeboard.schema.declare import After, First, Last, about, field, later, shows, versioned
+from wakeboard.schema.execution import Cache
 from wakeboard.schema.gates import GateType
 from wakeboard.schema.values import ActorType, UsageType
 
@@ -31,51 +32,51 @@ from wakeboard.schema.values import ActorType, UsageType
 class WaitingType:
     """Why nobody is working on a card."""
 
-    reason: WaitReason = plain("The cause, for a program.")
-    message: str = plain("The cause, for a person.")
+    reason: WaitReason = versioned("The cause, for a program.")
+    message: str = versioned("The cause, for a person.")
 
 
 @shows(Comment)
 class CommentType(Node):
     """A remark on a card. It wakes nobody."""
 
-    card_id: ID = plain("The card that it is on.")
-    author: ActorType = plain("Who wrote it.")
-    body: str = plain("Its text.")
-    created_at: datetime = plain("When it was written.")
+    card_id: ID = versioned("The card that it is on.")
+    author: ActorType = versioned("Who wrote it.")
+    body: str = versioned("Its text.")
+    created_at: datetime = versioned("When it was written.")
 
 
 @shows(Card)
 class CardType(Node):
     """A hand-over. Assigning it starts the agent."""
 
-    board_id: ID = plain("The board that it is on.")
-    number: int = plain("The number of the event that created it, so older cards have lower ones.")
-    title: str = plain("What is to be done, in a line.")
-    body: str = plain("The brief.")
-    note: str | None = plain("What its holder wrote back.")
-    status: CardStatus = plain("Its column.")
-    outcome: Outcome | None = plain("Null until it is done.")
-    assignee: str | None = plain("The name of its agent.")
-    blocked_by: list[ID] = plain("Open blockers only.")
-    blockers: list[ID] = plain("All the cards that it was made to wait on, done ones too.")
-    parked: bool = plain("Whether it is blocked until the owner or a person acts.")
-    woken_session_id: ID | None = plain("The session that the clock started on it, until that wake is cleared.")
-    reported_status: CardStatus | None = plain("Its present status, once the owner has been told of it.")
-    wake_count: int = plain("How often the clock has started a session on it.")
-    priority: int = plain("Among an agent's due cards, the highest starts first.")
-    labels: list[str] = plain("Words to filter by.")
-    parent_id: ID | None = plain("The card of which it is a subtask. This has no effect on waking.")
-    metadata: JSON = plain("A JSON object of the caller's own.")
-    version: int = plain("Rises with each change to its fields.")
-    created_by: ActorType = plain("Who created it.")
-    created_at: datetime = plain("When it was created.")
-    updated_at: datetime = plain("When its fields last changed.")
-    started_at: datetime | None = plain("When it was first in doing.")
-    completed_at: datetime | None = plain("When it became done.")
-    gate: GateType | None = plain("Null unless the card is gated.")
+    board_id: ID = versioned("The board that it is on.")
+    number: int = versioned("The number of the event that created it, so older cards have lower ones.")
+    title: str = versioned("What is to be done, in a line.")
+    body: str = versioned("The brief.")
+    note: str | None = versioned("What its holder wrote back.")
+    status: CardStatus = versioned("Its column.")
+    outcome: Outcome | None = versioned("Null until it is done.")
+    assignee: str | None = versioned("The name of its agent.")
+    blocked_by: list[ID] = versioned("Open blockers only.")
+    blockers: list[ID] = versioned("All the cards that it was made to wait on, done ones too.")
+    parked: bool = versioned("Whether it is blocked until the owner or a person acts.")
+    woken_session_id: ID | None = versioned("The session that the clock started on it, until that wake is cleared.")
+    reported_status: CardStatus | None = versioned("Its present status, once the owner has been told of it.")
+    wake_count: int = versioned("How often the clock has started a session on it.")
+    priority: int = versioned("Among an agent's due cards, the highest starts first.")
+    labels: list[str] = versioned("Words to filter by.")
+    parent_id: ID | None = versioned("The card of which it is a subtask. This has no effect on waking.")
+    metadata: JSON = versioned("A JSON object of the caller's own.")
+    version: int = versioned("Rises with each change to its fields.")
+    created_by: ActorType = versioned("Who created it.")
+    created_at: datetime = versioned("When it was created.")
+    updated_at: datetime = versioned("When its fields last changed.")
+    started_at: datetime | None = versioned("When it was first in doing.")
+    completed_at: datetime | None = versioned("When it became done.")
+    gate: GateType | None = versioned("Null unless the card is gated.")
 
-    @field(WaitingType | None)
+    @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     def waiting(root: Card, info: Info) -> Waiting | Awaitable[Waiting | None] | None:
         """Why nobody is working on it. Null while someone is, and once it is done."""
@@ -87,7 +88,7 @@ class CardType(Node):
         """The board that it is on."""
         return await find_board(info.context.store, info.context.caller, root.board_id)
 
-    @field(UsageType)
+    @field(UsageType, cache=Cache.AMONG_SUBSCRIBERS)
     @staticmethod
     def usage(root: Card, info: Info) -> Awaitable[Usage]:
         """What its sessions have used, with those that they delegated to."""
@@ -100,7 +101,7 @@ class CardType(Node):
         """Its runs, oldest first. A session sees only those of its own tree."""
         return await card_sessions(info.context.store, info.context.caller, root, first=first, after=after)
 
-    @field(CommentConnection)
+    @field(CommentConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def comments(
         root: Card, info: Info, first: First = None, after: After = None, last: Last = None
@@ -108,7 +109,7 @@ class CardType(Node):
         """Its comments, oldest first."""
         return await list_comments(info.context.store, info.context.caller, root, first=first, after=after, last=last)
 
-    @field(EventConnection)
+    @field(EventConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def history(root: Card, info: Info, first: First = None, after: After = None) -> Page[Event]:
         """Its events, oldest first."""

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import strawberry
 
 from wakeboard.models.storage.paging import Page
-from wakeboard.schema.declare import field, later, plain
+from wakeboard.schema.declare import field, later, versioned
+from wakeboard.schema.execution import Cache
 
 
 class _Edge(NamedTuple):
@@ -15,22 +16,22 @@ class _Edge(NamedTuple):
 
 @strawberry.interface(description="Anything that `Query.node` can fetch.")
 class Node:
-    id: strawberry.ID = plain("A prefix that tells its kind, an underscore and 26 characters.")
+    id: strawberry.ID = versioned("A prefix that tells its kind, an underscore and 26 characters.")
 
 
 @strawberry.type(description="Where a page stands in its list.")
 class PageInfo:
-    has_next_page: bool = plain("Whether more entries follow.")
-    has_previous_page: bool = plain("Whether this page starts partway into the list.")
-    start_cursor: str | None = plain("The first entry's cursor. Null on an empty page.")
-    end_cursor: str | None = plain("Pass it as `after` for the next page. Null on an empty page.")
+    has_next_page: bool = versioned("Whether more entries follow.")
+    has_previous_page: bool = versioned("Whether this page starts partway into the list.")
+    start_cursor: str | None = versioned("The first entry's cursor. Null on an empty page.")
+    end_cursor: str | None = versioned("Pass it as `after` for the next page. Null on an empty page.")
 
 
 def connection(name: str, node: Any, *, counted: bool = False, base: type = object) -> Any:
     edge_fields = {
         "__annotations__": {"cursor": str, "node": node},
-        "cursor": plain("Pass it as `after` to go on from this entry."),
-        "node": plain("The entry."),
+        "cursor": versioned("Pass it as `after` to go on from this entry."),
+        "node": versioned("The entry."),
     }
     edge: Any = strawberry.type(type(f"{name}Edge", (), edge_fields), description="An entry with its cursor.")
 
@@ -49,18 +50,18 @@ def connection(name: str, node: Any, *, counted: bool = False, base: type = obje
 
     fields = {
         "__annotations__": {"nodes": list[node]},
-        "nodes": plain("The entries."),
-        "edges": field(list[edge])(edges),
-        "page_info": field(PageInfo)(page_info),
+        "nodes": versioned("The entries."),
+        "edges": field(list[edge], cache=Cache.BY_BOARD_VERSION)(edges),
+        "page_info": field(PageInfo, cache=Cache.BY_BOARD_VERSION)(page_info),
     }
     if counted:
-        fields["total_count"] = field(int)(total_count)
+        fields["total_count"] = field(int, cache=Cache.BY_BOARD_VERSION)(total_count)
     return strawberry.type(type(f"{name}Connection", (base,), fields), description=f"A page of {name} entries.")
 
 
 @strawberry.type
 class _Followable:
-    event_cursor: str = plain(
+    event_cursor: str = versioned(
         "The first page's on every later page. Following boardChanged from it misses no change to any page."
     )
 

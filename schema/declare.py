@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, dataclass_transform
 import strawberry
 from strawberry.types.lazy_type import LazyType
 
-from wakeboard.schema.execution.hints import Hints
+from wakeboard.schema.execution.hints import Cache, Hints
 
 T = TypeVar("T", bound=type)
 
@@ -24,14 +24,19 @@ def described(thing: object) -> str:
     return inspect.cleandoc(thing.__doc__ or "")
 
 
-def about(description: str) -> Any:
-    """Describes an argument: `Annotated[str, about("...")]`."""
-    return strawberry.argument(description=description)
+def about(description: str, *, names_agent: bool = False) -> Any:
+    """Describes an argument: `Annotated[str, about("...")]`. Giving one that `names_agent` bypasses the cache."""
+    return strawberry.argument(description=description, metadata={Hints: Hints(names_agent=names_agent)})
 
 
-def plain(description: str, *, most: int | None = None) -> Any:
+def plain(description: str, *, most: int | None = None, cache: Cache = Cache.NEVER) -> Any:
     """A field that is read off the record, or a required input field. A list of objects gives its `most` entries."""
-    return strawberry.field(description=description, metadata={Hints: Hints(most)})
+    return strawberry.field(description=description, metadata={Hints: Hints(most, cache)})
+
+
+def versioned(description: str, *, most: int | None = None) -> Any:
+    """A plain field that changes only together with an event on its board, so that answers with it may be cached."""
+    return plain(description, most=most, cache=Cache.BY_BOARD_VERSION)
 
 
 def holding(graphql_type: Any, description: str) -> Any:
@@ -44,16 +49,20 @@ def optional(description: str) -> Any:
     return strawberry.field(description=description, default=strawberry.UNSET)
 
 
-def field(graphql_type: Any, *, most: int | None = None) -> Callable[[Callable[..., Any]], Any]:
+def field(
+    graphql_type: Any, *, most: int | None = None, cache: Cache = Cache.NEVER
+) -> Callable[[Callable[..., Any]], Any]:
     """A field with a resolver that only reads. A list of objects either takes `first` or gives its `most` entries."""
-    metadata = {Hints: Hints(most, read_only=True)}
+    metadata = {Hints: Hints(most, cache, read_only=True)}
     return lambda resolver: strawberry.field(
         resolver, graphql_type=graphql_type, description=described(resolver), metadata=metadata
     )
 
 
-def subscription(graphql_type: Any) -> Callable[[Callable[..., Any]], Any]:
-    return lambda source: strawberry.subscription(source, graphql_type=graphql_type, description=described(source))
+def subscription(graphql_type: Any, *, cache: Cache = Cache.NEVER) -> Callable[[Callable[..., Any]], Any]:
+    return lambda source: strawberry.subscription(
+        source, graphql_type=graphql_type, description=described(source), metadata={Hints: Hints(cache=cache)}
+    )
 
 
 def later(module: str, name: str) -> Any:

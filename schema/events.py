@@ -17,8 +17,8 @@ from wakeboard.models.records.gate import Gate, Stage
 from wakeboard.models.records.tracking import tracked_fields
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, about, field, plain, shows, subscription
-from wakeboard.schema.execution import Batches
+from wakeboard.schema.declare import After, First, about, field, shows, subscription, versioned
+from wakeboard.schema.execution import Batches, Cache
 from wakeboard.schema.gates import AttemptType
 from wakeboard.schema.scalars import BigInt
 from wakeboard.schema.values import ActorType
@@ -34,59 +34,59 @@ _MOST_CHANGES = len(tracked_fields(Card)) + len(tracked_fields(Gate))
 class CardSnapshotType:
     """A card's stored fields at one moment. It has no `id`, so no client's cache takes it for the live card."""
 
-    card_id: ID = plain("The card's id.")
-    number: int = plain("Its number on its board.")
-    title: str = plain("Its title.")
-    note: str | None = plain("Its note.")
-    status: CardStatus = plain("Its column.")
-    outcome: Outcome | None = plain("Null unless it was done.")
-    stage: Stage | None = plain("Null unless it is gated.")
-    assignee: str | None = plain("The name of its agent.")
-    priority: int = plain("Its priority.")
-    labels: list[str] = plain("Its labels.")
-    blocked_by: list[ID] = plain("Its open blockers.")
-    parked: bool = plain("Whether it was parked.")
-    version: int = plain("Its version.")
+    card_id: ID = versioned("The card's id.")
+    number: int = versioned("Its number on its board.")
+    title: str = versioned("Its title.")
+    note: str | None = versioned("Its note.")
+    status: CardStatus = versioned("Its column.")
+    outcome: Outcome | None = versioned("Null unless it was done.")
+    stage: Stage | None = versioned("Null unless it is gated.")
+    assignee: str | None = versioned("The name of its agent.")
+    priority: int = versioned("Its priority.")
+    labels: list[str] = versioned("Its labels.")
+    blocked_by: list[ID] = versioned("Its open blockers.")
+    parked: bool = versioned("Whether it was parked.")
+    version: int = versioned("Its version.")
 
 
 @shows(FieldChange)
 class FieldChangeType:
     """One field that an event changed."""
 
-    field: str = plain("A field of the card, its gate or the board, or `sessionStatus`.")
-    before: JSON | None = plain("Its value before. Null when the card was created.")
-    after: JSON | None = plain("Its value after.")
+    field: str = versioned("A field of the card, its gate or the board, or `sessionStatus`.")
+    before: JSON | None = versioned("Its value before. Null when the card was created.")
+    after: JSON | None = versioned("Its value after.")
 
 
 @shows(Event)
 class EventType:
     """One change to a board."""
 
-    cursor: str = plain("Pass it as `after` to go on from this event.")
-    number: BigInt = plain("1, 2, 3 … on each board, with no gap.")
-    kind: EventKind = plain("What happened.")
-    reason: str | None = plain("A word that says more, such as healed, parked, wake_limit or started.")
-    actor: ActorType = plain("Who made the change.")
-    at: datetime = plain("When it was made.")
-    card_id: ID | None = plain("The card concerned, if any.")
-    session_id: ID | None = plain("The session concerned, if any.")
-    snapshot: CardSnapshotType | None = plain("The card just after this event.")
-    changes: list[FieldChangeType] = plain("The fields that changed.", most=_MOST_CHANGES)
-    attempt: AttemptType | None = plain("Set when a gated card changed stage, or a try at that was refused.")
+    cursor: str = versioned("Pass it as `after` to go on from this event.")
+    number: BigInt = versioned("1, 2, 3 … on each board, with no gap.")
+    kind: EventKind = versioned("What happened.")
+    reason: str | None = versioned("A word that says more, such as healed, parked, wake_limit or started.")
+    actor: ActorType = versioned("Who made the change.")
+    at: datetime = versioned("When it was made.")
+    card_id: ID | None = versioned("The card concerned, if any.")
+    session_id: ID | None = versioned("The session concerned, if any.")
+    snapshot: CardSnapshotType | None = versioned("The card just after this event.")
+    changes: list[FieldChangeType] = versioned("The fields that changed.", most=_MOST_CHANGES)
+    attempt: AttemptType | None = versioned("Set when a gated card changed stage, or a try at that was refused.")
 
-    @field(CardType | None)
+    @field(CardType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def card(root: Event, info: Info) -> Card | None:
         """The card as it is now."""
         return await find_card(info.context.store, info.context.caller, root.card_id) if root.card_id else None
 
-    @field(list[CardType])
+    @field(list[CardType], cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def affected(root: Event, info: Info, first: First = None) -> list[Card]:
         """Other cards whose `waiting` or `blockedBy` this event changed, as they are now."""
         return await cards_affected(info.context.store, root, first)
 
-    @field(CommentType | None)
+    @field(CommentType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def comment(root: Event, info: Info) -> Comment | None:
         """The comment that a COMMENTED event added."""
@@ -95,7 +95,7 @@ class EventType:
 
 @strawberry.type
 class EventSubscriptions:
-    @subscription(EventType)
+    @subscription(EventType, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def board_changed(
         info: Info,

@@ -7,7 +7,7 @@ import strawberry
 from wakeboard.models.gates.configuring import MOST_REVIEWERS
 from wakeboard.models.records.gate import Attempt, AttemptOutcome, Gate, Review, Risk, Stage, Verdict
 from wakeboard.models.records.gate_policy import Policy, StageCounts, Thresholds
-from wakeboard.schema.declare import input_type, optional, plain, shows
+from wakeboard.schema.declare import input_type, optional, shows, versioned
 from wakeboard.schema.scalars import BigInt
 
 strawberry.enum(Stage, description="Where a gated card stands.")
@@ -22,90 +22,90 @@ strawberry.enum(AttemptOutcome, description="What came of a try at moving a gate
 class ReviewType:
     """One reviewer's verdict."""
 
-    reviewer: str = plain("The agent's name.")
-    revision: int = plain("The revision that it judged.")
-    verdict: Verdict = plain("What it decided.")
-    notes: str | None = plain("Its findings.")
+    reviewer: str = versioned("The agent's name.")
+    revision: int = versioned("The revision that it judged.")
+    verdict: Verdict = versioned("What it decided.")
+    notes: str | None = versioned("Its findings.")
 
 
 @shows(Gate)
 class GateType:
     """A gated card's stage, plan and newest submission."""
 
-    stage: Stage = plain("Where it stands.")
-    blocked_reason: str | None = plain(
+    stage: Stage = versioned("Where it stands.")
+    blocked_reason: str | None = versioned(
         "In BLOCKED: timeout, budget, scope, retry_ceiling, reviewer_block, human_rejected, parked, or the words of"
         " whoever blocked it."
     )
-    criteria: str | None = plain("What done means. Null until it is planned.")
-    risk: Risk = plain("Its tier.")
-    scope: list[str] = plain("Globs of the paths that it may change. Empty: the policy's ceiling.")
-    budget_tokens: BigInt | None = plain("The tokens that its sessions may use. Null: the policy's budget.")
-    deadline_seconds: int | None = plain("The time that it has from its first claim. Null: the policy's deadline.")
-    deadline: datetime | None = plain("When it runs out of time. Null before its first claim.")
-    eval_threshold: float | None = plain("The eval score that it needs. Null: its tests must pass instead.")
-    retries: int = plain("How often it was sent back.")
-    revision: int = plain("How often it was submitted.")
-    artifact: str | None = plain("What its worker made, or where that is.")
-    paths: list[str] = plain("The paths that this revision changed.")
-    confidence: float | None = plain("Its worker's confidence in this revision.")
-    submitted_at: datetime | None = plain("Set while it is in review, or waits for room there.")
-    reviews: list[ReviewType] = plain(
+    criteria: str | None = versioned("What done means. Null until it is planned.")
+    risk: Risk = versioned("Its tier.")
+    scope: list[str] = versioned("Globs of the paths that it may change. Empty: the policy's ceiling.")
+    budget_tokens: BigInt | None = versioned("The tokens that its sessions may use. Null: the policy's budget.")
+    deadline_seconds: int | None = versioned("The time that it has from its first claim. Null: the policy's deadline.")
+    deadline: datetime | None = versioned("When it runs out of time. Null before its first claim.")
+    eval_threshold: float | None = versioned("The eval score that it needs. Null: its tests must pass instead.")
+    retries: int = versioned("How often it was sent back.")
+    revision: int = versioned("How often it was submitted.")
+    artifact: str | None = versioned("What its worker made, or where that is.")
+    paths: list[str] = versioned("The paths that this revision changed.")
+    confidence: float | None = versioned("Its worker's confidence in this revision.")
+    submitted_at: datetime | None = versioned("Set while it is in review, or waits for room there.")
+    reviews: list[ReviewType] = versioned(
         "The verdicts on this revision. Earlier ones stay as comments.", most=MOST_REVIEWERS
     )
-    tests_passed: bool | None = plain("Null until this revision's tests are recorded.")
-    eval_score: float | None = plain("Null until this revision's eval is recorded.")
-    approved_by: str | None = plain("The person who approved this revision.")
-    awaiting: list[str] = plain("In review: the clauses that stand between it and DONE.")
+    tests_passed: bool | None = versioned("Null until this revision's tests are recorded.")
+    eval_score: float | None = versioned("Null until this revision's eval is recorded.")
+    approved_by: str | None = versioned("The person who approved this revision.")
+    awaiting: list[str] = versioned("In review: the clauses that stand between it and DONE.")
 
 
 @shows(Attempt)
 class AttemptType:
     """A try at moving a gated card. Replaying those that were not refused gives every card's stage."""
 
-    from_stage: Stage | None = plain("Where the card stood. Null when it was created.")
-    to_stage: Stage = plain("Where it was to go.")
-    outcome: AttemptOutcome = plain("What came of it.")
-    refusal: str | None = plain("The refusal's code.")
-    clauses: list[str] = plain("The clauses that failed.")
+    from_stage: Stage | None = versioned("Where the card stood. Null when it was created.")
+    to_stage: Stage = versioned("Where it was to go.")
+    outcome: AttemptOutcome = versioned("What came of it.")
+    refusal: str | None = versioned("The refusal's code.")
+    clauses: list[str] = versioned("The clauses that failed.")
 
 
 @shows(Thresholds)
 class ThresholdsType:
     """The confidence that a submission needs, by risk."""
 
-    low: float = plain("For LOW.")
-    med: float = plain("For MED.")
-    high: float = plain("For HIGH.")
-    critical: float = plain("For CRITICAL.")
+    low: float = versioned("For LOW.")
+    med: float = versioned("For MED.")
+    high: float = versioned("For HIGH.")
+    critical: float = versioned("For CRITICAL.")
 
 
 @shows(Policy)
 class GatePolicyType:
     """What a gated board asks of its cards."""
 
-    ceiling: list[str] = plain("Globs that every card's scope must lie within.")
-    reviewers: list[str] = plain("The first two that are independent of a card review it.")
-    wip_in_progress: int = plain("How many cards IN_PROGRESS may hold.")
-    wip_in_review: int = plain("How many cards IN_REVIEW may hold.")
-    thresholds: ThresholdsType = plain("The confidence that a submission needs.")
-    min_risk: Risk = plain("The lowest risk that an agent's plan may give.")
-    min_eval_threshold: float | None = plain("The lowest eval threshold that an agent's plan may give.")
-    retry_ceiling: int = plain("A card that is sent back more often than this is blocked.")
-    budget_tokens: BigInt | None = plain("A card's budget by default, and the most that an agent's plan may give.")
-    deadline_seconds: int | None = plain("A card's time by default, and the most that an agent's plan may give.")
+    ceiling: list[str] = versioned("Globs that every card's scope must lie within.")
+    reviewers: list[str] = versioned("The first two that are independent of a card review it.")
+    wip_in_progress: int = versioned("How many cards IN_PROGRESS may hold.")
+    wip_in_review: int = versioned("How many cards IN_REVIEW may hold.")
+    thresholds: ThresholdsType = versioned("The confidence that a submission needs.")
+    min_risk: Risk = versioned("The lowest risk that an agent's plan may give.")
+    min_eval_threshold: float | None = versioned("The lowest eval threshold that an agent's plan may give.")
+    retry_ceiling: int = versioned("A card that is sent back more often than this is blocked.")
+    budget_tokens: BigInt | None = versioned("A card's budget by default, and the most that an agent's plan may give.")
+    deadline_seconds: int | None = versioned("A card's time by default, and the most that an agent's plan may give.")
 
 
 @shows(StageCounts)
 class StageCountsType:
     """How many gated cards stand in each stage."""
 
-    backlog: int = plain("Cards in BACKLOG.")
-    planned: int = plain("Cards in PLANNED.")
-    in_progress: int = plain("Cards in IN_PROGRESS.")
-    in_review: int = plain("Cards in IN_REVIEW.")
-    blocked: int = plain("Cards in BLOCKED.")
-    done: int = plain("Cards in DONE.")
+    backlog: int = versioned("Cards in BACKLOG.")
+    planned: int = versioned("Cards in PLANNED.")
+    in_progress: int = versioned("Cards in IN_PROGRESS.")
+    in_review: int = versioned("Cards in IN_REVIEW.")
+    blocked: int = versioned("Cards in BLOCKED.")
+    done: int = versioned("Cards in DONE.")
 
 
 @input_type

@@ -8,7 +8,8 @@ from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.card import CardStatus, Outcome
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.session import SessionCause, SessionStatus, Usage
-from wakeboard.schema.declare import input_type, optional, plain, shows
+from wakeboard.schema.declare import input_type, optional, plain, shows, versioned
+from wakeboard.schema.execution import Cache
 from wakeboard.schema.scalars import BigInt
 
 strawberry.enum(CardStatus, description="A board's four columns, in order.")
@@ -27,16 +28,16 @@ strawberry.enum(BudgetPeriod, description="A UTC day, a week from Monday, or a c
 class ActorType:
     """Who did something: a session, a person, a key, or `system`."""
 
-    id: strawberry.ID = plain("A ses_, usr_ or key_ id, or `system`.")
-    name: str = plain("The name of the session's agent, the person or the key.")
+    id: strawberry.ID = versioned("A ses_, usr_ or key_ id, or `system`.")
+    name: str = versioned("The name of the session's agent, the person or the key.")
 
 
 @shows(Usage)
 class UsageType:
     """What runs have used."""
 
-    tokens: BigInt = plain("Model tokens, in and out.")
-    micro_usd: BigInt = plain("Money, in millionths of a US dollar.")
+    tokens: BigInt = plain("Model tokens, in and out.", cache=Cache.AMONG_SUBSCRIBERS)
+    micro_usd: BigInt = plain("Money, in millionths of a US dollar.", cache=Cache.AMONG_SUBSCRIBERS)
 
 
 @input_type

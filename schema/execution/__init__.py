@@ -3,7 +3,7 @@
 documents   parse, validate and measure a document
 plan        turn an operation into a tree of fields, with `calls` and `leaves`
 executor    run a plan, a whole column of values at a time
-sharing     which answers may be reused, and where they are kept
+cache       hold the results that may be reused
 subscriber  render a subscription's events, once for all who may share them
 engine      the three things a transport asks for: prepare, execute, stream
 """
@@ -12,7 +12,8 @@ from wakeboard.schema.execution.batches import Batches
 from wakeboard.schema.execution.engine import Engine
 from wakeboard.schema.execution.errors import Rejected
 from wakeboard.schema.execution.executor import Operation
+from wakeboard.schema.execution.hints import Cache
 from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.subscriber import Deliver
 
-__all__ = ["Batches", "Deliver", "Engine", "Limits", "Operation", "Rejected"]
+__all__ = ["Batches", "Cache", "Deliver", "Engine", "Limits", "Operation", "Rejected"]

@@ -10,7 +10,7 @@ from functools import cache, partial
 from typing import Any
 
 import strawberry
-from graphql import GraphQLField, GraphQLResolveInfo, default_field_resolver
+from graphql import GraphQLArgument, GraphQLField, GraphQLResolveInfo, default_field_resolver
 from strawberry.schema.compat import is_scalar
 from strawberry.types.arguments import convert_argument
 from strawberry.types.base import StrawberryList, StrawberryMaybe, StrawberryOptional, get_object_definition
@@ -24,14 +24,13 @@ Bind = Callable[[GraphQLResolveInfo[Any], dict[str, Any]], Callable[[Any], Any]]
 Convert = Callable[[Any], Any]
 
 
-def strawberry_field(definition: GraphQLField) -> StrawberryField | None:
-    """None for the fields of introspection."""
+def strawberry_field(definition: GraphQLField | GraphQLArgument) -> StrawberryField | None:
+    """Strawberry's declaration of a field or an argument. None for those of introspection."""
     return definition.extensions.get("strawberry-definition")
 
 
-def hints_of(definition: GraphQLField) -> Hints:
-    field = strawberry_field(definition)
-    return field.metadata.get(Hints, Hints()) if field else Hints()
+def hints_of(declared: StrawberryField | None) -> Hints:
+    return declared.metadata.get(Hints, Hints()) if declared else Hints()
 
 
 def binder(schema: strawberry.Schema, definition: GraphQLField) -> Bind:

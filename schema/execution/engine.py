@@ -11,12 +11,12 @@ from graphql import GraphQLError
 from wakeboard.models.errors import BadInput
 from wakeboard.models.storage.semaphores import SemaphorePerKey
 from wakeboard.schema.context import Context
+from wakeboard.schema.execution.cache import ResultCache, store_if_small
 from wakeboard.schema.execution.documents import Document, read_document
 from wakeboard.schema.execution.errors import Rejected, over_limit
 from wakeboard.schema.execution.executor import Execution, Operation
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Plan, Planner
-from wakeboard.schema.execution.sharing import Answers
 from wakeboard.schema.execution.subscriber import RENDERINGS_A_CALLER, Deliver, Subscriber
 
 
@@ -28,8 +28,8 @@ class Engine:
         self._limits = limits
         self._documents: LRUCache[Hashable, Document] = LRUCache(16 * MEGABYTE, attrgetter("weight"))
         self._plans: LRUCache[Hashable, Plan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
-        self._board_reads: Answers[bytes] = Answers(32 * MEGABYTE)
-        self._events: Answers[str] = Answers(8 * MEGABYTE)
+        self._board_reads: ResultCache[bytes] = ResultCache(32 * MEGABYTE)
+        self._events: ResultCache[str] = ResultCache(8 * MEGABYTE)
         self._renderings = SemaphorePerKey(RENDERINGS_A_CALLER)
 
     def knows(self, text: str, operation_name: str | None) -> bool:
@@ -41,7 +41,7 @@ class Engine:
         try:
             document = self._documents[text, operation_name]
         except KeyError:
-            document = _keep(
+            document = store_if_small(
                 self._documents, (text, operation_name), read_document(types, text, operation_name, limits)
             )
 
@@ -51,7 +51,7 @@ class Engine:
             plan = self._plans[key]
         except KeyError:
             try:
-                plan = _keep(self._plans, key, Planner(self._schema, document, variables, limits).plan())
+                plan = store_if_small(self._plans, key, Planner(self._schema, document, variables, limits).plan())
             except GraphQLError as error:
                 raise Rejected.by_graphql(BadInput.code, [error]) from None
 
@@ -72,9 +72,3 @@ class Engine:
         """Delivers a subscription's results until its source ends or raises."""
         turn = self._renderings[context.caller.id]
         await Subscriber(operation, context, self._limits, self._events, turn).stream(deliver)
-
-
-def _keep(cache: LRUCache[Hashable, Any], key: Hashable, value: Any) -> Any:
-    if value.weight <= cache.maxsize // 4:
-        cache[key] = value
-    return value

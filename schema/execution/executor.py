@@ -30,12 +30,12 @@ from msgspec import Raw
 
 from wakeboard.models.errors import BadInput
 from wakeboard.schema.context import Context
+from wakeboard.schema.execution.cache import ResultCache
 from wakeboard.schema.execution.documents import Document
 from wakeboard.schema.execution.errors import Error, describe, over_limit
 from wakeboard.schema.execution.leaves import Column
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Field, Plan, Selection, row_class
-from wakeboard.schema.execution.sharing import Answers, names_an_agent
 from wakeboard.web.encoding import encode
 
 MOST_ERRORS = 100
@@ -83,7 +83,7 @@ class Execution:
     )
 
     def __init__(
-        self, operation: Operation, context: Context, limits: Limits, board_reads: Answers[bytes] | None = None
+        self, operation: Operation, context: Context, limits: Limits, board_reads: ResultCache[bytes] | None = None
     ) -> None:
         self._operation = operation
         self._context = context
@@ -153,7 +153,7 @@ class Execution:
                 else:
                     if count > 1:
                         self._spend(len(encode(column)))
-            elif not (field.waits or field.reusable):
+            elif not (field.waits or field.cacheable):
                 column = await self._column(field, sources, paths)
             else:
                 waiting.append((len(columns), field))
@@ -172,11 +172,11 @@ class Execution:
         """Works out the fields that have to wait, side by side."""
         work = []
         for index, field in waiting:
-            if self._board_reads and len(sources) == 1 and self._is_reusable(field):
+            if self._board_reads and len(sources) == 1 and self._is_cacheable(field):
                 key = self._read_key(field, sources[0])
-                kept = self._board_reads.get(key)
-                if kept and kept.text and kept.stamp == sources[0].version:
-                    columns[index] = self._reuse(kept.text)
+                cached = self._board_reads.get(key)
+                if cached and cached.text and cached.stamp == sources[0].version:
+                    columns[index] = self._reuse(cached.text)
                 else:
                     work.append((index, self._board_read(self._board_reads, key, field, sources[0], paths)))
             else:
@@ -187,30 +187,32 @@ class Execution:
             for (index, _), column in zip(work, await asyncio.gather(*(job for _, job in work)), strict=True):
                 columns[index] = column
 
-    def _is_reusable(self, field: Field) -> bool:
-        return field.reusable and not names_an_agent(field.nodes[0], self._operation.variables.coerced)
+    def _is_cacheable(self, field: Field) -> bool:
+        variables = self._operation.variables.coerced
+        return field.cacheable and all(variables.get(name) is None for name in field.agent_variables)
 
     def _read_key(self, field: Field, board: Any) -> tuple[Any, ...]:
         return self._operation.variables_key(field.variables), field.id, board.id, self._context.caller.rights
 
     async def _board_read(
-        self, reads: Answers[bytes], key: tuple[Any, ...], field: Field, board: Any, paths: Paths
+        self, reads: ResultCache[bytes], key: tuple[Any, ...], field: Field, board: Any, paths: Paths
     ) -> Column:
         """The board came from its resolver during this request, so its version and the caller's rights are current."""
-        kept = reads.get(key)
-        if kept and kept.stamp == board.version:
-            await kept.settled()
-            if kept.text:
-                return self._reuse(kept.text)
-        answer, failures = reads.promise(key, len(key[0]), board.version), self._failures
+        cached = reads.get(key)
+        if cached and cached.stamp == board.version:
+            if cached.pending:
+                await cached.pending.next_ring()
+            if cached.text:
+                return self._reuse(cached.text)
+        result, failures = reads.promise(key, len(key[0]), board.version), self._failures
         try:
             column = await self._column(field, [board], paths)
             if self._failures != failures:
                 return column
-            answer.text = encode(column[0])
-            return [Raw(answer.text)]
+            result.text = encode(column[0])
+            return [Raw(result.text)]
         finally:
-            reads.settle(key, answer)
+            reads.settle(key, result)
 
     def _reuse(self, text: bytes) -> Column:
         self._spend(len(text))

@@ -17,6 +17,8 @@ from graphql import (
     GraphQLField,
     GraphQLObjectType,
     IntValueNode,
+    StringValueNode,
+    ValueNode,
     VariableNode,
     get_named_type,
     get_nullable_type,
@@ -32,9 +34,9 @@ from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE
 from wakeboard.schema.execution.calls import Bind, binder, hints_of, strawberry_field
 from wakeboard.schema.execution.documents import Document, variables_in
 from wakeboard.schema.execution.errors import VALIDATION_FAILED, Rejected, over_limit
+from wakeboard.schema.execution.hints import Cache
 from wakeboard.schema.execution.leaves import Serializer, column_serializer
 from wakeboard.schema.execution.limits import Limits
-from wakeboard.schema.execution.sharing import is_covered, is_shareable
 
 _field_ids = count()
 
@@ -55,12 +57,12 @@ class Field:
     """What to select from the value, for each type that it may have."""
     waits: bool
     """Whether it, or a field below it, has an async resolver."""
-    covered: bool
-    """Whether it and all below it depend only on one board's version and the caller's rights."""
-    shareable: bool
-    """Whether it and all below it are the same, at any one moment, for all callers with equal rights."""
-    reusable: bool
-    """Whether it is a covered part of a board, and so may be kept for as long as the board's version stands."""
+    cache: Cache
+    """The lowest level of it and all the fields below it."""
+    cacheable: bool
+    """Whether it is a part of a board whose encoded result may be cached for as long as the board's version stands."""
+    agent_variables: tuple[str, ...]
+    """The variables with which it, or a field below it, names an agent. Giving one bypasses the cache."""
     variables: tuple[str, ...]
     """Those that it and the fields below it take."""
     page_sizes: tuple[int | str, ...] | None
@@ -170,7 +172,13 @@ class Planner:
         below = [field for selection in selections.values() for field in selection.fields]
         source = strawberry_field(definition)
         self._uses[id(definition)] += 1
-        covered = is_covered(parent.name, name) and all(field.covered for field in below)
+        hints = hints_of(source)
+        agents = [
+            each.value
+            for each in node.arguments or ()
+            if hints_of(strawberry_field(definition.args[each.name.value])).names_agent
+        ]
+        cache = min([_own_cache(name, source, agents), *(field.cache for field in below)])
         return Field(
             id=next(_field_ids),
             key=key,
@@ -182,14 +190,14 @@ class Planner:
             serialize=column_serializer(definition.type),
             selections=selections,
             waits=bool(source and source.is_async) or any(field.waits for field in below),
-            covered=covered,
-            shareable=is_shareable(parent.name, name) and all(field.shareable for field in below),
-            reusable=covered and parent.name == "Board" and bool(selections),
+            cache=cache,
+            cacheable=cache is Cache.BY_BOARD_VERSION and parent.name == "Board" and bool(selections),
+            agent_variables=tuple(variables_in(agents).union(*(field.agent_variables for field in below))),
             variables=tuple(variables_in(node.arguments or ()).union(*(field.variables for field in below))),
             page_sizes=_page_sizes(definition, node),
             is_list=is_list_type(get_nullable_type(definition.type)),
-            most_entries=_most_entries(parent, definition),
-            shares_calls=bool(source and source.is_async and not source.extensions and hints_of(definition).read_only),
+            most_entries=_most_entries(parent, definition, hints.most),
+            shares_calls=bool(source and source.is_async and not source.extensions and hints.read_only),
         )
 
     def _possible_types(self, definition: GraphQLField) -> list[GraphQLObjectType]:
@@ -211,12 +219,21 @@ def _reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> C
     return attrgetter(source.python_name) if source and source.is_basic_field else None
 
 
-def _most_entries(parent: GraphQLObjectType, definition: GraphQLField) -> int | None:
+def _own_cache(name: str, source: Any, agents: list[ValueNode]) -> Cache:
+    """A field with permission classes or other extensions is never cached, since they must run for each caller."""
+    if name == "__typename":
+        return Cache.BY_BOARD_VERSION
+    if source is None or source.extensions or any(isinstance(value, StringValueNode) for value in agents):
+        return Cache.NEVER
+    return hints_of(source).cache
+
+
+def _most_entries(parent: GraphQLObjectType, definition: GraphQLField, declared: int | None) -> int | None:
     if "first" in definition.args or parent.name.endswith("Connection"):
         return None
     # A list of scalars is one value of its row. Introspection's lists are counted by the executor as it meets them.
     is_one_row = is_leaf_type(get_named_type(definition.type)) or is_introspection_type(parent)
-    return hints_of(definition).most or (1 if is_one_row else MAX_SIZE)
+    return declared or (1 if is_one_row else MAX_SIZE)
 
 
 def _page_sizes(definition: GraphQLField, node: FieldNode) -> tuple[int | str, ...] | None:

@@ -15,10 +15,11 @@ from typing import Any
 from wakeboard.models.feed.follower import EventBatch
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.batches import Batches, batches_of_one
+from wakeboard.schema.execution.cache import CachedResult, ResultCache
 from wakeboard.schema.execution.errors import Rejected
 from wakeboard.schema.execution.executor import Execution, Operation
+from wakeboard.schema.execution.hints import Cache
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
-from wakeboard.schema.execution.sharing import Answer, Answers
 
 Deliver = Callable[[str], Awaitable[None]]
 """Sends one encoded result to the client."""
@@ -40,7 +41,7 @@ class Subscriber:
     """
 
     def __init__(
-        self, operation: Operation, context: Context, limits: Limits, shared: Answers[str], turn: asyncio.Semaphore
+        self, operation: Operation, context: Context, limits: Limits, shared: ResultCache[str], turn: asyncio.Semaphore
     ) -> None:
         """`turn` limits how many of this caller's subscriptions are rendering at once."""
         [self._field] = operation.plan.root.fields
@@ -62,7 +63,7 @@ class Subscriber:
         source = Execution(self._operation, self._context, self._limits).resolver(self._field)(None)
         if isawaitable(source):
             source = await source
-        send = self._send_shared if self._field.shareable else self._send_own
+        send = self._send_shared if self._field.cache >= Cache.AMONG_SUBSCRIBERS else self._send_own
         async with aclosing(source.batches if isinstance(source, Batches) else batches_of_one(source)) as batches:
             async for batch in batches:
                 sent = 0
@@ -85,36 +86,36 @@ class Subscriber:
 
     async def _send_shared(self, events: Sequence[Any], deliver: Deliver) -> int:
         """Like `_send_own`. It also stops at an event that another subscriber promised and did not render."""
-        answers: list[Answer[str]] = []
-        promised: list[tuple[Any, Hashable, Answer[str]]] = []
+        results: list[CachedResult[str]] = []
+        promised: list[tuple[Any, Hashable, CachedResult[str]]] = []
         stamp = self._seen
         for event in events:
             key = (self._field.id, self._variables, self._rights, event.board_id, event.number)
-            answer = self._shared.get(key)
-            if answer is None or answer.stamp <= stamp:
-                answer = self._shared.promise(key, len(self._variables), next(_ticks))
-                promised.append((event, key, answer))
-            stamp = answer.stamp
-            answers.append(answer)
+            result = self._shared.get(key)
+            if result is None or result.stamp <= stamp:
+                result = self._shared.promise(key, len(self._variables), next(_ticks))
+                promised.append((event, key, result))
+            stamp = result.stamp
+            results.append(result)
         if promised:
             await self._fulfil(promised)
-        for sent, answer in enumerate(answers):
-            if answer.text is None:
-                await answer.settled()
-            if answer.text is None or self._client.is_full:
+        for sent, result in enumerate(results):
+            if result.pending:
+                await result.pending.next_ring()
+            if result.text is None or self._client.is_full:
                 return sent
-            self._seen = answer.stamp
-            await deliver(answer.text)
-        return len(answers)
+            self._seen = result.stamp
+            await deliver(result.text)
+        return len(results)
 
-    async def _fulfil(self, promised: list[tuple[Any, Hashable, Answer[str]]]) -> None:
+    async def _fulfil(self, promised: list[tuple[Any, Hashable, CachedResult[str]]]) -> None:
         try:
             texts = await self._render([event for event, _, _ in promised])
-            for (_, _, answer), text in zip(promised, texts, strict=False):
-                answer.text = text
+            for (_, _, result), text in zip(promised, texts, strict=False):
+                result.text = text
         finally:
-            for _, key, answer in promised:
-                self._shared.settle(key, answer)
+            for _, key, result in promised:
+                self._shared.settle(key, result)
 
     async def _render(self, events: Sequence[Any]) -> list[str]:
         """A result for each event, or none if they are too large together or the client has filled up meanwhile."""

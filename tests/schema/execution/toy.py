@@ -14,7 +14,13 @@ from strawberry.scalars import JSON
 
 from wakeboard.models.errors import BadInput, Forbidden
 from wakeboard.schema.execution import Batches
-from wakeboard.schema.execution.hints import Hints
+from wakeboard.schema.execution.hints import Cache, Hints
+
+VERSIONED = {Hints: Hints(cache=Cache.BY_BOARD_VERSION)}
+
+
+def versioned(resolver=None):
+    return strawberry.field(resolver, metadata=VERSIONED)
 
 
 @strawberry.enum
@@ -94,17 +100,17 @@ def reset():
 
 @strawberry.interface
 class Node:
-    id: strawberry.ID
+    id: strawberry.ID = versioned()
 
 
 @strawberry.type
 class Card(Node):
-    title: str
+    title: str = versioned()
     priority: int
-    note: str | None
+    note: str | None = versioned()
     status: Status
     outcome: Status | None
-    labels: list[str]
+    labels: list[str] = versioned()
     metadata: JSON | None
     created_at: datetime
 
@@ -138,7 +144,7 @@ class Card(Node):
     def viewer(self, info: strawberry.Info) -> str:
         return info.context.caller.id
 
-    @strawberry.field
+    @strawberry.field(metadata={Hints: Hints(cache=Cache.AMONG_SUBSCRIBERS)})
     def usage(self) -> int:
         world.calls["usage"] += 1
         return 0
@@ -160,7 +166,7 @@ Result = Annotated[Card | Refusal, strawberry.union("Result")]
 class Board:
     id: strawberry.ID
 
-    @strawberry.field
+    @versioned
     async def cards(self, info: strawberry.Info, first: int | None = 50, label: str | None = None) -> list[Card] | None:
         title = world.title
         await world.visit("cards")
@@ -169,9 +175,9 @@ class Board:
 
 @strawberry.type
 class Event:
-    number: int
+    number: int = versioned()
 
-    @strawberry.field
+    @versioned
     async def card(self, label: str | None = None) -> Card:
         title = world.title
         await world.visit("card")
@@ -243,7 +249,7 @@ class Mutation:
 
 @strawberry.type
 class Subscription:
-    @strawberry.subscription
+    @strawberry.subscription(metadata=VERSIONED)
     async def board_changed(
         self, board: str = "b1", after: int = 0, until: int | None = None
     ) -> AsyncGenerator[Event, None]:

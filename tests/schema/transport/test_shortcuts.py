@@ -14,7 +14,7 @@ from tests.support import new_org
 from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.page_cache import PageCache
 from wakeboard.schema.context import Context
-from wakeboard.schema.execution.sharing import is_covered, is_shareable
+from wakeboard.schema.execution.hints import Cache, Hints
 from wakeboard.schema.root import schema
 
 READ = "query($ref: ID) { board(ref: $ref) { id counts { todo } cards { nodes { title } } } }"
@@ -35,6 +35,14 @@ async def pair(org, second_server):
     await add_card(org, "Done", status="DONE", body="é\n")
     await write(org, "commentOnCard", cardId=blocker, body="A remark")
     return org, org.on(second_server), blocker
+
+
+def marked(level):
+    def allow(type_name, field_name):
+        definition = schema._schema.get_type(type_name).fields[field_name].extensions["strawberry-definition"]
+        return definition.metadata.get(Hints, Hints()).cache >= level
+
+    return allow
 
 
 def is_repeatable(type_name, field_name):
@@ -66,11 +74,11 @@ def store(store):
     return store
 
 
-@pytest.mark.parametrize("only_covered", [True, False])
-async def test_reads_equal_plain_ones_before_and_after_a_write_on_the_other_server(pair, store, only_covered):
+@pytest.mark.parametrize("only_cached", [True, False])
+async def test_reads_equal_plain_ones_before_and_after_a_write_on_the_other_server(pair, store, only_cached):
     org, other, card = pair
     random = Random(1)
-    documents = Documents(schema, random, ARGUMENTS, is_covered if only_covered else is_repeatable)
+    documents = Documents(schema, random, ARGUMENTS, marked(Cache.BY_BOARD_VERSION) if only_cached else is_repeatable)
     _, powerless = await new_key(org, ["checks:write"])
 
     async def compare(caller, document, variables):
@@ -84,7 +92,7 @@ async def test_reads_equal_plain_ones_before_and_after_a_write_on_the_other_serv
 
     compared = 0
     for _ in range(30):
-        document, variables = documents.make("query", "board", "Board") if only_covered else documents.make()
+        document, variables = documents.make("query", "board", "Board") if only_cached else documents.make()
         for caller in (org, org, powerless):
             await compare(caller, document, variables)
         await change_something(other, card, random)
@@ -124,7 +132,7 @@ async def test_a_filter_by_name_follows_the_team_while_the_board_stands_still(pa
     assert await org.gql(document) == plain.data
 
 
-async def test_a_kept_read_reaches_neither_a_revoked_key_nor_another_organization(pair, server):
+async def test_a_cached_read_reaches_neither_a_revoked_key_nor_another_organization(pair, server):
     org, other, _ = pair
     key_id, keyed = await new_key(org)
     board = (await keyed.gql(READ))["board"]
@@ -144,7 +152,7 @@ async def test_a_kept_read_reaches_neither_a_revoked_key_nor_another_organizatio
 async def test_shared_events_equal_plain_ones_on_both_servers(pair, store):
     org, other, card = pair
     random = Random(2)
-    documents = Documents(schema, random, allow=is_shareable)
+    documents = Documents(schema, random, allow=marked(Cache.AMONG_SUBSCRIBERS))
     context = Context(store, await authenticate(store, org.token))
     root = f"boardChanged(after: {json.dumps((await org.gql('{ board { cursor } }'))['board']['cursor'])})"
 

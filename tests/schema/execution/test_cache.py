@@ -4,7 +4,7 @@ import json
 import pytest
 
 from tests.support.waiting import eventually
-from wakeboard.schema.execution.sharing import Answers
+from wakeboard.schema.execution.cache import ResultCache
 
 READ = (
     'query($ref: String! = "b1", $label: String) { board(ref: $ref) { cards(label: $label) { id title note labels } } }'
@@ -29,13 +29,13 @@ async def test_a_read_is_not_reused_for_another_board_other_variables_or_other_r
     assert (await read(run, rights="few"))["labels"] == ["few"]
 
 
-async def test_a_field_off_the_list_is_never_reused(run):
+async def test_a_field_without_a_mark_is_never_reused(run):
     for id in ("key_1", "key_2"):
         answer = await run("{ board { cards { viewer } } }", id=id)
         assert answer["data"]["board"]["cards"] == [{"viewer": id}]
 
 
-async def test_a_failed_read_is_not_kept(run, world):
+async def test_a_failed_read_is_not_cached(run, world):
     world.failing = True
     assert all(answer["errors"] for answer in await asyncio.gather(run(READ), run(READ)))
     world.failing = False
@@ -58,8 +58,8 @@ async def test_a_read_begun_before_a_write_never_answers_one_after_it(run, world
     assert [(await task)["title"] for task in (before, after, read(run))] == ["first", "second", "second"]
 
 
-async def test_kept_answers_stay_within_their_bytes():
-    answers = Answers(100_000)
+async def test_cached_answers_stay_within_their_bytes():
+    answers = ResultCache(100_000)
     for key in range(100):
         answer = answers.promise(key, 0, 1)
         answer.text = b"x" * 10_000
@@ -102,7 +102,7 @@ async def test_an_event_is_rendered_once_for_equal_subscribers_whatever_their_cu
     assert world.calls["card"] <= 5  # Those who begin at event 1 cannot take a rendering of event 2 that is as old.
 
 
-async def test_usage_is_shared_by_subscribers_and_never_kept_for_readers(follow, run, world):
+async def test_usage_is_shared_by_subscribers_and_never_cached_for_readers(follow, run, world):
     subscribers = [follow("card { usage }", id=f"key_{n}") for n in range(5)]
     await eventually(lambda: world.calls["following"] == 5)
     await world.publish()

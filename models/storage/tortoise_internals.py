@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tortoise import BaseDBAsyncClient
+from tortoise import BaseDBAsyncClient, Model
 from tortoise.backends.asyncpg.client import AsyncpgDBClient
 from tortoise.context import TortoiseContext, get_current_context
 from tortoise.migrations.executor import MigrationExecutor
@@ -26,9 +26,22 @@ def sql_of(queryset: AwaitableQuery[Any]) -> tuple[str, list[Any]]:
     return queryset.query.get_parameterized_sql()
 
 
+class _SchemaEditor(AsyncpgSchemaEditor):
+    def _get_fk_field_definition(self, model: type[Model], key_field_name: str) -> str:
+        """Tortoise's migrations ignore `db_constraint=False`. And an import needs to defer its checks."""
+        definition = super()._get_fk_field_definition(model, key_field_name)
+        relation: Any = model._meta.fields_map[key_field_name].reference
+        return f"{definition} DEFERRABLE" if relation.db_constraint else definition.partition(" REFERENCES ")[0]
+
+
+class _Executor(MigrationExecutor):
+    def _schema_editor(self, atomic: bool = True, collect_sql: bool = False) -> _SchemaEditor:
+        return _SchemaEditor(self.connection, atomic=atomic, collect_sql=collect_sql)
+
+
 async def migrate_in(transaction: BaseDBAsyncClient, apps: dict[str, Any]) -> None:
     """The public `migrate` opens connections of its own, so it cannot run under a lock that we hold."""
-    executor = MigrationExecutor(transaction, apps)
+    executor = _Executor(transaction, apps)
     # Tortoise reads its own table before making it, and that error would end the transaction.
-    await executor.recorder.ensure_schema(AsyncpgSchemaEditor(transaction, atomic=False))
+    await executor.recorder.ensure_schema(_SchemaEditor(transaction, atomic=False))
     await executor.migrate()

@@ -4,7 +4,7 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.records.imports import Tally
+from wakeboard.models.records.imports import ImportCounts
 from wakeboard.models.transfer import importing
 from wakeboard.models.transfer.exporting import ExportPage, export_page
 from wakeboard.schema.context import Info
@@ -20,7 +20,7 @@ class ExportPageType:
     cursor: str | None = plain("Pass it as `after` for the next part. Null after the last.")
 
 
-@shows(Tally)
+@shows(ImportCounts)
 class ImportTallyType:
     """What an import added, or in a dry run would add, and what it left out."""
 
@@ -74,7 +74,7 @@ class ImportProgress:
     """How far an import has come."""
 
     applied: int = plain("Records dealt with so far.")
-    tally: Tally | None = holding(ImportTallyType | None, "Null until it is over. Until then, ask again.")
+    tally: ImportCounts | None = holding(ImportTallyType | None, "Null until it is over. Until then, ask again.")
 
 
 @payload

@@ -8,7 +8,7 @@ from wakeboard.models.storage.columns import Column, table
 from wakeboard.models.storage.rows import Row
 
 
-class Tally(msgspec.Struct):
+class ImportCounts(msgspec.Struct):
     """What an import added, and what it left out."""
 
     agents: int = 0
@@ -25,7 +25,7 @@ class Tally(msgspec.Struct):
 
 
 class Result(msgspec.Struct, frozen=True):
-    tally: Tally | None = None
+    tally: ImportCounts | None = None
     refusal: str | None = None
 
 
@@ -38,7 +38,7 @@ class Import(Row, frozen=True):
     created_at: datetime
 
     @property
-    def tally(self) -> Tally | None:
+    def tally(self) -> ImportCounts | None:
         return self.result.tally if self.result else None
 
 

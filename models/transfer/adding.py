@@ -15,7 +15,7 @@ from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.records.card import Card, CardStatus
-from wakeboard.models.records.imports import Tally
+from wakeboard.models.records.imports import ImportCounts
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.saving import save
@@ -62,7 +62,7 @@ async def _add_batch(job: Job, board_id: str, batch: list[Staged[NewCard]], link
             raise bad_line(line, refusal) from None
         links.add(line, card.id, card.blockers, card.parent_id)
     await _require_same_cards(job, retitled)
-    uow.put(replace(uow.board(board_id), digest=digest))  # What was done elsewhere is no news to the owner.
+    uow.put(replace(uow.board(board_id), digest=digest))  # The owner gets no digest of imported cards.
     await save(job.connection, uow)
     job.tally.events += len(uow.events())
 
@@ -80,7 +80,7 @@ def _known(uow: UnitOfWork, board_id: str, refs: set[str], staged: Mapping[str, 
     return known
 
 
-def _add(uow: UnitOfWork, card: Card, new: NewCard, known: Mapping[str, tuple[str, bool]], tally: Tally) -> Card:
+def _add(uow: UnitOfWork, card: Card, new: NewCard, known: Mapping[str, tuple[str, bool]], tally: ImportCounts) -> Card:
     unknown = [ref for ref in (*new.blocked_by, new.parent) if ref and ref not in known]
     if unknown and not new.foreign:
         raise InvalidInput(f"No card in the file or on the board has the key {text.quoted(unknown[0])}.", "records")
@@ -123,7 +123,7 @@ def _add(uow: UnitOfWork, card: Card, new: NewCard, known: Mapping[str, tuple[st
     return card
 
 
-def _assignee(uow: UnitOfWork, new: NewCard, tally: Tally) -> str | None:
+def _assignee(uow: UnitOfWork, new: NewCard, tally: ImportCounts) -> str | None:
     if not new.assignee:
         return None
     if new.foreign and find_member(uow, uow.caller.organization_id, new.assignee) is None:
@@ -133,7 +133,7 @@ def _assignee(uow: UnitOfWork, new: NewCard, tally: Tally) -> str | None:
 
 
 async def _require_same_cards(job: Job, retitled: list[tuple[int, NewCard, Card]]) -> None:
-    """Two files may both number their rows from 1. The second must not pass for a repeat of the first."""
+    """Two files may both number their rows from 1. The second must not be mistaken for a repeat of the first."""
     creations = [EVENTS_AFTER(card.board_id, card.number - 1, 1) for _, _, card in retitled]
     found = await load(job.connection, creations)
     for (line, new, card), query in zip(retitled, creations, strict=True):

@@ -1,4 +1,4 @@
-"""What can be told of a line by itself, so that most mistakes are refused while the file is still being sent."""
+"""The checks that need only one line, so that most mistakes are refused while the file is still being sent."""
 
 import re
 from datetime import datetime
@@ -25,7 +25,7 @@ from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.schedules import timing
 from wakeboard.models.stages.ranges import check_allowances, check_range
 from wakeboard.models.transfer.format import EXPORTED, FORMAT
-from wakeboard.models.transfer.lines import FileLine, Header, NewCard, bad_line, session_at_rest
+from wakeboard.models.transfer.lines import FileLine, Header, NewCard, bad_line, session_without_run_state
 
 ID = re.compile(r"(agt|brd|crd|bcm|ses|dep)_[0-9a-z]{26}")
 _PREFIXES = {"agent": "agt", "board": "brd", "card": "crd", "comment": "bcm", "session": "ses", "schedule": "dep"}
@@ -34,7 +34,7 @@ _decode = msgspec.json.Decoder(FileLine).decode
 
 
 def read_line(number: int, source: str, now: datetime) -> tuple[str, Any, str]:
-    """Its kind, its record, and the record's JSON in our own spelling."""
+    """Returns the line's kind, its record, and that record encoded again as JSON."""
     try:
         line = _decode(source)
         kinds = [kind for kind in FileLine.__struct_fields__ if getattr(line, kind) is not None]
@@ -43,10 +43,10 @@ def read_line(number: int, source: str, now: datetime) -> tuple[str, Any, str]:
         record = getattr(line, kinds[0])
         if kinds[0] in EXPORTED:
             record = msgspec.convert(record, EXPORTED[kinds[0]][0], from_attributes=True)
-        spelled = msgspec.json.encode(record).decode()
+        encoded = msgspec.json.encode(record).decode()
     except (ValueError, RecursionError) as error:
         raise bad_line(number, f"This is not a record: {text.make_storable(str(error), 300)}.") from None
-    if "\\u0000" in spelled and _NUL.search(spelled):
+    if "\\u0000" in encoded and _NUL.search(encoded):
         raise bad_line(number, "It holds a NUL. Remove it.")
     try:
         if kinds[0] in _PREFIXES:
@@ -54,7 +54,7 @@ def read_line(number: int, source: str, now: datetime) -> tuple[str, Any, str]:
         _check(record, now)
     except Refusal as refusal:
         raise bad_line(number, refusal) from None
-    return kinds[0], record, spelled
+    return kinds[0], record, encoded
 
 
 def _check(record: object, now: datetime) -> None:
@@ -143,7 +143,10 @@ def _check_state(card: Card) -> None:
 def _check_session(session: Session, now: datetime) -> None:
     ended = not session.live and session.status not in (SessionStatus.QUEUED, SessionStatus.RUNNING)
     _require(ended, "An exported session has ended.")
-    _require(session == session_at_rest(session, now), "An exported session has no token, lease, message or result.")
+    _require(
+        session == session_without_run_state(session, now),
+        "An exported session has no token, lease, message or result.",
+    )
     for relative in (session.root_id, session.parent_id or session.root_id):
         _check_id(relative, "ses")
     check_range("tokens", session.tokens, 0, MOST_USAGE)
@@ -159,7 +162,7 @@ def _check_id(value: str, prefix: str) -> None:
 
 
 def _check_counts(*counts: int) -> None:
-    """With room to go on counting, below the largest number that the API can show."""
+    """The limit leaves room for a count to grow before it passes the API's largest integer."""
     _require(all(0 <= count < 2**30 for count in counts), "A count is negative, or too large to be true.")
 
 

@@ -1,8 +1,8 @@
-"""An organization as lines, a page at a time. Writes go on meanwhile, and each board still comes out as of one moment.
+"""An organization as lines, a page at a time. Writes continue meanwhile, yet each board is a consistent snapshot.
 
-A board is read in the order of its history, and each card comes with its newest event. One that changes afterwards
-comes again with the event of that change, and its last line counts. The page that reaches the end of the history
-also holds the board itself.
+A board is read in the order of its history, and each card is written after its newest event. A card that changes later
+is written again after the event of that change, and an import uses its last line. The board's own line is in the page
+that reaches the end of its history.
 """
 
 from collections.abc import Awaitable, Callable
@@ -29,13 +29,18 @@ from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.format import EXPORTED, FORMAT
-from wakeboard.models.transfer.lines import Header, board_at_rest, card_at_rest, session_at_rest
+from wakeboard.models.transfer.lines import (
+    Header,
+    board_without_run_state,
+    card_without_run_state,
+    session_without_run_state,
+)
 
 PAGE = 1_000
 _PAGE_BYTES = 4_000_000
-_MOST_READS = 100
+_MAX_READS = 100
 # Agents, sessions and schedules can each hold a long text, and notes a shorter one.
-_FEW = 200
+_SMALL_PAGE = 200
 
 _HISTORY = f"""
 SELECT entry FROM (
@@ -49,14 +54,14 @@ SELECT entry FROM (
           FROM events WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
 ) sized WHERE coalesce(earlier, 0) < {_PAGE_BYTES}"""
 _NEXT_BOARD = "SELECT * FROM boards WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT 1"
-_NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_FEW}"
-# By agent, since one with no seat spends too. Every agent has a board's row, and its charges follow that.
+_NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_SMALL_PAGE}"
+# Read by agent, since an agent that works on no board has charges too. They follow the agent's own board in the file.
 _CHARGES = f"""SELECT * FROM charges WHERE agent_id = $1 AND day >= $2 AND (day > $2 OR id > $3)
                ORDER BY day, id LIMIT {PAGE}"""
-_SESSIONS = f"SELECT * FROM sessions WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_FEW}"
-_AGENTS = f"SELECT * FROM agents WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_FEW}"
+_SESSIONS = f"SELECT * FROM sessions WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_SMALL_PAGE}"
+_AGENTS = f"SELECT * FROM agents WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_SMALL_PAGE}"
 _SCHEDULES = f"""SELECT * FROM schedules WHERE organization_id = $1 AND id > $2 AND deleted_at IS NULL
-                 ORDER BY id LIMIT {_FEW}"""
+                 ORDER BY id LIMIT {_SMALL_PAGE}"""
 
 
 class ExportPage(NamedTuple):
@@ -65,7 +70,7 @@ class ExportPage(NamedTuple):
     cursor: str | None
 
 
-class _Place(NamedTuple):
+class _Position(NamedTuple):
     section: str
     board_id: str = ""
     number: int = 0
@@ -85,18 +90,18 @@ class _Found(Row, frozen=True):
 async def export_page(store: Store, caller: Caller, *, after: str | None = None) -> ExportPage:
     caller.require(Scope.AGENTS_READ)
     scope = f"{caller.organization_id}:export"
-    start = _Place("next_board") if after is None else _Place(*read_cursor(after, scope, str, str, int, str))
+    start = _Position("next_board") if after is None else _Position(*read_cursor(after, scope, str, str, int, str))
     page = _Page(caller, store.now())
     if after is None:
         page.add("wakeboard", Header(FORMAT, store.now(), reads_content(caller)))
-    place = await store.read.on_indexes(lambda select: page.fill(select, start))
+    position = await store.read.on_indexes(lambda select: page.fill(select, start))
     for board_id, count in page.notes_shown.items():
         await account_for(store, caller, AuditAction.NOTES_READ, board_id, (), f"{count} exported")
-    return ExportPage(page.text.decode(), place and make_cursor(scope, *place))
+    return ExportPage(page.text.decode(), position and make_cursor(scope, *position))
 
 
 class _Page:
-    """Each section adds some lines, and returns the place from which to go on."""
+    """Each section adds some lines, and returns the position to continue from."""
 
     def __init__(self, caller: Caller, now: datetime) -> None:
         self.text = bytearray()
@@ -114,95 +119,99 @@ class _Page:
         self.text += b"\n"
         self._lines += 1
 
-    async def fill(self, select: Select, place: _Place) -> _Place | None:
-        sections: dict[str, Callable[[Select, _Place], Awaitable[_Place | None]]] = {
+    async def fill(self, select: Select, position: _Position) -> _Position | None:
+        sections: dict[str, Callable[[Select, _Position], Awaitable[_Position | None]]] = {
             "next_board": self._next_board,
             "history": self._history,
             "notes": self._notes,
             "charges": self._charges,
-            # Last, so that they include whatever a board names.
+            # These come last, so that they include everything that a board refers to.
             "sessions": self._sessions,
             "agents": self._agents,
             "schedules": self._schedules,
         }
-        if place.board_id:
-            found = await select(Board, "SELECT * FROM boards WHERE id = $1", place.board_id)
+        if position.board_id:
+            found = await select(Board, "SELECT * FROM boards WHERE id = $1", position.board_id)
             if not found or found[0].organization_id != self._caller.organization_id:
                 raise bad_cursor()
             self._board = found[0]
-        if place.section not in sections:
+        if position.section not in sections:
             raise bad_cursor()
-        for _ in range(_MOST_READS):
-            following = await sections[place.section](select, place)
+        for _ in range(_MAX_READS):
+            following = await sections[position.section](select, position)
             if following is None or self._lines >= PAGE or len(self.text) >= _PAGE_BYTES // 2:
                 return following
-            place = following
-        return place
+            position = following
+        return position
 
-    async def _next_board(self, select: Select, place: _Place) -> _Place:
-        boards = await select(Board, _NEXT_BOARD, self._caller.organization_id, place.board_id)
+    async def _next_board(self, select: Select, position: _Position) -> _Position:
+        boards = await select(Board, _NEXT_BOARD, self._caller.organization_id, position.board_id)
         if not boards:
-            return _Place("sessions")
+            return _Position("sessions")
         (self._board,) = boards
-        return _Place("history", self._board.id)
+        return _Position("history", self._board.id)
 
-    async def _history(self, select: Select, place: _Place) -> _Place:
+    async def _history(self, select: Select, position: _Position) -> _Position:
         board = self._board
         if board is None:
             raise bad_cursor()
-        found = await select(_Found, _HISTORY, board.id, place.number, PAGE) if board.last_event else []
+        found = await select(_Found, _HISTORY, board.id, position.number, PAGE) if board.last_event else []
         entries = [row.entry for row in found]
         for entry in entries:
             self.add("event", entry.event)
             if entry.comment:
                 self.add("comment", entry.comment)
             if entry.card:
-                self.add("card", card_at_rest(entry.card))
+                self.add("card", card_without_run_state(entry.card))
         if entries and entries[-1].event.number < board.last_event:
-            return place._replace(number=entries[-1].event.number)
-        self.add("board", board_at_rest(board))
-        return _Place("notes", board.id)
+            return position._replace(number=entries[-1].event.number)
+        self.add("board", board_without_run_state(board))
+        return _Position("notes", board.id)
 
-    async def _notes(self, select: Select, place: _Place) -> _Place:
-        notes = await select(Note, _NOTES, place.board_id, place.number) if reads_content(self._caller) else []
+    async def _notes(self, select: Select, position: _Position) -> _Position:
+        notes = await select(Note, _NOTES, position.board_id, position.number) if reads_content(self._caller) else []
         for note in notes:
             self.add("note", replace(note, digest=""))
-            self.notes_shown[place.board_id] = self.notes_shown.get(place.board_id, 0) + 1
-        return place._replace(number=notes[-1].number) if len(notes) == _FEW else _Place("charges", place.board_id)
+            self.notes_shown[position.board_id] = self.notes_shown.get(position.board_id, 0) + 1
+        return (
+            position._replace(number=notes[-1].number)
+            if len(notes) == _SMALL_PAGE
+            else _Position("charges", position.board_id)
+        )
 
-    async def _charges(self, select: Select, place: _Place) -> _Place:
+    async def _charges(self, select: Select, position: _Position) -> _Position:
         if self._board is None:
             raise bad_cursor()
         try:
-            day = date.fromordinal(place.number or 1)
+            day = date.fromordinal(position.number or 1)
         except (ValueError, OverflowError):
             raise bad_cursor() from None
-        charges = await select(Charge, _CHARGES, self._board.owner_id, day, place.key)
+        charges = await select(Charge, _CHARGES, self._board.owner_id, day, position.key)
         for charge in charges:
             self.add("charge", charge)
         if len(charges) == PAGE:
-            return place._replace(number=charges[-1].day.toordinal(), key=charges[-1].id)
-        return _Place("next_board", place.board_id)
+            return position._replace(number=charges[-1].day.toordinal(), key=charges[-1].id)
+        return _Position("next_board", position.board_id)
 
-    async def _sessions(self, select: Select, place: _Place) -> _Place:
-        sessions = await select(Session, _SESSIONS, self._caller.organization_id, place.key)
+    async def _sessions(self, select: Select, position: _Position) -> _Position:
+        sessions = await select(Session, _SESSIONS, self._caller.organization_id, position.key)
         for session in sessions:
             # Erasure needs the subject to find the notes, so a file without notes need not name anyone.
             subject = session.subject if reads_content(self._caller) else None
-            self.add("session", replace(session_at_rest(session, self._now), subject=subject))
-        return place._replace(key=sessions[-1].id) if len(sessions) == _FEW else _Place("agents")
+            self.add("session", replace(session_without_run_state(session, self._now), subject=subject))
+        return position._replace(key=sessions[-1].id) if len(sessions) == _SMALL_PAGE else _Position("agents")
 
-    async def _agents(self, select: Select, place: _Place) -> _Place:
-        agents = await select(Agent, _AGENTS, self._caller.organization_id, place.key)
+    async def _agents(self, select: Select, position: _Position) -> _Position:
+        agents = await select(Agent, _AGENTS, self._caller.organization_id, position.key)
         for agent in agents:
             self.add("agent", agent)
-        return place._replace(key=agents[-1].id) if len(agents) == _FEW else _Place("schedules")
+        return position._replace(key=agents[-1].id) if len(agents) == _SMALL_PAGE else _Position("schedules")
 
-    async def _schedules(self, select: Select, place: _Place) -> _Place | None:
-        schedules = await select(Schedule, _SCHEDULES, self._caller.organization_id, place.key)
+    async def _schedules(self, select: Select, position: _Position) -> _Position | None:
+        schedules = await select(Schedule, _SCHEDULES, self._caller.organization_id, position.key)
         for schedule in schedules:
             self.add("schedule", schedule)
-        if len(schedules) == _FEW:
-            return place._replace(key=schedules[-1].id)
+        if len(schedules) == _SMALL_PAGE:
+            return position._replace(key=schedules[-1].id)
         self.add("end", True)
         return None

@@ -13,24 +13,27 @@ from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import bad_line
 from wakeboard.models.transfer.staging import Staged
 
-# The prefix, and the characters by which ids sort by age.
-_KEPT = 4 + 11
+# A new id keeps its prefix, and the characters that make ids sort by age.
+_UNCHANGED_LENGTH = 4 + 11
 
 
 def renaming(organization_id: str) -> Callable[[str], str]:
-    """Rewrites each id in a text, the same way every time. A board and its owner go on sharing their characters."""
+    """Rewrites each id in a text, the same way every time. A board's id still matches its owner's."""
 
     @lru_cache(maxsize=4096)
     def renamed(old: str) -> str:
-        return old[:_KEPT] + hashlib.sha256((organization_id + old[3:]).encode()).hexdigest()[: len(old) - _KEPT]
+        return (
+            old[:_UNCHANGED_LENGTH]
+            + hashlib.sha256((organization_id + old[3:]).encode()).hexdigest()[: len(old) - _UNCHANGED_LENGTH]
+        )
 
     return lambda text: ID.sub(lambda match: renamed(match[0]), text)
 
 
-async def settle_ids(job: Job, agents: list[Staged[Agent]], present: list[Agent]) -> bool:
-    """Sets how the staged records are read. Returns whether the organization has them already.
+async def choose_ids(job: Job, agents: list[Staged[Agent]], present: list[Agent]) -> bool:
+    """Decides whether the staged records keep their ids. Returns whether the organization has them already.
 
-    Ids are unique across an installation, so only its sole organization can be trusted to choose its own.
+    Ids are unique across an installation, so a file's own ids are kept only if there is no other organization.
     """
     rename, ids = renaming(job.caller.organization_id), {agent.id for agent in present}
     if any(agent.id in ids for _, agent in agents):

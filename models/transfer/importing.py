@@ -1,7 +1,7 @@
 """An import is sent in pieces, and then applied in one transaction: nobody sees, or is woken by, a part of it.
 
 It is too big for the write path, so it takes the same locks itself. It can also outlast a request, so it runs as a
-task, and the caller asks again until it is over. If its server dies, the next ask starts it afresh.
+task, and the caller polls until it is over. If its server dies, the next poll starts it again.
 """
 
 import asyncio
@@ -70,7 +70,7 @@ async def finish_import(
         if import_id not in _running and len(_running) < _AT_ONCE:
             _running[import_id] = asyncio.create_task(_run(store, caller, import_id, board, bool(dry_run)))
             _running[import_id].add_done_callback(lambda _: _running.pop(import_id))
-        # Without a task of its own here, it waits for room.
+        # It has no task if too many imports are running, and the caller then polls again.
         task = _running.get(import_id)
         await (asyncio.wait([task], timeout=WAIT_SECONDS) if task else asyncio.sleep(WAIT_SECONDS))
     state = await _state(store, import_id)
@@ -85,7 +85,7 @@ async def discard_import(store: Store, caller: Caller, *, key: str) -> bool:
 
 
 async def forget_old_imports(store: Store) -> None:
-    """What a caller sent and never finished may hold content, which must not stay for ever."""
+    """An unfinished import may hold users' content, which must not be stored for ever."""
     old = Import.model.filter(created_at__lt=store.now() - KEPT_FOR).limit(10)
     for found in await fetch(store.read.select, Import, old):
         await _forget(store, found.id)
@@ -115,7 +115,7 @@ async def _transaction(store: Store) -> AsyncIterator[Connection]:
 
 
 async def _claim(connection: Connection, import_id: str) -> bool:
-    """Not a lock on its row, where progress is written from outside the transaction."""
+    """An advisory lock, since progress is written to the import's row from outside the transaction."""
     return bool(await connection.fetchval("SELECT pg_try_advisory_xact_lock(hashtextextended($1, 0))", import_id))
 
 
@@ -135,11 +135,11 @@ async def _run(store: Store, caller: Caller, import_id: str, board: str | None, 
         applied += more
         await store.database.pool.execute("UPDATE imports SET applied = $2 WHERE id = $1", import_id, applied)
 
-    with suppress(Unavailable):  # The caller's next ask starts it again.
+    with suppress(Unavailable):  # The caller's next poll starts it again.
         async with _transaction(store) as connection:
             is_open = "SELECT result IS NULL FROM imports WHERE id = $1"
             if not await _claim(connection, import_id):
-                await asyncio.sleep(WAIT_SECONDS)  # Another server is at it, and the caller would ask again at once.
+                await asyncio.sleep(WAIT_SECONDS)  # Another server is applying it. This slows the polling.
                 return
             if not await connection.fetchval(is_open, import_id):
                 return

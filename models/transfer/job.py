@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
 
 from wakeboard.models.records.caller import Caller
-from wakeboard.models.records.imports import Tally
+from wakeboard.models.records.imports import ImportCounts
 from wakeboard.models.storage.database import Connection
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.staging import Staging
@@ -15,6 +15,6 @@ class Job:
     caller: Caller
     connection: Connection
     staging: Staging
-    tally: Tally = field(default_factory=Tally)
-    # Those whose subscribers, and the clock, must hear of it once it has committed.
+    tally: ImportCounts = field(default_factory=ImportCounts)
+    # The boards that changed. Their subscribers and the clock are notified after the commit.
     boards: list[str] = field(default_factory=list)

@@ -63,23 +63,23 @@ def bad_line(line: int, problem: object) -> InvalidInput:
     return InvalidInput(f"Line {line}: {problem}", "records")
 
 
-def card_at_rest(card: Card) -> Card:
-    """No run comes along, so nothing may wait for one to end."""
+def card_without_run_state(card: Card) -> Card:
+    """Running sessions are not exported, so the card must not wait for one to end."""
     card = replace(card, session_id=None, runs={}, stopping={}, claim_deferred=False)
     if card.status is CardStatus.TODO:
         card = without_wake(card)
     return replace(card, ready=is_ready(card), in_flight=is_in_flight(card))
 
 
-def session_at_rest(session: Session, now: datetime) -> Session:
-    """The record of a run, which is over and has neither its content nor anything that would let it go on."""
+def session_without_run_state(session: Session, now: datetime) -> Session:
+    """The session as ended, without its message and result, and without the token and lease that would let it run."""
     if session.live:
         session = replace(session, status=SessionStatus.CANCELLED, stop_reason="exported", ended_at=now)
     session = replace(session, message=None, result=None, later_card_id=None, held_cards=())
     return replace(session, started_by=None, attempt=None, token_hash=None, lease_until=None)
 
 
-def board_at_rest(board: Board) -> Board:
+def board_without_run_state(board: Board) -> Board:
     gating = board.gating and replace(board.gating, open_reviews={}, counts=replace(board.gating.counts, woken=0))
     digest = Digest(due_at=board.digest.due_at, stamping_through=board.digest.stamping_through)
     return replace(board, gating=gating, digest=digest, sweep_at=None)

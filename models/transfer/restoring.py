@@ -28,9 +28,9 @@ from wakeboard.models.stages.transitions import counted_as
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.storage.saving import insert
-from wakeboard.models.transfer.identity import require_nothing_new, settle_ids
+from wakeboard.models.transfer.identity import choose_ids, require_nothing_new
 from wakeboard.models.transfer.job import Job
-from wakeboard.models.transfer.lines import bad_line, board_at_rest, card_at_rest
+from wakeboard.models.transfer.lines import bad_line, board_without_run_state, card_without_run_state
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
 
@@ -46,24 +46,24 @@ async def restore(job: Job, digest_secret: str) -> None:
         raise InvalidInput("The export lacks its first or its last line, so it was cut short. Export again.", "records")
     await job.connection.execute("SELECT FROM organizations WHERE id = $1 FOR NO KEY UPDATE", organization_id)
     (present,) = (await load(job.connection, [EVERY_AGENT(organization_id)])).values()
-    if await settle_ids(job, await job.staging.all("agent", Agent, counted=False), present):
+    if await choose_ids(job, await job.staging.all("agent", Agent, counted=False), present):
         await require_nothing_new(job, present)
         return
     # Boards and agents are stored last, since their counts come from the records that point at them.
     await job.connection.execute("SET CONSTRAINTS ALL DEFERRED")
-    restoring = _Restoring(job)
-    await restoring.read_team(present)
-    await restoring.cards()
-    await restoring.comments()
-    await restoring.events()
-    await restoring.notes(digest_secret)
-    await restoring.charges()
-    await restoring.sessions()
-    await restoring.store_team()
+    restorer = _Restorer(job)
+    await restorer.read_team(present)
+    await restorer.cards()
+    await restorer.comments()
+    await restorer.events()
+    await restorer.notes(digest_secret)
+    await restorer.charges()
+    await restorer.sessions()
+    await restorer.store_team()
     await job.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
-class _Restoring:
+class _Restorer:
     """Only the team is held in memory: agents, their boards and their schedules."""
 
     def __init__(self, job: Job) -> None:
@@ -75,7 +75,7 @@ class _Restoring:
         self._agents: dict[str, Agent] = {}
         self._live: dict[str, Agent] = {}
         self._boards: dict[str, Board] = {}
-        # With those of agents that were hired during the export, which have no line.
+        # Includes the boards of agents that were created during the export, which have no line of their own.
         self._every_board: set[str] = set()
         self._schedules: dict[str, Schedule] = {}
         # Worked out from the records, by board.
@@ -109,7 +109,7 @@ class _Restoring:
         for line, board in await self._staging.all("board", Board):
             if board.owner_id not in self._agents or board.id != board_of(board.owner_id):
                 raise bad_line(line, "The board's owner is not in the file.")
-            self._boards[board.id], self._lines[board.id] = board_at_rest(board), line
+            self._boards[board.id], self._lines[board.id] = board_without_run_state(board), line
         for line, schedule in await self._staging.all("schedule", Schedule):
             if self._live.get(schedule.agent) is not self._agents.get(schedule.agent_id, False):
                 raise bad_line(line, "The schedule's agent is not in the file.")
@@ -156,7 +156,7 @@ class _Restoring:
         if card.assignee and card.assignee not in self._live and card.status is not CardStatus.DONE:
             card = replace(card, assignee=None, deleted_assignee=card.assignee)
             self._job.tally.unknown_assignees += 1
-        card = card_at_rest(replace(card, organization_id=self._organization_id))
+        card = card_without_run_state(replace(card, organization_id=self._organization_id))
         self._counts[board.id] = counted(self._counts.get(board.id, Counts()), card, 1)
         self._uncreated[board.id] += 1
         if card.gate:
@@ -218,7 +218,7 @@ class _Restoring:
     async def charges(self) -> None:
         async for batch in self._staging.batches("charge", Charge):
             for line, charge in batch:
-                self._require_payers(line, charge)
+                self._require_agents_and_board(line, charge)
             await self._insert(batch, [replace(each, id=f"{each.session_id}:{each.day}") for _, each in batch])
 
     async def sessions(self) -> None:
@@ -228,12 +228,12 @@ class _Restoring:
             cards = {card_id for card_id, card in found.items() if card["board_id"] in self._boards}
             sessions = []
             for line, session in batch:
-                self._require_payers(line, session)
+                self._require_agents_and_board(line, session)
                 card_id = session.card_id if session.card_id in cards else None
                 sessions.append(replace(session, organization_id=self._organization_id, card_id=card_id))
             await self._insert(batch, sessions)
 
-    def _require_payers(self, line: int, record: Charge | Session) -> None:
+    def _require_agents_and_board(self, line: int, record: Charge | Session) -> None:
         if not {record.agent_id, record.root_agent_id} <= self._agents.keys():
             raise bad_line(line, "The record's agent is not in the file.")
         if record.board_id is not None and record.board_id not in self._every_board:

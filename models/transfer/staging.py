@@ -87,7 +87,7 @@ class Staging:
         return [staged async for batch in self.batches(kind, record, counted=counted) for staged in batch]
 
     async def statuses(self, keys: Collection[str]) -> dict[str, str]:
-        """Those of the new cards with these keys."""
+        """The statuses of the new cards that have these keys."""
         ids = {f"{self._import_id}/key/{_hashed(key)}": key for key in keys}
         rows = await self.connection.fetch("SELECT id, data FROM staged_records WHERE id = ANY($1)", list(ids))
         return {ids[row["id"]]: row["data"] for row in rows}

@@ -23,7 +23,10 @@ def modules_loaded_by(*arguments):
 
 def test_help_imports_no_command():
     loaded = modules_loaded_by("--help")
-    assert {name for name in loaded if name.startswith("wakeboard.cli.")} == {"wakeboard.cli.lazy"}
+    assert {name for name in loaded if name.startswith("wakeboard.cli.")} == {
+        "wakeboard.cli.lazy",
+        "wakeboard.cli.typer_internals",
+    }
     assert not loaded & {"pydantic", "wakeboard.client", *SERVER_LIBRARIES}
 
 

@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer import completion
 
 from tests.support.servers import environment
+from wakeboard.cli.typer_internals import fix_zsh_completion
 
 
 @pytest.fixture
@@ -52,3 +54,10 @@ def test_zsh_from_the_first_tab(installed_in):
             shell.kill()
             os.close(ours)
             os.close(theirs)
+
+
+def test_typers_private_zsh_script_is_still_where_we_patch_it():
+    before = completion.get_completion_script(prog_name="wakeboard", complete_var="_X", shell="zsh")
+    fix_zsh_completion()
+    after = completion.get_completion_script(prog_name="wakeboard", complete_var="_X", shell="zsh")
+    assert after.removeprefix(before).strip().startswith("if [[ $funcstack[1] == _wakeboard ]]")

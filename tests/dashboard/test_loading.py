@@ -25,7 +25,7 @@ async def test_the_first_cards_need_one_query_and_no_other_views_code(browsers, 
 async def test_the_page_names_its_modules_and_an_unchanged_file_is_not_sent_again(team):
     async with team.http() as http:
         modules = re.findall(r'modulepreload" href="static/([^"]+)', (await http.get("/")).text)
-        assert {"contract/store.js", "parts/bits.js", "views/board.js"} <= set(modules)
+        assert {"contract/store.js", "parts/components.js", "views/board.js"} <= set(modules)
         assert "views/insight.js" not in modules
         tag = (await http.get("/static/styles.css")).headers["etag"]
         assert (await http.get("/static/styles.css", headers={"If-None-Match": tag})).status_code == 304

@@ -50,6 +50,11 @@ async def test_every_request_needs_a_token(org, token):
         assert (response.status_code, response.headers["www-authenticate"]) == (401, "Bearer")
 
 
+async def test_a_client_that_accepts_only_json_can_call_a_tool(lead):
+    response = await lead.post(message("tools/call", name="list_agents"), Accept="application/json")
+    assert response.json()["result"]["isError"] is False
+
+
 async def test_any_host_name_is_served(lead):
     response = await lead.post(message("tools/list"), Host="board.example.com")
     assert response.json()["result"]["tools"]

@@ -13,7 +13,7 @@ from wakeboard.models.refusals import SessionEnded, StillStopping
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import cancel_session, create_session, heartbeat
-from wakeboard.models.transfer.lines import card_at_rest
+from wakeboard.models.transfer.lines import card_without_run_state
 
 
 async def cancel(world, run):
@@ -151,4 +151,4 @@ async def test_a_transferred_card_waits_for_no_run(world):
     card = await world.create(assignee="ann")
     await cancel(world, await world.wake(card))
     card = await world.card(card)
-    assert (len(card.stopping), card_at_rest(card).stopping) == (1, {})
+    assert (len(card.stopping), card_without_run_state(card).stopping) == (1, {})

@@ -16,7 +16,7 @@ from tests.support import eventually, servers
 from tests.support.calls import must
 from tests.support.open_files import needs_open_files
 from wakeboard.server.connections import MOST_UNREAD, UNREAD_SECONDS, Connections
-from wakeboard.server.listening import make_room_for
+from wakeboard.server.listening import fit_to_file_limit
 
 UPGRADE = (
     b"GET /graphql HTTP/1.1\r\nhost: here\r\nconnection: upgrade\r\nupgrade: websocket\r\nsec-websocket-version: 13\r\n"
@@ -37,7 +37,7 @@ def dial():
             opened.sendall(data)
         return opened
 
-    make_room_for(11_000)
+    fit_to_file_limit(11_000)
     with ExitStack() as stack:
         yield dial
 

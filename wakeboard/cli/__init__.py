@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from wakeboard.cli.lazy import lazy_group
+from wakeboard.cli.typer_internals import fix_zsh_completion
 from wakeboard.errors import UserError
 
 # Each command's module, and its line in `wakeboard --help`.
@@ -63,7 +64,7 @@ def _root(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A card may hold what the terminal's encoding lacks.
-    _fix_zsh_script()
+    fix_zsh_completion()
     try:
         app(prog_name="wakeboard")
     except* UserError as errors:
@@ -72,15 +73,8 @@ def main() -> None:
         _fail(_describe(_first(errors)))
 
 
-def _fix_zsh_script() -> None:
-    """zsh loads the installed file at the first Tab, and Typer's only defines a function then, completing nothing."""
-    scripts = getattr(sys.modules.get("typer._completion_shared"), "_completion_scripts", {})
-    if "zsh" in scripts:
-        scripts["zsh"] += "if [[ $funcstack[1] == _%(prog_name)s ]]; then %(complete_func)s; fi\n"
-
-
 def _first(error: BaseException) -> BaseException:
-    """Task groups wrap what their tasks raise."""
+    """The first exception inside a group, since task groups wrap what their tasks raise."""
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 

@@ -32,10 +32,10 @@ from wakeboard.cli.options import (
     time_option,
 )
 from wakeboard.cli.output import Cell, Listing, print_json, print_json_list, print_list, remark, report, say
-from wakeboard.cli.server import board_ref, connect, find_agent, find_board, find_card, granted, report_change
+from wakeboard.cli.server import board_ref, connect, find_agent, find_board, find_card, report_change, unless_refused
 from wakeboard.cli.times import read_period, read_time
 from wakeboard.cli.views.boards import flags, print_columns, print_heading, print_stats
-from wakeboard.cli.views.cards import standing
+from wakeboard.cli.views.cards import status_sentence
 from wakeboard.cli.views.events import print_events
 from wakeboard.client import Board, Card
 from wakeboard.client.text import one_line
@@ -48,7 +48,7 @@ KINDS = (
     *("created", "moved", "assigned", "edited", "commented", "woken", "reported"),
     *("session-changed", "board-changed", "gate-attempted"),
 )
-# Typer gives words, which `any_of` has checked against the API's own.
+# Typer gives plain strings. `any_of` has already checked them against the API's enums.
 Words = list[Any] | None
 Statuses = Annotated[list[str] | None, any_of(STATUSES, "Only these")]
 Kinds = Annotated[list[str] | None, any_of(KINDS, "Only these events")]
@@ -73,7 +73,7 @@ def create(owner: AgentName, as_json: AsJson = False, data: DataDir = None) -> N
     """Open an agent's board, unless it is open already."""
     with connect(data, as_json) as client:
         agent = find_agent(client, owner)
-        board = granted(client.board.ensure(agent.id))
+        board = unless_refused(client.board.ensure(agent.id))
     report(board, as_json, f"{agent.name}'s board is {board.id}.")
     if not (agent.ceo or agent.board):
         remark("Nobody sits at it yet. To seat its owner and roster, use `wakeboard team edit NAME --board`.")
@@ -179,9 +179,11 @@ def add(
             parent_id=parent and parent.strip().lower(),
             metadata=json_object(metadata),
         )
-        made = granted(result)
+        made = unless_refused(result)
 
-    sentence = standing(made.card) if made.created else f"That key already has a card. {standing(made.card)}"
+    sentence = (
+        status_sentence(made.card) if made.created else f"That key already has a card. {status_sentence(made.card)}"
+    )
     report(msgspec.to_builtins(made.card) | {"created": made.created}, as_json, sentence)
 
 
@@ -284,7 +286,7 @@ def stats(
 ) -> None:
     """Show throughput, cycle time and spend."""
 
-    # The figures are kept by UTC day, so a date must mean that day and not touch its neighbour.
+    # Statistics are stored by UTC day. A date read in local time would overlap two of those days.
     period = read_period(since, until, UTC)
     with connect(data, as_json) as client:
         found = find_board(client, board)
@@ -309,12 +311,12 @@ def resume(board: BoardName = None, as_json: AsJson = False, data: DataDir = Non
 
 def _set_paused(name: str | None, paused: bool, as_json: bool, data: Path | None) -> None:
     with connect(data, as_json) as client:
-        board = granted(client.board.configure(board_ref(client, name), paused=paused))
+        board = unless_refused(client.board.configure(board_ref(client, name), paused=paused))
     report(board, as_json, f"{board.id} {'is paused' if paused else 'starts agents again'}.")
 
 
 def _board_and(arguments: list[str], wanted: str) -> tuple[str | None, str]:
-    """For `[BOARD] THING`, since only a last argument can be optional by itself."""
+    """Splits `[BOARD] THING`, since Typer allows only the last argument to be optional."""
     if len(arguments) > 2:
         raise typer.BadParameter(f"Give a board, if you like, and then {wanted}.")
     return (arguments[0] if len(arguments) == 2 else None), arguments[-1]

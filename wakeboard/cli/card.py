@@ -7,7 +7,7 @@ import typer
 
 from wakeboard.cli import completion, gate_actions
 from wakeboard.cli.options import (
-    MOST,
+    MAX_INT,
     STATUSES,
     AsJson,
     BlockedBy,
@@ -26,10 +26,10 @@ from wakeboard.cli.options import (
     text_of,
 )
 from wakeboard.cli.output import dim, print_json, print_json_list, print_table, report, say
-from wakeboard.cli.server import connect, find_card, granted, report_change
-from wakeboard.cli.views.cards import column, print_card, standing
+from wakeboard.cli.server import connect, find_card, report_change, unless_refused
+from wakeboard.cli.views.cards import column, print_card, status_sentence
 from wakeboard.cli.views.events import print_events
-from wakeboard.cli.views.words import state
+from wakeboard.cli.views.formatting import state
 from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
 
@@ -62,7 +62,7 @@ def why(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
                 {"id": found.id, "status": found.status, "waiting": found.waiting, "blockedBy": found.blocked_by}
             )
             return
-        say(one_line(standing(found)) + ("" if found.waiting else " It waits for nothing."))
+        say(one_line(status_sentence(found)) + ("" if found.waiting else " It waits for nothing."))
         blockers = [find_card(client, blocker) for blocker in found.blocked_by]
         print_table([dim(each.id), state(column(each)), one_line(each.title)] for each in blockers)
 
@@ -88,7 +88,7 @@ def comment(
 ) -> None:
     """Comment on a card. This wakes nobody."""
     with connect(data, as_json) as client:
-        added = granted(client.board.comment(card, text_of(text)))
+        added = unless_refused(client.board.comment(card, text_of(text)))
     report(added, as_json, f"Commented on {added.card_id}.")
 
 
@@ -135,7 +135,7 @@ def edit(
     labels: Labels = None,
     metadata: Metadata = None,
     if_version: Annotated[
-        int | None, typer.Option(min=0, max=MOST, metavar="N", help="Refuse if the card has changed since.")
+        int | None, typer.Option(min=0, max=MAX_INT, metavar="N", help="Refuse if the card has changed since.")
     ] = None,
     as_json: AsJson = False,
     data: DataDir = None,

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from wakeboard.cli.options import (
-    MOST,
+    MAX_INT,
     STAGES,
     AsJson,
     CardId,
@@ -21,9 +21,9 @@ from wakeboard.cli.times import read_length
 
 app = typer.Typer()
 
-# Never the newest by default: a verdict must not land on work that was submitted after its author looked.
+# It has no default, so that a verdict cannot apply to work that was submitted after the reviewer looked.
 Revision = Annotated[
-    int, typer.Option(min=0, max=MOST, metavar="N", help="The revision that you judged. `card show` gives it.")
+    int, typer.Option(min=0, max=MAX_INT, metavar="N", help="The revision that you judged. `card show` gives it.")
 ]
 Notes = Annotated[str | None, typer.Option(metavar="TEXT", help="Your findings. - reads standard input.")]
 

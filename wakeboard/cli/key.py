@@ -7,7 +7,7 @@ import typer
 from wakeboard.cli.lazy import lazy_group
 from wakeboard.cli.options import AsJson, DataDir, id_argument
 from wakeboard.cli.output import Cell, dim, print_json, print_list, report
-from wakeboard.cli.server import connect, granted
+from wakeboard.cli.server import connect, unless_refused
 from wakeboard.cli.times import local
 from wakeboard.client.text import one_line
 from wakeboard.client.types import Key
@@ -54,7 +54,7 @@ def create(
     """Create a key, and print its id and token as JSON. The token is shown only this once. Needs an admin key."""
     scopes = [one for given in scope for one in given.replace(",", " ").lower().split()]
     with connect(data, as_json) as client:
-        key = granted(client.keys.create(name, scopes, person=person, agents=agent or None))
+        key = unless_refused(client.keys.create(name, scopes, person=person, agents=agent or None))
     print_json({"id": key.key_id, "token": key.token})
 
 
@@ -64,4 +64,4 @@ def revoke(
 ) -> None:
     """Revoke a key, and close its subscriptions. Needs an admin key."""
     with connect(data, as_json) as client:
-        report({"id": granted(client.keys.revoke(key_id))}, as_json, f"Revoked {key_id}.")
+        report({"id": unless_refused(client.keys.revoke(key_id))}, as_json, f"Revoked {key_id}.")

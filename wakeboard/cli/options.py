@@ -110,7 +110,7 @@ def time_option(text: str) -> Any:
 
 STATUSES = ("todo", "doing", "blocked", "done")
 STAGES = ("backlog", "planned", "in-progress", "in-review", "blocked", "done")
-MOST = 2**31 - 1  # Of a GraphQL Int.
+MAX_INT = 2**31 - 1  # The largest GraphQL Int.
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
@@ -129,7 +129,7 @@ Limit = Annotated[
 ]
 Body = Annotated[str | None, typer.Option(metavar="TEXT", help="The brief. - reads standard input.")]
 Note = Annotated[str | None, typer.Option(metavar="TEXT", help="What came of the work. - reads standard input.")]
-Priority = Annotated[int | None, typer.Option(min=-MOST, max=MOST, metavar="N", help="Higher starts first.")]
+Priority = Annotated[int | None, typer.Option(min=-MAX_INT, max=MAX_INT, metavar="N", help="Higher starts first.")]
 Labels = Annotated[list[str] | None, typer.Option("--label", metavar="LABEL", help="Repeat it, or use commas.")]
 Metadata = Annotated[str | None, typer.Option(metavar="JSON", help="An object of your own.")]
 BlockedBy = Annotated[
@@ -144,7 +144,7 @@ BlockedBy = Annotated[
 
 
 def finite(value: float | None) -> float | None:
-    """JSON has no NaN, and would send it as a null: as if the option had not been given."""
+    """Refuses NaN and infinity. JSON would send them as null, as if the option had not been given."""
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter(f"{value} is not a number.")
     return value

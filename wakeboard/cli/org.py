@@ -1,4 +1,4 @@
-"""`wakeboard org`. Organizations stand above every key, so these commands go straight to the database."""
+"""`wakeboard org`. No key can manage organizations, so these commands go straight to the database."""
 
 from typing import Annotated
 

@@ -1,6 +1,7 @@
 """Tables for people and JSON for scripts.
 
-Others wrote most of what is printed, so all of it goes through a `Cell`, which drops escapes and is never markup.
+Most printed text comes from users and agents, so it all goes through a `Cell`, which drops terminal escapes and is
+never read as markup.
 """
 
 import os
@@ -63,7 +64,7 @@ def print_json_list(values: Iterable[object]) -> None:
 
 
 def report(value: object, as_json: bool, sentence: str) -> None:
-    """What came of a write."""
+    """Prints the result of a write: the value as JSON, or else the sentence."""
 
     if as_json:
         print_json(value)
@@ -72,13 +73,13 @@ def report(value: object, as_json: bool, sentence: str) -> None:
 
 
 def remark(sentence: str) -> None:
-    """On standard error, where it stays out of a script's data."""
+    """Prints to standard error, which keeps it out of a script's data."""
 
     typer.echo(one_line(sentence), err=True)
 
 
 class Listing(Generic[T]):
-    """As many entries as were asked for. Unasked, a script gets all of them and a person the first screenfuls."""
+    """The entries up to --limit. Without that option, JSON has them all and a table the first `ROWS_FOR_PEOPLE`."""
 
     def __init__(self, entries: Iterable[T], limit: int | None, as_json: bool) -> None:
         self._entries = iter(entries)
@@ -148,7 +149,7 @@ def say(cell: Cell) -> None:
 
 
 def width() -> int | None:
-    """None in a pipe, where each entry stays on one line."""
+    """The terminal's width. None in a pipe, where each entry stays on one line."""
     return None if _console().width == _UNWRAPPED else _console().width
 
 

@@ -6,7 +6,7 @@ import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Yes, agent_option, confirm, text_of
 from wakeboard.cli.output import Cell, dim, print_list, report
-from wakeboard.cli.server import connect, find_agent, granted
+from wakeboard.cli.server import connect, find_agent, unless_refused
 from wakeboard.cli.times import local
 from wakeboard.client import Client, Refusal, Schedule
 from wakeboard.client.text import one_line
@@ -90,7 +90,7 @@ def resume(schedule: Which, as_json: AsJson = False, data: DataDir = None) -> No
 def fire(schedule: Which, as_json: AsJson = False, data: DataDir = None) -> None:
     """Fire a schedule now. Exits with 1 if that starts nothing."""
     with connect(data, as_json) as client:
-        fired = granted(client.schedules.fire(_find(client, schedule).id))
+        fired = unless_refused(client.schedules.fire(_find(client, schedule).id))
     if as_json or not fired.skipped_because:
         report(fired, as_json, f"Queued {fired.last_session_id} for {fired.agent}.")
     if fired.skipped_because:
@@ -103,7 +103,7 @@ def delete(schedule: Which, yes: Yes = False, as_json: AsJson = False, data: Dat
     with connect(data, as_json) as client:
         found = _find(client, schedule)
         confirm(f"Delete the schedule {found.key or found.id!r} of {found.agent!r}?", yes)
-        report(granted(client.schedules.delete(found.id)), as_json, f"Deleted {found.id}.")
+        report(unless_refused(client.schedules.delete(found.id)), as_json, f"Deleted {found.id}.")
 
 
 def _find(client: Client, name: str) -> Schedule:
@@ -116,7 +116,7 @@ def _find(client: Client, name: str) -> Schedule:
 
 
 def _report(result: Schedule | Refusal, as_json: bool) -> None:
-    schedule = granted(result)
+    schedule = unless_refused(result)
     at = None if schedule.paused else schedule.next_fire_at
     when = f"next starts {schedule.agent} at {at.astimezone():%Y-%m-%d %H:%M %Z}" if at else "is paused"
     report(schedule, as_json, f"{schedule.id} {when}.")

@@ -1,4 +1,4 @@
-"""Reaching the server, and finding on it what a person names."""
+"""Connecting to the server, and looking up the agents, cards and boards that a command names."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from wakeboard.cli.output import print_json, report
-from wakeboard.cli.views.cards import standing
+from wakeboard.cli.views.cards import status_sentence
 from wakeboard.client import ApiError, Board, Card, Client, Refusal
 from wakeboard.client.credentials import load_credentials
 from wakeboard.client.types import AgentActivity, CardWithUsage
@@ -17,12 +17,12 @@ from wakeboard.errors import UserError
 T = TypeVar("T")
 
 _ID = re.compile(r"(brd|agt|crd|ses)_[0-9a-z]{26}")
-# About a second: enough for a lost reply, and a person soon learns that the server is down.
+# These take about a second: long enough to recover a lost reply, and short enough when the server is down.
 _RETRIES = 5
 
 
 class _Refused(UserError):
-    """The server's refusal, or the one that it would give for something that is not there."""
+    """A refusal from the server, or a failed look-up reported in the same form."""
 
     def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(f"{message} ({code})")
@@ -31,7 +31,7 @@ class _Refused(UserError):
 
 @contextmanager
 def connect(data: Path | None, as_json: bool = False) -> Iterator[Client]:
-    """A refusal within ends the command. A script gets it on standard output too, as data."""
+    """A refusal inside the block ends the command. With `as_json` it is also printed as JSON on standard output."""
 
     server = load_credentials(data and data.expanduser())
     try:
@@ -43,7 +43,7 @@ def connect(data: Path | None, as_json: bool = False) -> Iterator[Client]:
         raise
 
 
-def granted(result: T | Refusal) -> T:
+def unless_refused(result: T | Refusal) -> T:
 
     if isinstance(result, Refusal):
         raise _Refused(result.code, result.message, **result.details)
@@ -52,8 +52,8 @@ def granted(result: T | Refusal) -> T:
 
 def report_change(result: Card | Refusal, as_json: bool) -> None:
 
-    card = granted(result)
-    report(card, as_json, standing(card))
+    card = unless_refused(result)
+    report(card, as_json, status_sentence(card))
 
 
 def find_agent(client: Client, name: str) -> AgentActivity:
@@ -77,7 +77,7 @@ def find_card(client: Client, card_id: str) -> CardWithUsage:
 
 
 def board_ref(client: Client, name: str | None) -> str | None:
-    """What the API takes for a board that is named by its owner's name or any id."""
+    """Turns an owner's name, or the id of anything on a board, into a reference that the API accepts."""
 
     if name is None:
         return None

@@ -7,9 +7,9 @@ import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Limit, agent_option, any_of, id_argument, text_of
 from wakeboard.cli.output import Cell, dim, print_fields, print_json, print_list, print_section, report
-from wakeboard.cli.server import connect, find_agent, find_card, granted
+from wakeboard.cli.server import connect, find_agent, find_card, unless_refused
 from wakeboard.cli.times import ago, local, span
-from wakeboard.cli.views.words import spend, state, word
+from wakeboard.cli.views.formatting import spend, state, word
 from wakeboard.client import Session
 from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
@@ -86,7 +86,7 @@ def start(
 ) -> None:
     """Queue a run of an agent, with no card."""
     with connect(data, as_json) as client:
-        session = granted(client.sessions.create(agent, text_of(message)))
+        session = unless_refused(client.sessions.create(agent, text_of(message)))
     report(session, as_json, f"Queued {session.id} for {session.agent}.")
 
 
@@ -94,4 +94,4 @@ def start(
 def cancel(session: SessionId, as_json: AsJson = False, data: DataDir = None) -> None:
     """Stop a run and those that it delegated to."""
     with connect(data, as_json) as client:
-        report(granted(client.sessions.cancel(session)), as_json, f"Cancelled {session}.")
+        report(unless_refused(client.sessions.cancel(session)), as_json, f"Cancelled {session}.")

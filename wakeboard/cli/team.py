@@ -6,8 +6,8 @@ import typer
 
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Yes, agent_option, confirm, finite, listed, one_of
 from wakeboard.cli.output import Cell, Styled, bold, print_fields, print_json, print_list, print_section, report, say
-from wakeboard.cli.server import connect, find_agent, granted
-from wakeboard.cli.views.words import count, dollars, spend
+from wakeboard.cli.server import connect, find_agent, unless_refused
+from wakeboard.cli.views.formatting import count, dollars, spend
 from wakeboard.client import UNSET, Agent, Budget
 from wakeboard.client.text import one_line
 from wakeboard.client.types import AgentActivity
@@ -81,7 +81,7 @@ def add(
         result = client.team.create(
             name, description=description, ceo=ceo, board=board, roster=listed(roster), budget=budget
         )
-        agent = granted(result)
+        agent = unless_refused(result)
     report(agent, as_json, f"Added {agent.name} as {agent.id}.")
 
 
@@ -112,7 +112,7 @@ def edit(
         result = client.team.update(
             agent.name, description=description, ceo=ceo, board=board, roster=listed(roster), budget=budget
         )
-        report(granted(result), as_json, f"Changed {agent.name}.")
+        report(unless_refused(result), as_json, f"Changed {agent.name}.")
 
 
 @app.command()
@@ -121,7 +121,7 @@ def remove(name: AgentName, yes: Yes = False, as_json: AsJson = False, data: Dat
     with connect(data, as_json) as client:
         agent = find_agent(client, name)
         confirm(f"Remove {agent.name!r}, cancel its runs and schedules, and unassign its cards?", yes)
-        report(granted(client.team.delete(agent.name)), as_json, f"Removed {agent.name}.")
+        report(unless_refused(client.team.delete(agent.name)), as_json, f"Removed {agent.name}.")
 
 
 def _budget(present: Budget | None, usd: float | None, tokens: int | None, period: Any) -> Budget | None:

@@ -20,7 +20,7 @@ from wakeboard.client.text import printable_json
 from wakeboard.errors import UserError
 from wakeboard.transfer.files import read_records
 from wakeboard.transfer.history_csv import history_rows, write_history
-from wakeboard.transfer.remote import Progress, Tally, export_pages, send_import
+from wakeboard.transfer.remote import ImportSummary, Progress, export_pages, send_import
 
 app = typer.Typer()
 
@@ -78,7 +78,7 @@ def import_file(
         typer.echo("\n".join(_summary(tally, dry_run)))
 
 
-def _summary(tally: Tally, dry_run: bool) -> Iterator[str]:
+def _summary(tally: ImportSummary, dry_run: bool) -> Iterator[str]:
     kinds = ("agents", "boards", "cards", "comments", "events", "notes", "schedules")
     added = [
         f"{count:,} {kind if count > 1 else kind.removesuffix('s')}"
@@ -98,7 +98,7 @@ def _summary(tally: Tally, dry_run: bool) -> Iterator[str]:
 
 @contextmanager
 def _writing(file: Path) -> Iterator[TextIO]:
-    """A file gets its name only once it is whole, so a failed export never replaces a good one."""
+    """Writes to a temporary file and then renames it, so a failed export never replaces a good one."""
 
     if file == _STANDARD or (file.exists() and not file.is_file()):
         target = sys.stdout.fileno() if file == _STANDARD else file

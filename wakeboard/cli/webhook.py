@@ -6,7 +6,7 @@ import typer
 
 from wakeboard.cli.options import AsJson, DataDir, Yes, agent_option, confirm, time_option
 from wakeboard.cli.output import Cell, Styled, print_list, report
-from wakeboard.cli.server import connect, find_board, granted
+from wakeboard.cli.server import connect, find_board, unless_refused
 from wakeboard.cli.times import read_time
 from wakeboard.client import Client
 from wakeboard.client.text import one_line
@@ -42,7 +42,7 @@ def skip(name: Name, board: OnBoard = None, as_json: AsJson = False, data: DataD
         event = next(client.board.events(webhook.board_id, after=webhook.cursor), None)
         if event is None or not webhook.problem:
             raise UserError(f"{webhook.name!r} is not stuck on any event.")
-        moved = granted(client.webhooks.move(webhook.id, event.cursor))
+        moved = unless_refused(client.webhooks.move(webhook.id, event.cursor))
     report(moved, as_json, f"Skipped event {event.number}. {webhook.name} is {moved.behind:,} behind.")
 
 
@@ -60,7 +60,7 @@ def move(
     with connect(data, as_json) as client:
         webhook = _find(client, name, board)
         cursor = client.board.cursor_at(moment, webhook.board_id)
-        moved = granted(client.webhooks.move(webhook.id, cursor))
+        moved = unless_refused(client.webhooks.move(webhook.id, cursor))
     report(moved, as_json, f"{webhook.name} is {moved.behind:,} behind.")
 
 
@@ -70,7 +70,7 @@ def delete(name: Name, board: OnBoard = None, yes: Yes = False, as_json: AsJson 
     with connect(data, as_json) as client:
         webhook = _find(client, name, board)
         confirm(f"Forget {webhook.name!r}, and the {webhook.behind:,} events that it has not been sent?", yes)
-        report(granted(client.webhooks.delete(webhook.id)), as_json, f"Forgot {webhook.name}.")
+        report(unless_refused(client.webhooks.delete(webhook.id)), as_json, f"Forgot {webhook.name}.")
 
 
 def _find(client: Client, name: str, board: str | None) -> Webhook:

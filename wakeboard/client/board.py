@@ -1,6 +1,6 @@
 """`client.board`: boards, cards and their history.
 
-`board` is a brd_ id or its owner's agt_ id. Without it a session means its own board and a key the company board.
+`board` is a brd_ id or its owner's agt_ id. It defaults to a session's own board, or for a key the company board.
 """
 
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
@@ -220,7 +220,7 @@ class BoardCalls(Calls[Mode]):
 
     @call
     async def assign(self, card_id: str, assignee: str | None) -> Card | Refusal:
-        """Hand a card to an agent, which wakes it, or with None to nobody."""
+        """Assign a card to an agent, which starts that agent. None unassigns it."""
         return await self._change("assignCard", {"cardId": card_id, "assignee": assignee})
 
     @call

@@ -11,7 +11,7 @@ from wakeboard.client.credentials import Credentials, load_credentials
 from wakeboard.client.errors import ClientError, NoCredentials
 from wakeboard.client.gates import GateCalls
 from wakeboard.client.link import Link, Variables
-from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, finish, stream
+from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, run_blocking, stream
 from wakeboard.client.notes import NoteCalls, QuestionCalls
 from wakeboard.client.privacy import PrivacyCalls
 from wakeboard.client.sessions import SessionCalls
@@ -21,7 +21,7 @@ from wakeboard.client.transport import Stream, Transport
 from wakeboard.client.types import Refusal, Viewer, selection
 from wakeboard.client.webhooks import WebhookCalls
 
-# Errs on the safe side: a query that merely holds the word is not retried.
+# Errs on the safe side: a query that only contains the word is not retried either.
 _MAY_WRITE = re.compile(r"\bmutation\b")
 
 
@@ -97,7 +97,7 @@ class Client(_Client[Blocking]):
         super().__init__(Blocking(), BlockingTransport(), _server(url, token), timeout, retries)
 
     def close(self) -> None:
-        finish(self._link.transport.aclose())
+        run_blocking(self._link.transport.aclose())
 
     def __enter__(self) -> Self:
         return self

@@ -1,4 +1,4 @@
-"""Where the server is and which token to show it."""
+"""Finds the server's URL and the token to send to it."""
 
 import os
 from pathlib import Path

@@ -26,8 +26,8 @@ _REFUSAL = (
 )
 
 
-class _Way(NamedTuple):
-    """What a connection calls things when it is paged in one direction."""
+class _Direction(NamedTuple):
+    """The names of the arguments and `pageInfo` fields for paging a connection in one direction."""
 
     size: str
     start: str
@@ -35,8 +35,8 @@ class _Way(NamedTuple):
     cursor: str
 
 
-_FORWARDS = _Way("first", "after", "hasNextPage", "endCursor")
-_BACKWARDS = _Way("last", "before", "hasPreviousPage", "startCursor")
+_FORWARDS = _Direction("first", "after", "hasNextPage", "endCursor")
+_BACKWARDS = _Direction("last", "before", "hasPreviousPage", "startCursor")
 
 
 def backoff(first: float = 0.05, longest: float = 2.0) -> Iterator[float]:
@@ -114,7 +114,7 @@ class Link:
     ) -> dict[str, Any] | Refusal:
         """Run the mutation `name`. `success` is the type and selection of its result: `KeyRevoked { keyId }`.
 
-        One that is not `repeatable` by itself is made so with an idempotency key, the same on every try.
+        Unless it is `repeatable` (harmless to run twice), every try carries the same idempotency key.
         """
         document = (
             f"mutation($input: {name[0].upper()}{name[1:]}Input!)"
@@ -145,7 +145,7 @@ class Link:
 
     async def pages(self, document: str, variables: Variables, path: Sequence[str], backwards: bool = False) -> Stream:
         """Each node of the connection at `path`. The document takes `$after` and selects `nodes` and `pageInfo`."""
-        variables, way = dict(variables), _BACKWARDS if backwards else _FORWARDS
+        variables, direction = dict(variables), _BACKWARDS if backwards else _FORWARDS
         while True:
             connection = await self.execute(document, variables, repeatable=True)
             for step in path:
@@ -154,9 +154,9 @@ class Link:
                     raise ApiError.of(f"There is no such {step}.", "NOT_FOUND")
             for node in reversed(connection["nodes"]) if backwards else connection["nodes"]:
                 yield node
-            if not connection["pageInfo"][way.more]:
+            if not connection["pageInfo"][direction.more]:
                 return
-            variables[way.start] = connection["pageInfo"][way.cursor]
+            variables[direction.start] = connection["pageInfo"][direction.cursor]
 
     async def records(
         self,
@@ -172,13 +172,15 @@ class Link:
 
         `arguments` maps each name to its GraphQL type and its value.
         """
-        way = _BACKWARDS if backwards else _FORWARDS
-        arguments = {way.start: ("String", None)} | {name: arg for name, arg in arguments.items() if arg[1] is not None}
+        direction = _BACKWARDS if backwards else _FORWARDS
+        arguments = {direction.start: ("String", None)} | {
+            name: arg for name, arg in arguments.items() if arg[1] is not None
+        }
         declared = [f"${name}: {type_name}" for name, (type_name, _) in arguments.items()]
         variables = {name: value for name, (_, value) in arguments.items()}
         body = (
-            f"{field}({way.size}: {page_size}, {', '.join(f'{name}: ${name}' for name in arguments)})"
-            f" {{ nodes {{ {selection(record)} }} pageInfo {{ {way.more} {way.cursor} }} }}"
+            f"{field}({direction.size}: {page_size}, {', '.join(f'{name}: ${name}' for name in arguments)})"
+            f" {{ nodes {{ {selection(record)} }} pageInfo {{ {direction.more} {direction.cursor} }} }}"
         )
         parent, variables["parent"] = within
         if parent:
@@ -243,7 +245,7 @@ def _encode(message: object) -> bytes:
         encoded = msgspec.json.encode(message)
     except UnicodeEncodeError as error:
         raise ClientError(f"The text is not valid Unicode: {error}") from None
-    if b"null" in encoded:  # Which is what msgspec makes of NaN and the infinities.
+    if b"null" in encoded:  # msgspec encodes NaN and the infinities as null.
         try:
             json.dumps(msgspec.to_builtins(message), allow_nan=False)
         except ValueError:

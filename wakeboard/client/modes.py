@@ -1,6 +1,6 @@
 """One definition of each call for both clients.
 
-A call is written once, as a coroutine. `AsyncClient` hands the coroutine out. `Client` runs it to its end on the spot,
+A call is written once, as a coroutine. `AsyncClient` returns the coroutine. `Client` runs it to completion at once,
 which works because its transport blocks instead of suspending. The overloads tell type checkers which is which.
 """
 
@@ -32,7 +32,7 @@ class Calls(Generic[Mode]):
         self._mode: Mode = mode
 
 
-def finish(step: Coroutine[Any, Any, T]) -> T:
+def run_blocking(step: Coroutine[Any, Any, T]) -> T:
     try:
         step.send(None)
     except StopIteration as done:
@@ -41,14 +41,14 @@ def finish(step: Coroutine[Any, Any, T]) -> T:
     raise RuntimeError("A call of the blocking client tried to suspend.")
 
 
-def _drain(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+def _iterate_blocking(items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
     try:
         while True:
-            yield finish(items.__anext__())
+            yield run_blocking(items.__anext__())
     except StopAsyncIteration:
         return
     finally:
-        finish(items.aclose())
+        run_blocking(items.aclose())
 
 
 def _bind(method: Callable[..., Any], calls: Calls[Any] | None, resolve: Callable[[Any], Any]) -> Any:
@@ -71,7 +71,7 @@ class call(Generic[P, T]):
     @overload
     def __get__(self, calls: Calls[Blocking], owner: type) -> Callable[P, T]: ...
     def __get__(self, calls: Calls[Any] | None, owner: type) -> Any:
-        return _bind(self._method, calls, finish)
+        return _bind(self._method, calls, run_blocking)
 
 
 class stream(Generic[P, T]):
@@ -85,4 +85,4 @@ class stream(Generic[P, T]):
     @overload
     def __get__(self, calls: Calls[Blocking], owner: type) -> Callable[P, Generator[T, None, None]]: ...
     def __get__(self, calls: Calls[Any] | None, owner: type) -> Any:
-        return _bind(self._method, calls, _drain)
+        return _bind(self._method, calls, _iterate_blocking)

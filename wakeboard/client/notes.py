@@ -71,7 +71,7 @@ class QuestionDeclined(Record, frozen=True):
 
 
 class NoteCalls(Calls[Mode]):
-    """A session means its own tree or board. A key names a session, or a `board`."""
+    """With a session's token, calls use its own tree or board. With a key, name a session or a `board`."""
 
     @call
     async def write(
@@ -161,7 +161,7 @@ class QuestionCalls(Calls[Mode]):
     async def asked(
         self, agents: Sequence[str] | None = None, *, on_outage: Callable[[ClientError], None] | None = None
     ) -> AsyncGenerator[Question, None]:
-        """The questions that wait for an answer, then each new one. After an outage, those that wait come again."""
+        """The questions that wait for an answer, then each new one. After an outage, open ones are sent again."""
         document = f"subscription($agents: [String!]) {{ questionAsked(agents: $agents) {{ {selection(Question)} }} }}"
         async with aclosing(self._link.subscribe(document, lambda: {"agents": agents}, on_outage)) as results:
             async for result in results:
@@ -169,7 +169,7 @@ class QuestionCalls(Calls[Mode]):
 
     @stream
     async def of_session(self, session_id: str) -> AsyncGenerator[Question, None]:
-        """Those that it asked and those put to it, oldest first."""
+        """The questions that a session asked or was asked, oldest first."""
         document = (
             "query($id: ID!, $after: String) { session(id: $id) { questions(after: $after)"
             f" {{ nodes {{ {selection(Question)} }} pageInfo {{ hasNextPage endCursor }} }} }} }}"

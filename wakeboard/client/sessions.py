@@ -33,7 +33,7 @@ class SessionCalls(Calls[Mode]):
     async def queued(
         self, agents: Sequence[str] | None = None, *, on_outage: Callable[[ClientError], None] | None = None
     ) -> AsyncGenerator[QueuedSession, None]:
-        """The sessions that wait for a gateway, then each new one. After an outage, those that wait come again."""
+        """The sessions that wait for a gateway, then each new one. After an outage, queued ones are sent again."""
         document = (
             f"subscription($agents: [String!]) {{ sessionQueued(agents: $agents) {{ {selection(QueuedSession)} }} }}"
         )

@@ -1,4 +1,4 @@
-"""`client.team`, `client.keys` and `client.schedules`: who works, who may call, and what recurs."""
+"""`client.team`, `client.keys` and `client.schedules`: agents, API keys and schedules."""
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from typing import Any

@@ -70,15 +70,15 @@ class _Socket:
         try:
             await self._socket.send_str(text)
         except (aiohttp.ClientError, OSError) as error:
-            raise closed(self._socket.close_code, str(error)) from error
+            raise _close_error(self._socket.close_code, str(error)) from error
 
     async def receive(self) -> str:
         try:
             message = await self._socket.receive()
         except (aiohttp.ClientError, OSError) as error:
-            raise closed(self._socket.close_code, str(error)) from error
+            raise _close_error(self._socket.close_code, str(error)) from error
         if message.type is not aiohttp.WSMsgType.TEXT:
-            raise closed(self._socket.close_code, message.extra or "")
+            raise _close_error(self._socket.close_code, message.extra or "")
         return str(message.data)
 
     async def close(self) -> None:
@@ -90,7 +90,7 @@ def _unreachable(url: str, error: Exception) -> Unreachable:
     return Unreachable(f"Cannot reach {url}: {str(error) or 'no answer in time'}", sent=sent)
 
 
-def closed(code: int | None, reason: str) -> ClientError:
+def _close_error(code: int | None, reason: str) -> ClientError:
     """The error for a WebSocket's close code. graphql-transport-ws uses 4401 and 4403 for a bad token."""
     if code in (4401, 4403):
         return ApiError.of(f"The server did not accept the token: {reason}", "UNAUTHENTICATED")

@@ -1,6 +1,6 @@
 """What calls return. Each class is also its own GraphQL selection, so the two cannot drift apart.
 
-What a write returns selects nothing that needs the right to read: the write would land, and the call still fail.
+A write's result selects no field that needs read rights. Otherwise a write could succeed and its call still fail.
 """
 
 from datetime import date, datetime

@@ -1,4 +1,4 @@
-"""`client.webhooks`: how far each event webhook has got, and taking turns to send one."""
+"""`client.webhooks`: each event webhook's cursor, and the lease that lets one worker at a time send it."""
 
 from collections.abc import AsyncGenerator, Mapping
 from typing import Any
@@ -47,7 +47,7 @@ class WebhookCalls(Calls[Mode]):
     async def advance(
         self, webhook_id: str, holder: str, cursor: str, *, problem: str | None = None, release: bool = False
     ) -> str | Refusal:
-        """Record progress and renew the turn. Returns the stored cursor. A refusal means: stop sending."""
+        """Record progress and renew the lease. Returns the stored cursor. A refusal means: stop sending."""
         input = given(webhookId=webhook_id, holder=holder, cursor=cursor, problem=problem, release=release)
         success = "WebhookChanged { webhook { cursor } }"
         result = await self._link.mutate("advanceWebhook", input, success, repeatable=not release)
@@ -55,7 +55,7 @@ class WebhookCalls(Calls[Mode]):
 
     @call
     async def move(self, webhook_id: str, cursor: str | None) -> Webhook | Refusal:
-        """Go on just after an event or, with None, from the board's first."""
+        """Resume sending just after an event. With None, start again from the board's first event."""
         return await self._change("moveWebhook", {"webhookId": webhook_id, "cursor": cursor})
 
     @call

@@ -26,7 +26,7 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 # Served as one file, in the order of the cascade.
-STYLES = ("base", "controls", "bits", "shell", "board", "card", "pages", "insight")
+STYLES = ("base", "controls", "components", "shell", "board", "card", "pages", "insight")
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _IMPORT = re.compile(rb'^(?:import|export|}) [^;]*?from "(\.[^"]+)";', re.MULTILINE)
 

@@ -1,4 +1,4 @@
-"""Running a tool. A refusal is an ordinary result, and only a fault of ours is marked as an error."""
+"""Running a tool. A refusal is an ordinary result, and only a server failure is marked as an error."""
 
 import logging
 from collections.abc import Mapping
@@ -45,6 +45,6 @@ def _refusal_code(caller: Caller, problem: Problem) -> str | None:
 
 
 def _result(answer: object) -> Result:
-    # Text alone: some clients would show the model structured content as well, at twice the price.
+    # No structured content: some clients would show the model both forms, which doubles the tokens.
     text = answer if isinstance(answer, str) else encode(answer).decode()
     return {"content": [{"type": "text", "text": text}], "isError": False}

@@ -15,7 +15,7 @@ from wakeboard.models.store import Store
 
 
 class Arguments(msgspec.Struct, kw_only=True):
-    """A tool's arguments. Enums and literals are published in lower case, and taken in any."""
+    """A tool's arguments. Enums and literals are published in lower case, and accepted in any case."""
 
 
 A = TypeVar("A", bound=Arguments)
@@ -48,14 +48,14 @@ class Declaration(Generic[A]):
     arguments: type[A]
     # Returns what the model reads (a string as it is, anything else as JSON), or raises a refusal.
     run: Callable[[Store, Caller, A], Awaitable[object]]
-    # What a key needs to be offered the tool. With None it is for sessions only.
+    # The scope that a key needs to be offered the tool. With None, only sessions are offered it.
     scope: Scope | None = None
     # Whether the tool is of use to this caller. This only shortens the list: the commands check rights.
     offered: Callable[[Store, Caller], Awaitable[bool]] = anyone
     read_only: bool = False
     destructive: bool = False
     idempotent: bool = False
-    # It has another agent act, which may do anything.
+    # The tool makes another agent act, so its effects can be anything.
     open_world: bool = False
     # It may take minutes, so its answer is a stream that is kept alive.
     waits: bool = False

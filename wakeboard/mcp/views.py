@@ -1,4 +1,4 @@
-"""Cards and comments as a model reads them. What is rarely set is left out unless it is."""
+"""Cards and comments as a model reads them. Fields that are rarely set appear only when they are set."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from wakeboard.models.records.gate import Gate
 
 
 def card_line(card: Card) -> dict[str, Any]:
-    """For a list, which is read often and stays in the model's context: no prose."""
+    """A card in a list. Lists are read often and stay in the model's context, so this has no brief or note."""
     line = {
         "id": card.id,
         "title": card.title,

@@ -17,17 +17,17 @@ from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.refusals import UnknownMember
 from wakeboard.models.store import Store
 from wakeboard.rest import views, wire
-from wakeboard.rest.declare import Made, route
+from wakeboard.rest.declare import Created, route
 from wakeboard.rest.errors import refused
 
 
-async def create_board(store: Store, caller: Caller, body: wire.NewBoard) -> Made[wire.Board]:
+async def create_board(store: Store, caller: Caller, body: wire.NewBoard) -> Created[wire.Board]:
     """Get an agent's board, creating it if this is its first use."""
     try:
         board, created = await ensure_board(store, caller, agent_id=body.agent_id)
     except UnknownMember as refusal:
         raise refused(404, refusal, "agent_id") from None
-    return Made(views.board(board), created)
+    return Created(views.board(board), created)
 
 
 async def get_board(store: Store, caller: Caller, ref: str) -> wire.Board:
@@ -50,10 +50,10 @@ async def list_agent_cards(store: Store, caller: Caller, id: str, query: wire.Ca
     return await list_cards(store, caller, id, query)
 
 
-async def create_card(store: Store, caller: Caller, ref: str, body: wire.NewCard) -> Made[wire.Card]:
+async def create_card(store: Store, caller: Caller, ref: str, body: wire.NewCard) -> Created[wire.Card]:
     """Add a card. If it has an assignee and no open blocker, that agent is started."""
     card, created = await commands.create_card(store, caller, board=ref, **_given(body))
-    return Made(views.card(card), created)
+    return Created(views.card(card), created)
 
 
 async def get_card(store: Store, caller: Caller, ref: str, card_id: str) -> wire.Card:
@@ -76,9 +76,9 @@ async def list_card_comments(
 
 async def create_comment(
     store: Store, caller: Caller, ref: str, card_id: str, body: wire.NewComment
-) -> Made[wire.Comment]:
+) -> Created[wire.Comment]:
     """Comment on a card. This wakes nobody."""
-    return Made(
+    return Created(
         views.comment(await commands.comment_on_card(store, caller, board=ref, card_id=card_id, body=body.body))
     )
 

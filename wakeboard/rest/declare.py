@@ -10,8 +10,8 @@ T = TypeVar("T")
 Handler = Callable[..., Awaitable[Any]]
 
 
-class Made(NamedTuple, Generic[T]):
-    """Answered with 201 if this request created it, and otherwise with 200."""
+class Created(NamedTuple, Generic[T]):
+    """A handler's result. The status is 201 if this request created the value, and 200 if it already existed."""
 
     value: T
     created: bool = True
@@ -31,6 +31,6 @@ class Route:
 def route(method: str, path: str, handler: Handler) -> Route:
     """For `async def handler(store, caller, *path_parameters, query=, body=)`."""
     hints = get_type_hints(handler)
-    creates = get_origin(hints["return"]) is Made
+    creates = get_origin(hints["return"]) is Created
     result = get_args(hints["return"])[0] if creates else hints["return"]
     return Route(method, path, handler, hints.get("query", wire.Nothing), hints.get("body"), result, creates)

@@ -9,7 +9,7 @@ from wakeboard.models.sessions import commands
 from wakeboard.models.sessions.queries import find_session
 from wakeboard.models.store import Store
 from wakeboard.rest import views, wire
-from wakeboard.rest.declare import Made, route
+from wakeboard.rest.declare import Created, route
 from wakeboard.rest.errors import not_found, refused
 
 
@@ -34,7 +34,7 @@ async def get_agent(store: Store, caller: Caller, id: str) -> wire.Agent:
     return views.agent(agent)
 
 
-async def create_session(store: Store, caller: Caller, body: wire.NewSession) -> Made[wire.Session]:
+async def create_session(store: Store, caller: Caller, body: wire.NewSession) -> Created[wire.Session]:
     """Queue a run of an agent."""
     if (body.agent is None) == (body.agent_id is None):
         raise InvalidInput("Give either agent_id or agent.", "agent_id")
@@ -47,7 +47,7 @@ async def create_session(store: Store, caller: Caller, body: wire.NewSession) ->
         if body.agent_id is not None:
             raise refused(404, agents.unknown_id(body.agent_id), "agent_id") from None
         raise refused(400, refusal, "agent") from None
-    return Made(await _shown(store, caller, session))
+    return Created(await _shown(store, caller, session))
 
 
 async def get_session(store: Store, caller: Caller, id: str) -> wire.Session:

@@ -1,4 +1,4 @@
-"""From the models' records to the wire."""
+"""Converts the models' records to the JSON types in `wire`."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar

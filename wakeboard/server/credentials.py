@@ -21,7 +21,7 @@ def stored_credentials(data_dir: Path) -> Credentials | None:
 
 
 def save_credentials(data_dir: Path, credentials: Credentials) -> None:
-    """Replace the file in one step. Only its owner can read it, from the first byte on."""
+    """Replace the file atomically. Only its owner can read it, even while it is being written."""
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=data_dir, prefix=f".{FILE_NAME}.", delete=False) as draft:
         draft.write(msgspec.json.format(msgspec.json.encode(credentials)) + b"\n")

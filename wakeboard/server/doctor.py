@@ -13,8 +13,8 @@ from wakeboard.errors import UserError
 from wakeboard.models.records.registry import STORED
 from wakeboard.models.storage.database import is_pooled
 from wakeboard.models.storage.integrity import bad_rows
-from wakeboard.server.listening import make_room_for, too_few_files
-from wakeboard.server.storage import connected, redis_trouble, storage
+from wakeboard.server.listening import fit_to_file_limit, too_few_files
+from wakeboard.server.storage import connected, redis_problem, storage
 from wakeboard.settings import Settings, load_settings
 from wakeboard.team import load_team
 from wakeboard.team.runners import CommandRunner, WebhookRunner
@@ -33,7 +33,7 @@ async def examine(data_dir: Path, team_file: Path | None) -> AsyncIterator[Findi
         yield finding
     try:
         settings = load_settings()
-        if (fitting := make_room_for(settings.max_connections)) < settings.max_connections:
+        if (fitting := fit_to_file_limit(settings.max_connections)) < settings.max_connections:
             yield Finding("note", too_few_files(fitting))
         if settings.database_url or settings.redis_url or (data_dir / "postgres").exists():
             async with storage(settings, data_dir, share=True) as settings:
@@ -41,7 +41,7 @@ async def examine(data_dir: Path, team_file: Path | None) -> AsyncIterator[Findi
                     yield finding
                 async for finding in _rows(settings):
                     yield finding
-                trouble = await redis_trouble(settings.redis_url)
+                trouble = await redis_problem(settings.redis_url)
                 yield Finding("FAIL", trouble) if trouble else Finding("ok", "Redis answers.")
         else:
             yield Finding("note", "No database here. `wakeboard serve` makes one, and needs the network once for that.")

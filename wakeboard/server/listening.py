@@ -51,7 +51,7 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def make_room_for(connections: int) -> int:
+def fit_to_file_limit(connections: int) -> int:
     """Raise the limit on open files, and return how many of the connections then fit.
 
     A tenth of the files are kept for the database, Redis and agents' runs.

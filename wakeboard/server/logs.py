@@ -37,7 +37,9 @@ def configure_logging(settings: Settings) -> None:
     # Libraries stay at warnings: below that they print whole statements and frames, with users' text in them.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.getLogger("wakeboard").setLevel(settings.log_level.upper())
-    logging.getLogger("asyncpg.pool").setLevel(logging.ERROR)  # A traceback for each retry; we log outages ourselves.
+    logging.getLogger("asyncpg.pool").setLevel(
+        logging.ERROR
+    )  # It would log a traceback for each retry, and we log outages ourselves.
     logging.getLogger("uvicorn.error").addFilter(_is_not_cancellation)
     logging.captureWarnings(True)
 

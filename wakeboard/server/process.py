@@ -23,7 +23,7 @@ KEEP_ALIVE_SECONDS = 75
 
 
 class _Uvicorn(uvicorn.Server):
-    """Leaves signals and exits to its owner, who has a worker to stop before it and services to stop after."""
+    """Neither handles signals nor exits, since the caller must stop the worker before it and the services after it."""
 
     def __init__(self, config: uvicorn.Config) -> None:
         super().__init__(config)
@@ -59,7 +59,7 @@ async def serving(settings: Settings, listener: socket.socket) -> AsyncIterator[
         server_header=False,
         backlog=BACKLOG,
         ws_max_size=MAX_MESSAGE_BYTES,
-        ws_per_message_deflate=False,  # It would hold a compressor for each subscriber, and run it for each event.
+        ws_per_message_deflate=False,  # Compression would cost memory for each subscriber and CPU for each event.
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=settings.drain_seconds,
     )
@@ -70,7 +70,7 @@ async def serving(settings: Settings, listener: socket.socket) -> AsyncIterator[
         await server.settled.wait()
         if not server.started:
             raise UserError("The server could not start. The log above says why.")
-        # By default the collector runs whenever 700 more objects are alive, which a few requests in flight exceed.
+        # By default garbage is collected whenever 700 more objects are alive, which a few requests in flight exceed.
         gc.freeze()
         gc.set_threshold(10_000, 5, 5)
         yield

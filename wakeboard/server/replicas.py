@@ -79,7 +79,7 @@ class _Replica:
 
 
 async def _serve_until_input_ends(settings: Settings, listener: socket.socket) -> None:
-    """The parent closes our input to stop us, and so does its death."""
+    """The parent stops this process by closing its standard input, which also happens if the parent dies."""
     from wakeboard.server.process import serving
 
     ended = asyncio.StreamReader()

@@ -12,8 +12,8 @@ from wakeboard.client.credentials import FILE_NAME, Credentials
 from wakeboard.errors import UserError
 from wakeboard.models.organizations.commands import create_first_organization
 from wakeboard.server.credentials import save_credentials, stored_credentials
-from wakeboard.server.listening import listen, make_room_for, too_few_files, url_of
-from wakeboard.server.storage import migrated_store, redis_trouble, storage
+from wakeboard.server.listening import fit_to_file_limit, listen, too_few_files, url_of
+from wakeboard.server.storage import migrated_store, redis_problem, storage
 from wakeboard.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -32,11 +32,11 @@ async def running_server(
     """
     async with AsyncExitStack() as stack:
         listener = stack.enter_context(listen(host, ports))
-        if (fitting := make_room_for(settings.max_connections)) < settings.max_connections:
+        if (fitting := fit_to_file_limit(settings.max_connections)) < settings.max_connections:
             log.warning(too_few_files(fitting))
             settings = settings.model_copy(update={"max_connections": fitting})
         settings = await stack.enter_async_context(storage(settings, data_dir, create=True))
-        if trouble := await redis_trouble(settings.redis_url):
+        if trouble := await redis_problem(settings.redis_url):
             log.warning(trouble)
         credentials = await _set_up(settings, data_dir, url_of(listener))
         # Imported here so that the parent of several processes does not carry the app too.
@@ -53,7 +53,7 @@ async def running_server(
 
 async def _set_up(settings: Settings, data_dir: Path, url: str) -> Credentials:
     stored = stored_credentials(data_dir)
-    # The first key is shown only once, so be sure of a place for it before it is made.
+    # The first key cannot be read back later, so check that it can be saved before creating it.
     data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not os.access(data_dir, os.W_OK):
         raise UserError(f"Cannot write to {data_dir}. Choose another folder with --data.")

@@ -61,7 +61,7 @@ async def storage(
                 raise
             services = running_services(data_dir)
         else:
-            stack.callback(asyncio.create_task(_revive(services)).cancel)
+            stack.callback(asyncio.create_task(_restart_when_dead(services)).cancel)
         yield settings.model_copy(update={"database_url": services.database_url, "redis_url": services.redis_url})
 
 
@@ -97,8 +97,8 @@ async def connected(database_url: str) -> AsyncIterator[Connection]:
         await connection.close()
 
 
-async def redis_trouble(redis_url: str) -> str | None:
-    """Why Redis is of no use just now, if it is not."""
+async def redis_problem(redis_url: str) -> str | None:
+    """Why Redis cannot be used now, or None if it can."""
     try:
         redis = Redis.from_url(redis_url, socket_connect_timeout=5, socket_timeout=5)
     except ValueError as error:
@@ -113,7 +113,7 @@ async def redis_trouble(redis_url: str) -> str | None:
 
 
 async def _refuse_newer_tables(database_url: str) -> None:
-    """Rules that do not know of a column would write rows that break the newer version's."""
+    """This version's rules do not know a newer version's columns, and would write rows that break its rules."""
     known = migration_names()
     async with connected(database_url) as connection:
         unknown = await connection.fetchval(f"SELECT max(name) FROM {MIGRATIONS_TABLE} WHERE name <> ALL($1)", known)
@@ -132,8 +132,8 @@ async def _check_database(database_url: str) -> None:
         raise UserError(f"The database's encoding is {encoding}. Create one with ENCODING 'UTF8' for Wakeboard.")
 
 
-async def _revive(services: LocalServices) -> None:
-    """Start again a service that died, as one does when memory or disk runs out."""
+async def _restart_when_dead(services: LocalServices) -> None:
+    """Restart a local service that has died, for example because memory or disk ran out."""
     while True:
         await asyncio.sleep(1)
         for service in (services.postgres, services.redis):

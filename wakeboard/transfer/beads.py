@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import msgspec
 
 from wakeboard.errors import UserError
-from wakeboard.transfer.words import keyword
+from wakeboard.transfer.keywords import keyword
 
 # The server's limits. Beads allows more, so longer text is carried over in pieces.
 _TITLE = 200

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import Any
 
 from wakeboard.errors import UserError
-from wakeboard.transfer.words import keyword
+from wakeboard.transfer.keywords import keyword
 
 _HEADINGS = {
     "key": ("key", "id", "issue key"),
@@ -31,7 +31,7 @@ _STATUSES = {
 }
 _PRIORITIES = {"lowest": -2, "low": -1, "medium": 0, "normal": 0, "high": 1, "highest": 2, "urgent": 2}
 _SEPARATORS = ",;\t|"
-# The header is looked for among so many lines.
+# How many lines are searched for the header.
 _HEAD = 30
 _OR_JSON = "If the file is JSON Lines, it must begin with its first object."
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,10})(?:[.,]00?)?")
@@ -111,7 +111,7 @@ def _card(cells: list[str], columns: dict[str, int], others: dict[int, str], pre
 
 
 def _key(text: str, prefix: str) -> str:
-    """The same however an accent was typed, or a repeat from another computer would add the card again."""
+    """Normalizes accents. Otherwise the same file, saved on another computer, could add its cards again."""
     return unicodedata.normalize("NFC", prefix + text)
 
 

@@ -1,4 +1,4 @@
-"""Tells what kind of file an import is, and reads it as records."""
+"""Detects an import file's format, and reads it as records."""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -9,7 +9,7 @@ import msgspec
 from wakeboard.errors import UserError
 from wakeboard.transfer import beads, csv_cards
 
-# The line on which it starts, and its JSON.
+# A record's first line number, and its JSON.
 Record = tuple[int, str]
 
 

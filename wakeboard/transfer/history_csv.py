@@ -21,7 +21,7 @@ _EVENTS = """query History($board: ID, $since: DateTime, $until: DateTime, $afte
   } }
 }"""
 _HEADER = "board number at kind reason actor actor_id card_id title status stage assignee session_id comment changes"
-# Where a formula could start. A spreadsheet that expects another separator also starts cells inside ours.
+# Where a formula could start. A spreadsheet that expects another separator also splits our cells at it.
 _FORMULA = re.compile(r"""(^|[;\t\n])(?=[ "\u00a0]*[=+\-@\uff1d\uff0b\uff0d\uff20])|^(?=\s)""")
 
 

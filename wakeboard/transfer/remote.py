@@ -11,13 +11,13 @@ from wakeboard.client import Client, ClientError, Refused
 from wakeboard.client.types import Record, selection
 from wakeboard.errors import UserError
 
-# A request holds 1 MB.
+# A request may be at most 1 MB.
 _PIECE_BYTES = 500_000
 _LONGEST_RECORD = 1_000_000
 _EXPORT = "query Export($after: String) { export(after: $after) { lines cursor } }"
 
 
-class Tally(Record, frozen=True):
+class ImportSummary(Record, frozen=True):
     agents: int
     boards: int
     cards: int
@@ -31,7 +31,7 @@ class Tally(Record, frozen=True):
     new_ids: bool
 
 
-# Told the step, how many records it has dealt with, and of how many if that is known.
+# Called with the name of the step, the number of records done, and the total if it is known.
 Progress = Callable[[str, int, int | None], None]
 
 
@@ -51,7 +51,7 @@ def send_import(
     board: str | None = None,
     dry_run: bool = False,
     progress: Progress = lambda *_: None,
-) -> Tally:
+) -> ImportSummary:
     key, sent = str(uuid.uuid4()), 0
     try:
         for lines, texts in _pieces(records):
@@ -62,11 +62,11 @@ def send_import(
         with suppress(ClientError):
             _mutate(client, "discardImport", "ImportDiscarded { discarded }", key=key)
         raise
-    wanted = f"ImportProgress {{ applied tally {{ {selection(Tally)} }} }}"
+    wanted = f"ImportProgress {{ applied tally {{ {selection(ImportSummary)} }} }}"
     while True:
         state = _mutate(client, "finishImport", wanted, key=key, board=board, dryRun=dry_run)
         if state["tally"]:
-            return msgspec.convert(state["tally"], Tally)
+            return msgspec.convert(state["tally"], ImportSummary)
         progress("Checking" if dry_run else "Applying", state["applied"], sent)
 
 

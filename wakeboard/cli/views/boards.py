@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from wakeboard.cli.output import Cell, Styled, bold, dim, print_fields, print_table, say
 from wakeboard.cli.times import span
 from wakeboard.cli.views.cards import column
-from wakeboard.cli.views.words import count, dollars, spend, state, word
+from wakeboard.cli.views.formatting import count, dollars, spend, state, word
 from wakeboard.client import Board, Card
 from wakeboard.client.text import one_line
 from wakeboard.client.types import BoardStats, CardSnapshot, DayStats
 
 _ORDER = ["BACKLOG", "TODO", "PLANNED", "DOING", "IN_PROGRESS", "IN_REVIEW", "BLOCKED", "DONE"]
-# What the row says already.
+# Reasons for waiting that a card's row already shows.
 _OBVIOUS = ("UNASSIGNED", "PLAN")
 
 

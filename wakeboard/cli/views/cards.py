@@ -6,7 +6,7 @@ import msgspec
 
 from wakeboard.cli.output import Cell, bold, dim, print_fields, print_section, say
 from wakeboard.cli.times import local
-from wakeboard.cli.views.words import spend, state, word
+from wakeboard.cli.views.formatting import spend, state, word
 from wakeboard.client import Card, Comment
 from wakeboard.client.text import one_line
 from wakeboard.client.types import CardSnapshot, CardWithUsage, Gate
@@ -18,7 +18,7 @@ def column(card: Card | CardSnapshot) -> str:
     return stage or card.status
 
 
-def standing(card: Card) -> str:
+def status_sentence(card: Card) -> str:
     """One or two sentences: where the card is, and what it waits for."""
     where = "cancelled" if card.outcome == "CANCELLED" else word(column(card))
     holder = f", with {card.assignee}" if card.assignee and card.status != "DONE" else ""

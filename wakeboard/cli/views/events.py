@@ -7,7 +7,7 @@ from datetime import date
 import msgspec
 
 from wakeboard.cli.output import Cell, bold, dim, say, width
-from wakeboard.cli.views.words import word
+from wakeboard.cli.views.formatting import word
 from wakeboard.client import Event
 from wakeboard.client.text import one_line
 
@@ -17,10 +17,14 @@ _QUOTED_CHARACTERS = 200
 
 
 def print_events(events: Iterable[Event], *, of_one_card: bool = False) -> bool:
-    """Each as it comes. Returns whether there was any."""
+    """Prints each event as it arrives. Returns whether there was any."""
     room, day, card_id = width(), date.min, None
     for event in events:
-        at, actor, sentence = event.at.astimezone(), one_line(event.actor.name), one_line(tell(event, of_one_card))
+        at, actor, sentence = (
+            event.at.astimezone(),
+            one_line(event.actor.name),
+            one_line(describe_event(event, of_one_card)),
+        )
         if room is None:
             # In a pipe each line stands alone, for grep.
             print(
@@ -39,7 +43,7 @@ def print_events(events: Iterable[Event], *, of_one_card: bool = False) -> bool:
     return day != date.min
 
 
-def tell(event: Event, of_one_card: bool = False) -> str:
+def describe_event(event: Event, of_one_card: bool = False) -> str:
     """What the event's actor did."""
     card, attempt = event.snapshot, event.attempt
     title = "it" if of_one_card else f'"{card.title}"' if card else "a card"

@@ -22,7 +22,7 @@ from wakeboard.models.store import Store
 
 MOST_CARDS = 100
 
-# A page of cards stands for as long as its board's version does, unless it names an agent: the team has no version.
+# Pages of cards, cached by their board's version. One that names an agent is not cached, as the team has no version.
 _pages: LRUCache[Hashable, dict[str, Any]] = LRUCache(128)
 
 

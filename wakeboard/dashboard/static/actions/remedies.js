@@ -2,7 +2,7 @@
 /** @import { WaitReason } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
 import { useAgents, useStrandedAgents } from "../core/team.js";
-import { button } from "../parts/bits.js";
+import { button } from "../parts/components.js";
 import { cancelCard, chooseAssignee, setPaused } from "./cards.js";
 import { approveCard, planCard, setStatus } from "./moves.js";
 import { editBudget, explainGateway } from "./team.js";

@@ -2,7 +2,7 @@
 /** @import { Child, Props } from "../core/dom.js" */
 import { h } from "../core/dom.js";
 import { redraw } from "../core/render.js";
-import { button } from "./bits.js";
+import { button } from "./components.js";
 
 /**
  * @typedef {object} Dialog

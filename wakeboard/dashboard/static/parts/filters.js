@@ -7,7 +7,7 @@ import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
-import { button, select } from "./bits.js";
+import { button, select } from "./components.js";
 import { icon } from "./icons.js";
 
 const NAMES = ["q", "assignee", "label"];

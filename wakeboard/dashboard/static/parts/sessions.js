@@ -2,7 +2,7 @@
 import { h } from "../core/dom.js";
 import { cost, duration, secondsSince, words } from "../core/format.js";
 import { linkTo } from "../core/route.js";
-import { badge, person, time } from "./bits.js";
+import { badge, person, time } from "./components.js";
 
 /** @type {Record<SessionStatus, Parameters<typeof badge>[1]>} */
 const TONES = { QUEUED: "warn", RUNNING: "accent", COMPLETED: "good", FAILED: "bad", CANCELLED: "neutral" };

@@ -6,7 +6,7 @@ import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { WAIT_LABELS, cost } from "../core/format.js";
 import { linkWith, route } from "../core/route.js";
-import { badge, label, person, priority } from "./bits.js";
+import { badge, label, person, priority } from "./components.js";
 import { icon } from "./icons.js";
 
 const MOST_LABELS = 3;

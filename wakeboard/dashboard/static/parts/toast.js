@@ -1,6 +1,6 @@
 import { h } from "../core/dom.js";
 import { redraw } from "../core/render.js";
-import { iconButton } from "./bits.js";
+import { iconButton } from "./components.js";
 import { icon } from "./icons.js";
 
 /** @type {{ text: string, tone: "good" | "bad" } | undefined} */

@@ -7,7 +7,7 @@ import { h } from "../core/dom.js";
 import { count, placeName } from "../core/format.js";
 import { redraw } from "../core/render.js";
 import { param } from "../core/route.js";
-import { button, emptyState, page } from "../parts/bits.js";
+import { button, emptyState, page } from "../parts/components.js";
 import { cardFilter, filterKey, filters, isSearching } from "../parts/filters.js";
 import { icon, placeIcon } from "../parts/icons.js";
 import { tile } from "../parts/tile.js";

@@ -7,7 +7,7 @@ import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { param, setParams } from "../core/route.js";
-import { button, person, prose, section, time, whenLoaded } from "../parts/bits.js";
+import { button, person, prose, section, time, whenLoaded } from "../parts/components.js";
 import { submitOnControlEnter } from "../parts/dialog.js";
 import { describeEvent, isRunsOwn } from "../parts/events.js";
 import { sessionHref } from "../parts/sessions.js";

@@ -3,7 +3,7 @@ import { boardState, fromCards } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { count, placeName } from "../core/format.js";
 import { linkWith, param, setParams } from "../core/route.js";
-import { button, emptyState, page, person } from "../parts/bits.js";
+import { button, emptyState, page, person } from "../parts/components.js";
 import { cardFilter, filterKey, filters } from "../parts/filters.js";
 import { COLUMN, NODE, layOut, linkedGroups } from "../parts/graph-layout.js";
 import { cardIcon } from "../parts/icons.js";

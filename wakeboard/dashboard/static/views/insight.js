@@ -7,7 +7,7 @@ import { h } from "../core/dom.js";
 import { cost, count, duration, money, placeName, plural, shortCount, tokens } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
-import { emptyState, figures, page, section, select, sheet, whenLoaded } from "../parts/bits.js";
+import { emptyState, figures, page, section, select, sheet, whenLoaded } from "../parts/components.js";
 import { barChart, stackedChart } from "../parts/charts.js";
 import { replayView } from "./replay.js";
 

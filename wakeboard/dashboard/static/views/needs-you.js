@@ -22,7 +22,7 @@ import {
   section,
   sheet,
   time,
-} from "../parts/bits.js";
+} from "../parts/components.js";
 
 const MOST_ROWS = 50;
 

@@ -7,7 +7,7 @@ import { h } from "../core/dom.js";
 import { count, fullTime, placeName } from "../core/format.js";
 import { redraw, tick } from "../core/render.js";
 import { linkWith, param, setParams } from "../core/route.js";
-import { iconButton, person, section, whenLoaded } from "../parts/bits.js";
+import { iconButton, person, section, whenLoaded } from "../parts/components.js";
 import { describeEvent } from "../parts/events.js";
 import { placeIcon } from "../parts/icons.js";
 

@@ -9,8 +9,8 @@ import { h } from "../core/dom.js";
 import { cost, count, money, shortCount, totalUsage, words } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
-import { badge, button, cardLinkById, emptyState, figures, label, page, person, prose } from "../parts/bits.js";
-import { section, select, sheet, time, whenLoaded } from "../parts/bits.js";
+import { badge, button, cardLinkById, emptyState, figures, label, page, person, prose } from "../parts/components.js";
+import { section, select, sheet, time, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
 import { CAUSES, isLive, runTime, sessionBadge, sessionRow } from "../parts/sessions.js";
 

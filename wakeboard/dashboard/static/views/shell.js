@@ -9,30 +9,30 @@ import { count } from "../core/format.js";
 import { linkTo, param, route, setParams } from "../core/route.js";
 import { useAgents } from "../core/team.js";
 import { isDark, toggleTheme } from "../core/theme.js";
-import { emptyState, iconButton, page, select, whenLoaded } from "../parts/bits.js";
+import { emptyState, iconButton, page, select, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
 import { boardView } from "./board.js";
 import { needsYouCount, needsYouView } from "./needs-you.js";
 import { showShortcuts } from "./shortcuts.js";
 import { signInView, signOut } from "./sign-in.js";
 
-const useLaterViews = () =>
-  useData("later views", [], () =>
-    import("./later.js").catch(() =>
+const useLazyViews = () =>
+  useData("lazy views", [], () =>
+    import("./lazy-views.js").catch(() =>
       Promise.reject(new Error("Part of the dashboard did not arrive. Reload the page.")),
     ),
   );
 
-/** @param {(views: typeof import("./later.js")) => import("../core/dom.js").Child} draw */
-const later = (draw) => whenLoaded(useLaterViews(), draw);
+/** @param {(views: typeof import("./lazy-views.js")) => import("../core/dom.js").Child} draw */
+const lazyView = (draw) => whenLoaded(useLazyViews(), draw);
 
 /** @type {{ name: string, title: string, icon: IconName, view: () => import("../core/dom.js").Child }[]} */
 const VIEWS = [
   { name: "board", title: "Board", icon: "board", view: boardView },
   { name: "needs-you", title: "Needs you", icon: "inbox", view: needsYouView },
-  { name: "graph", title: "Dependencies", icon: "graph", view: () => later((views) => views.dependenciesView()) },
-  { name: "team", title: "Team", icon: "team", view: () => later((views) => views.teamView()) },
-  { name: "insight", title: "Insight", icon: "chart", view: () => later((views) => views.insightView()) },
+  { name: "graph", title: "Dependencies", icon: "graph", view: () => lazyView((views) => views.dependenciesView()) },
+  { name: "team", title: "Team", icon: "team", view: () => lazyView((views) => views.teamView()) },
+  { name: "insight", title: "Insight", icon: "chart", view: () => lazyView((views) => views.insightView()) },
 ];
 
 const CONNECTION = { connecting: "Connecting", live: "Live", reconnecting: "Reconnecting", failed: "Not following" };
@@ -101,7 +101,7 @@ function noBoardView(error) {
 function content() {
   const { view, id } = route();
   const { connection, error } = boardState();
-  if (view === "session" && id) return later((views) => views.sessionView(id));
+  if (view === "session" && id) return lazyView((views) => views.sessionView(id));
   const found = VIEWS.find(({ name }) => name === view);
   if (!found)
     return page(
@@ -120,7 +120,7 @@ export function shellView() {
     return signInView("Your sign-in has ended. Sign in again.");
   // Kept loaded, so that a form opens with its choices in place, and a view even while the server is away.
   useAgents();
-  if (connection !== "connecting") useLaterViews();
+  if (connection !== "connecting") useLazyViews();
   const needy = needsYouCount();
   const title = VIEWS.find(({ name }) => name === route().view)?.title ?? "Run";
   document.title = `${needy ? `(${needy}) ` : ""}${title} · Wakeboard`;
@@ -135,8 +135,8 @@ export function shellView() {
         h("p.banner", { role: "alert" }, icon("alert"), `${error?.message} This page will catch up by itself.`),
       content(),
       param("card") &&
-        (useLaterViews().data || useLaterViews().error) &&
-        later((views) => views.cardPanel(param("card"))),
+        (useLazyViews().data || useLazyViews().error) &&
+        lazyView((views) => views.cardPanel(param("card"))),
     ),
   );
 }

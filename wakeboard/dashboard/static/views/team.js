@@ -10,8 +10,8 @@ import { h } from "../core/dom.js";
 import { cost, count, money, shortCount, tokens } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { budgetShares, isAtCap, useAgents } from "../core/team.js";
-import { avatar, badge, button, emptyState, figures, iconButton, page, person } from "../parts/bits.js";
-import { section, sheet, time, whenLoaded } from "../parts/bits.js";
+import { avatar, badge, button, emptyState, figures, iconButton, page, person } from "../parts/components.js";
+import { section, sheet, time, whenLoaded } from "../parts/components.js";
 import { CAUSES, sessionHref, sessionRow } from "../parts/sessions.js";
 
 const PERIODS = { DAY: "today", WEEK: "this week", MONTH: "this month" };

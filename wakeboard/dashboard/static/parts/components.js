@@ -1,4 +1,4 @@
-// The small pieces that every view is made of.
+// The small components that all views share.
 /** @import { Card } from "../core/board.js" */
 /** @import { Child, Children, Props } from "../core/dom.js" */
 /** @import { IconName } from "./icons.js" */

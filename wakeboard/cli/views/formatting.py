@@ -1,4 +1,4 @@
-"""Small values, as they are shown everywhere."""
+"""Formats statuses, counts and money, the same way for every command."""
 
 from wakeboard.cli.output import Styled
 from wakeboard.client import Usage

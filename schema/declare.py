@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 import strawberry
-from strawberry.types.lazy_type import LazyType
 
 from wakeboard.schema.execution.hints import Cache, Hints
 
@@ -67,7 +66,7 @@ def subscription(graphql_type: Any, *, cache: Cache = Cache.NEVER) -> Callable[[
 
 def later(module: str, name: str) -> Any:
     """A type of another module that would be a circular import."""
-    return LazyType(name, f"wakeboard.schema.{module}")
+    return strawberry.LazyType(name, f"wakeboard.schema.{module}")
 
 
 def shows(record: type) -> Callable[[T], T]:

@@ -1,11 +1,14 @@
 """Runs GraphQL operations against the Strawberry schema, from plans that are made once for each document.
 
-documents   parse, validate and measure a document
-plan        turn an operation into a tree of fields, with `calls` and `leaves`
-executor    run a plan, a whole column of values at a time
-cache       hold the results that may be reused
-subscriber  render a subscription's events, once for all who may share them
 engine      the three things a transport asks for: prepare, execute, stream
+documents   parse, validate and measure a document
+plan        turn an operation into a tree of fields, and count its rows
+executor    run a plan, a whole column of values at a time
+subscriber  render a subscription's events, once for all who may share them
+cache       hold the results that a field's `hints` allow to be reused
+fallback    hand an operation to Strawberry's own executor
+
+Only `strawberry_internals` and `graphql_internals` use those libraries' private APIs.
 """
 
 from wakeboard.schema.execution.batches import Batches

@@ -22,28 +22,25 @@ from graphql import (
     specified_rules,
     visit,
 )
-from graphql.validation.rules import overlapping_fields_can_be_merged
-from strawberry.schema.schema import validate_document
 
 from wakeboard.schema.execution.errors import PARSE_FAILED, VALIDATION_FAILED, Rejected, over_limit
+from wakeboard.schema.execution.graphql_internals import Variables
 from wakeboard.schema.execution.limits import Limits
-from wakeboard.schema.execution.variables import Variables
-
-# Comparing repeated fields takes quadratic time. This allows one to be repeated some 200 times, and gives up ten times
-# sooner than graphql-core's default.
-overlapping_fields_can_be_merged.MAX_COMPLEXITY_BUDGET = 50_000
+from wakeboard.schema.execution.strawberry_internals import validate_document
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Document:
     """A valid document, and the operation chosen from it."""
 
+    text: str
     operation: OperationDefinitionNode
     fragments: dict[str, FragmentDefinitionNode]
     variables: Variables
     switches: tuple[str, ...]
     """The variables that @skip and @include read. Each setting of them has a plan of its own."""
     field_names: frozenset[str]
+    has_custom_directives: bool
     weight: int
     """Roughly the bytes of memory that it holds."""
 
@@ -72,11 +69,13 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
             else "The document has several operations. Choose one with operationName.",
         )
     return Document(
+        text=text,
         operation=operation,
         fragments={node.name.value: node for node in tree.definitions if isinstance(node, FragmentDefinitionNode)},
         variables=Variables(schema, operation),
         switches=tuple(variables_in(survey.directives)),
         field_names=frozenset(survey.field_names),
+        has_custom_directives=any(node.name.value not in ("skip", "include") for node in survey.directives),
         weight=8 * len(text) + 600 * tree.token_count,
     )
 

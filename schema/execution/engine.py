@@ -11,21 +11,24 @@ from graphql import GraphQLError
 from wakeboard.models.errors import BadInput
 from wakeboard.models.storage.semaphores import SemaphorePerKey
 from wakeboard.schema.context import Context
+from wakeboard.schema.execution import fallback
 from wakeboard.schema.execution.cache import ResultCache, store_if_small
 from wakeboard.schema.execution.documents import Document, read_document
 from wakeboard.schema.execution.errors import Rejected, over_limit
 from wakeboard.schema.execution.executor import Execution, Operation
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
 from wakeboard.schema.execution.plan import Plan, Planner
+from wakeboard.schema.execution.strawberry_internals import changes_execution, graphql_schema
 from wakeboard.schema.execution.subscriber import RENDERINGS_A_CALLER, Deliver, Subscriber
 
 
 class Engine:
-    """Calls the schema's resolvers and field extensions. Schema extensions and custom directives are not run."""
+    """Uses our own executor, unless the schema or the document needs something that only Strawberry's does."""
 
     def __init__(self, schema: strawberry.Schema, limits: Limits) -> None:
         self._schema = schema
         self._limits = limits
+        self._needs_strawberry = changes_execution(schema)
         self._documents: LRUCache[Hashable, Document] = LRUCache(16 * MEGABYTE, attrgetter("weight"))
         self._plans: LRUCache[Hashable, Plan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
         self._board_reads: ResultCache[bytes] = ResultCache(32 * MEGABYTE)
@@ -35,9 +38,11 @@ class Engine:
     def knows(self, text: str, operation_name: str | None) -> bool:
         return (text, operation_name) in self._documents
 
-    def prepare(self, text: str, operation_name: str | None, inputs: dict[str, Any]) -> Operation:
+    def prepare(
+        self, text: str, operation_name: str | None, inputs: dict[str, Any], extensions: dict[str, Any] | None = None
+    ) -> Operation:
         """Raises Rejected if the request is invalid or over a limit."""
-        types, limits = self._schema._schema, self._limits
+        types, limits = graphql_schema(self._schema), self._limits
         try:
             document = self._documents[text, operation_name]
         except KeyError:
@@ -60,15 +65,20 @@ class Engine:
                 f"These lists may hold {rows} rows, and the limit is {limits.rows}. "
                 "Give them a smaller `first`, or nest fewer of them."
             )
-        return Operation(types, document, plan, variables, document.operation.operation.value)
+        return Operation(types, document, plan, variables, document.operation.operation.value, inputs, extensions)
 
     def execute(self, operation: Operation, context: Context) -> Awaitable[bytes]:
         """The encoded result of a query or a mutation."""
+        if self._needs_strawberry or operation.document.has_custom_directives:
+            return fallback.execute(self._schema, operation, context, self._limits)
         if operation.kind == "mutation":
             return Execution(operation, context, self._limits).mutation()
         return Execution(operation, context, self._limits, self._board_reads).query()
 
     async def stream(self, operation: Operation, context: Context, deliver: Deliver) -> None:
         """Delivers a subscription's results until its source ends or raises."""
-        turn = self._renderings[context.caller.id]
-        await Subscriber(operation, context, self._limits, self._events, turn).stream(deliver)
+        if self._needs_strawberry or operation.document.has_custom_directives:
+            await fallback.stream(self._schema, operation, context, self._limits, deliver)
+        else:
+            turn = self._renderings[context.caller.id]
+            await Subscriber(operation, context, self._limits, self._events, turn).stream(deliver)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from graphql import GraphQLError
+from strawberry.exceptions import StrawberryGraphQLError
 
-from wakeboard.models.errors import Problem
+from wakeboard.models.errors import BadInput, Forbidden, Problem
 
 log = logging.getLogger("wakeboard.graphql")
 
@@ -45,8 +46,11 @@ def over_limit(message: str) -> Rejected:
 
 
 def describe(cause: Exception) -> Error:
-    """Only a Problem's text is meant for clients. Anything else goes to the log."""
+    """A Problem or a GraphQLError, such as a permission class raises, is for the client. Anything else is logged."""
     if isinstance(cause, Problem):
         return {"message": str(cause), "extensions": {"code": cause.code}}
+    if isinstance(cause, GraphQLError):
+        code = Forbidden.code if isinstance(cause, StrawberryGraphQLError) else BadInput.code
+        return {"message": cause.message, "extensions": {"code": code, **(cause.extensions or {})}}
     log.error("A GraphQL operation failed", exc_info=cause)
     return {"message": "Internal error. The server's log has the cause.", "extensions": {"code": INTERNAL}}

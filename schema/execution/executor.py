@@ -21,12 +21,13 @@ from graphql import (
     GraphQLObjectType,
     GraphQLResolveInfo,
     GraphQLSchema,
+    ResponsePath,
+    VariableValues,
     default_type_resolver,
     get_argument_values,
 )
-from graphql.execution.values import VariableValues
 from graphql.pyutils import is_awaitable, is_iterable
-from msgspec import Raw
+from msgspec import Raw, Struct
 
 from wakeboard.models.errors import BadInput
 from wakeboard.schema.context import Context
@@ -34,14 +35,15 @@ from wakeboard.schema.execution.cache import ResultCache
 from wakeboard.schema.execution.documents import Document
 from wakeboard.schema.execution.errors import Error, describe, over_limit
 from wakeboard.schema.execution.leaves import Column
-from wakeboard.schema.execution.limits import MEGABYTE, Limits
+from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.plan import Field, Plan, Selection, row_class
+from wakeboard.schema.execution.strawberry_internals import Resolve
 from wakeboard.web.encoding import encode
 
 MOST_ERRORS = 100
 
-Paths = Callable[[int], list[str | int]]
-"""Where a column's nth value goes in the answer. Only errors need to know."""
+Paths = Callable[[int], ResponsePath | None]
+"""Where a column's nth value goes in the answer. It is called only for an error, or if a resolver asks."""
 
 
 @dataclass(slots=True)
@@ -53,6 +55,9 @@ class Operation:
     plan: Plan
     variables: VariableValues
     kind: str
+    # As the request gave them.
+    inputs: dict[str, Any]
+    extensions: dict[str, Any] | None
 
     def variables_key(self, names: tuple[str, ...]) -> bytes:
         """Equal for two requests only if they gave these variables the same values."""
@@ -64,7 +69,24 @@ class Operation:
 class Failure:
     cause: Exception
     field: Field
-    path: list[str | int]
+    path: ResponsePath
+
+
+class ValueInfo(Struct):
+    """graphql-core's `info` for one value of a column. All but the path is shared, which makes it cheap to build."""
+
+    context: Context
+    operation_extensions: dict[str, Any] | None
+    shared: GraphQLResolveInfo[Context]
+    paths: Paths
+    index: int
+
+    @property
+    def path(self) -> ResponsePath | None:
+        return self.paths(self.index)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.shared, name)
 
 
 class Execution:
@@ -110,31 +132,38 @@ class Execution:
             self._calls.clear()  # The next mutation may change what these found.
         return _answer(data, self._nulled)
 
-    async def events(self, field: Field, events: Column) -> list[str]:
-        """A result for each event. While they are worked out together, a path starts with its event's index."""
-        values = await self._complete(field, field.definition.type, events, lambda n: [n, field.key])
-        results = []
-        for n, value in enumerate(values):
-            nulled = [_unindexed(failure) for failure in self._nulled if failure.path[0] == n]
-            data = _unindexed(value) if isinstance(value, Failure) else {field.key: value}
-            results.append(_answer(data, nulled).decode())
-        return results
+    def subscribe(self, field: Field) -> Any:
+        """Calls a subscription's resolver, which returns its source of events or an awaitable of that."""
+        [info] = self._infos(field, 1, _below(_root, field))
+        return self._resolver(field, 1)(None, info)
 
-    def resolver(self, field: Field, parents: int = 1) -> Callable[[Any], Any]:
+    async def events(self, field: Field, events: Column) -> list[str]:
+        """A result for each event. Their paths are equal, so a failure is matched to its event by identity."""
+        roots = [ResponsePath(None, field.key, field.parent.name) for _ in events]
+        values = await self._complete(field, field.definition.type, events, roots.__getitem__)
+        return [
+            _answer(
+                value if isinstance(value, Failure) else {field.key: value},
+                [failure for failure in self._nulled if _first_step(failure.path) is root],
+            ).decode()
+            for root, value in zip(roots, values, strict=True)
+        ]
+
+    def _resolver(self, field: Field, parents: int) -> Resolve:
         try:
             arguments = get_argument_values(field.definition, field.nodes[0], self._operation.variables)
-            resolve = field.bind(self._info(field), arguments)
+            resolve = field.bind(arguments)
         except GraphQLError as error:
             raise BadInput(error.message) from None
         if field.shares_calls and (parents > 1 or id(field.definition) in self._operation.plan.repeated):
             return partial(self._call_once, resolve, id(field.definition), repr(arguments))
         return resolve
 
-    def _call_once(self, resolve: Callable[[Any], Any], definition: int, arguments: str, source: Any) -> Any:
+    def _call_once(self, resolve: Resolve, definition: int, arguments: str, source: Any, info: ValueInfo) -> Any:
         """Records that were loaded together are the same object, such as the board of each card on a page."""
         key = (definition, arguments, id(source))
         if key not in self._calls:
-            self._calls[key] = source, asyncio.ensure_future(resolve(source))
+            self._calls[key] = source, asyncio.ensure_future(resolve(source, info))
         return self._calls[key][1]
 
     async def _objects(self, selection: Selection, sources: Column, paths: Paths) -> Column:
@@ -219,13 +248,14 @@ class Execution:
         return [Raw(text)]
 
     async def _column(self, field: Field, sources: Column, paths: Paths) -> Column:
-        values: Column
+        paths = _below(paths, field)
         try:
-            resolve = field.read or self.resolver(field, len(sources))
+            if field.read:
+                values = _each(field.read, sources)
+            else:
+                values = _each(self._resolver(field, len(sources)), sources, self._infos(field, len(sources), paths))
         except Exception as error:
             values = [error] * len(sources)
-        else:
-            values = _each(resolve, sources)
         if len(values) == 1:
             if _awaitable(values[0]):
                 try:
@@ -234,7 +264,7 @@ class Execution:
                     values[0] = error
         elif any(map(_awaitable, values)):
             await _await_all(values)
-        return await self._complete(field, field.definition.type, values, lambda n: [*paths(n), field.key])
+        return await self._complete(field, field.definition.type, values, paths)
 
     async def _complete(self, field: Field, type_: Any, values: Column, paths: Paths) -> Column:
         required = isinstance(type_, GraphQLNonNull)
@@ -271,7 +301,8 @@ class Execution:
         return self._leaves(field, type_, values, paths)
 
     async def _leaves(self, field: Field, type_: GraphQLLeafType, values: Column, paths: Paths) -> Column:
-        column = _each(type_.coerce_output_value, values)
+        # A value that does not fit its type is our fault, so graphql-core's message about it is not for the client.
+        column = [TypeError(v) if isinstance(v, GraphQLError) else v for v in _each(type_.coerce_output_value, values)]
         if len(column) > 1:
             self._spend(len(encode([value for value in column if not isinstance(value, Exception)])))
         return [self._fail(v, field, paths(n)) if isinstance(v, Exception) else v for n, v in enumerate(column)]
@@ -283,21 +314,21 @@ class Execution:
         if field.selections:
             self._count_rows(starts[-1])
 
-        def item_paths(n: int) -> list[str | int]:
+        def item_paths(n: int) -> ResponsePath:
             owner = bisect_right(starts, n) - 1
-            return [*paths(owner), n - starts[owner]]
+            return ResponsePath(paths(owner), n - starts[owner], None)
 
         items = await self._complete(field, item_type, list(chain.from_iterable(lists)), item_paths)
         column = [items[start:end] for start, end in pairwise(starts)]
         return [_first_failure(items) or items for items in column] if self._failures else column
 
     async def _abstract(self, field: Field, type_: Any, values: Column, paths: Paths) -> Column:
-        info, type_of = self._info(field), type_.resolve_type or default_type_resolver
-        column = _each(lambda value: field.selections[cast(str, type_of(value, info, type_))], values)
+        type_of, infos = type_.resolve_type or default_type_resolver, self._infos(field, len(values), paths)
+        column = _each(lambda value, info: field.selections[cast(str, type_of(value, info, type_))], values, infos)
         groups: dict[Selection, list[int]] = {}
         for n, selection in enumerate(column):
             if isinstance(selection, Exception):
-                column[n] = self._fail(selection, field, paths(n))
+                column[n] = self._fail(TypeError(selection), field, paths(n))
             else:
                 groups.setdefault(selection, []).append(n)
         for selection, members in groups.items():
@@ -306,10 +337,9 @@ class Execution:
                 column[n] = row
         return column
 
-    def _info(self, field: Field) -> GraphQLResolveInfo[Context]:
-        """One serves a whole column, so it has no path."""
+    def _infos(self, field: Field, count: int, paths: Paths) -> list[ValueInfo]:
         operation, nothing = self._operation, cast(Any, None)
-        return GraphQLResolveInfo(
+        shared = GraphQLResolveInfo(
             field.nodes[0].name.value,
             field.nodes,
             field.definition.type,
@@ -319,19 +349,17 @@ class Execution:
             operation.document.fragments,
             None,
             operation.document.operation,
-            operation.variables,
+            cast(Any, operation.variables.coerced),  # A plain dict, as Strawberry's own executor gives.
             self._context,
             is_awaitable,
             None,
             nothing,
         )
+        return [ValueInfo(self._context, operation.extensions, shared, paths, n) for n in range(count)]
 
     def _spend(self, size: int) -> None:
         self._bytes += size
-        if self._bytes > self._limits.answer_bytes:
-            raise over_limit(
-                f"An answer may be at most {self._limits.answer_bytes / MEGABYTE:g} MB. Ask for smaller pages."
-            )
+        self._limits.check_answer(self._bytes)
 
     def _count_rows(self, rows: int) -> None:
         """For lists whose length no plan can know, such as introspection's. Their entries are not yet resolved."""
@@ -339,7 +367,7 @@ class Execution:
         if self._rows > self._limits.rows:
             raise over_limit(f"An answer's lists may hold at most {self._limits.rows} rows. Nest fewer of them.")
 
-    def _fail(self, cause: Exception, field: Field, path: list[str | int]) -> Failure:
+    def _fail(self, cause: Exception, field: Field, path: Any) -> Failure:
         self._failures += 1
         return Failure(cause, field, path)
 
@@ -356,29 +384,33 @@ def _answer(data: object, nulled: list[Failure]) -> bytes:
     for failure in nulled[:MOST_ERRORS]:
         if failure.cause not in described:
             described[failure.cause] = describe(failure.cause)
-        located = GraphQLError("", failure.field.nodes, path=failure.path).formatted
+        located = GraphQLError("", failure.field.nodes, path=failure.path.as_list()).formatted
         errors.append({**located, **described[failure.cause]})
     return encode({"data": data, "errors": errors})
 
 
-def _unindexed(failure: Failure) -> Failure:
-    return Failure(failure.cause, failure.field, failure.path[1:])
+def _first_step(path: ResponsePath) -> ResponsePath:
+    return _first_step(path.prev) if path.prev else path
 
 
-def _root(_: int) -> list[str | int]:
-    return []
+def _below(paths: Paths, field: Field) -> Paths:
+    return lambda n: ResponsePath(paths(n), field.key, field.parent.name)
+
+
+def _root(_: int) -> None:
+    return None
 
 
 def _among(paths: Paths, members: list[int]) -> Paths:
     return lambda n: paths(members[n])
 
 
-def _each(function: Callable[[Any], Any], values: Column) -> Column:
-    """The function's result for each value, or the exception that it raised."""
+def _each(function: Callable[..., Any], *columns: Column) -> Column:
+    """The function's result for each row of the columns, or the exception that it raised."""
     results = []
-    for value in values:
+    for arguments in zip(*columns, strict=True):
         try:
-            results.append(function(value))
+            results.append(function(*arguments))
         except Exception as error:
             results.append(error)
     return results

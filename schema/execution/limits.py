@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from wakeboard.schema.execution.errors import over_limit
+
 MEGABYTE = 1024 * 1024
 
 
@@ -22,3 +24,7 @@ class Limits:
     init_seconds: float = 10
     idle_messages_per_second: int = 200
     keep_alive_seconds: float = 12
+
+    def check_answer(self, size: int) -> None:
+        if size > self.answer_bytes:
+            raise over_limit(f"An answer may be at most {self.answer_bytes / MEGABYTE:g} MB. Ask for smaller pages.")

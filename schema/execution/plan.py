@@ -20,6 +20,7 @@ from graphql import (
     StringValueNode,
     ValueNode,
     VariableNode,
+    VariableValues,
     get_named_type,
     get_nullable_type,
     is_abstract_type,
@@ -27,16 +28,27 @@ from graphql import (
     is_leaf_type,
     is_list_type,
 )
-from graphql.execution.collect_fields import FieldDetails, FragmentDetails, collect_fields, collect_subfields
-from graphql.execution.values import VariableValues
 
 from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE
-from wakeboard.schema.execution.calls import Bind, binder, hints_of, strawberry_field
 from wakeboard.schema.execution.documents import Document, variables_in
 from wakeboard.schema.execution.errors import VALIDATION_FAILED, Rejected, over_limit
+from wakeboard.schema.execution.graphql_internals import (
+    FieldDetails,
+    FragmentDetails,
+    collect_fields,
+    collect_subfields,
+)
 from wakeboard.schema.execution.hints import Cache
 from wakeboard.schema.execution.leaves import Serializer, column_serializer
 from wakeboard.schema.execution.limits import Limits
+from wakeboard.schema.execution.strawberry_internals import (
+    Bind,
+    StrawberryField,
+    binder,
+    graphql_schema,
+    hints_of,
+    strawberry_field,
+)
 
 _field_ids = count()
 
@@ -131,7 +143,7 @@ class Plan:
 class Planner:
     def __init__(self, schema: strawberry.Schema, document: Document, variables: VariableValues, limits: Limits):
         self._schema = schema
-        self._types = schema._schema
+        self._types = graphql_schema(schema)
         self._document = document
         self._fragments = {name: FragmentDetails(node) for name, node in document.fragments.items()}
         self._variables = variables
@@ -219,7 +231,7 @@ def _reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> C
     return attrgetter(source.python_name) if source and source.is_basic_field else None
 
 
-def _own_cache(name: str, source: Any, agents: list[ValueNode]) -> Cache:
+def _own_cache(name: str, source: StrawberryField | None, agents: list[ValueNode]) -> Cache:
     """A field with permission classes or other extensions is never cached, since they must run for each caller."""
     if name == "__typename":
         return Cache.BY_BOARD_VERSION

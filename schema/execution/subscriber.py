@@ -60,7 +60,7 @@ class Subscriber:
         self._variables = operation.variables_key(tuple(name for field in below for name in field.variables))
 
     async def stream(self, deliver: Deliver) -> None:
-        source = Execution(self._operation, self._context, self._limits).resolver(self._field)(None)
+        source = Execution(self._operation, self._context, self._limits).subscribe(self._field)
         if isawaitable(source):
             source = await source
         send = self._send_shared if self._field.cache >= Cache.AMONG_SUBSCRIBERS else self._send_own

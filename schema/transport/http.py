@@ -8,7 +8,6 @@ from typing import NamedTuple
 from starlette.exceptions import HTTPException
 from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
-from strawberry.http.ides import get_graphql_ide_html
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.receipts.receipt import with_key
@@ -16,6 +15,7 @@ from wakeboard.models.records.caller import Caller
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Operation, Rejected
 from wakeboard.schema.execution.errors import BAD_REQUEST, INTERNAL, LIMIT_EXCEEDED
+from wakeboard.schema.execution.strawberry_internals import get_graphql_ide_html
 from wakeboard.schema.transport import requests, sse
 from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.service import Service

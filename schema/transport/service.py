@@ -41,7 +41,7 @@ class Service:
             await rest.wait()
         began = thread_time()
         try:
-            return self.engine.prepare(text, name, request.variables or {})
+            return self.engine.prepare(text, name, request.variables or {}, request.extensions)
         finally:
             if (took := thread_time() - began) > SLOW_SECONDS and caller_id not in self._resting:
                 self._resting[caller_id] = asyncio.Event()

@@ -1,4 +1,8 @@
-"""uvicorn's protocols, with the limits that they lack. Without them anyone can use up our files or memory."""
+"""uvicorn's protocols, with the limits that they lack. Without them anyone can use up our files or memory.
+
+This is the only module that uses the private APIs of uvicorn and websockets. tests/test_private_apis.py fails when they
+move.
+"""
 
 import asyncio
 from functools import partial

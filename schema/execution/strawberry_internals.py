@@ -1,27 +1,48 @@
-"""Calls a Strawberry resolver directly.
+"""Every use of Strawberry's private API. tests/test_private_apis.py fails when any of it moves.
 
-Strawberry works out on every call what a resolver takes and how to build its arguments. Here that is done once for
-each field of the schema.
+Most of it is here to call resolvers directly. Strawberry works out on every call what a resolver takes and how to build
+its arguments, and `binder` does that once for each field of the schema.
 """
 
 from collections.abc import Callable
 from dataclasses import MISSING
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import strawberry
-from graphql import GraphQLArgument, GraphQLField, GraphQLResolveInfo, default_field_resolver
+from graphql import GraphQLArgument, GraphQLField, GraphQLSchema, default_field_resolver
+from strawberry.http.ides import get_graphql_ide_html
 from strawberry.schema.compat import is_scalar
+from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext, validate_document
 from strawberry.types.arguments import convert_argument
 from strawberry.types.base import StrawberryList, StrawberryMaybe, StrawberryOptional, get_object_definition
 from strawberry.types.enum import StrawberryEnumDefinition
+from strawberry.types.execution import PreExecutionError
 from strawberry.types.field import StrawberryField
 
 from wakeboard.schema.execution.hints import Hints
 
-Bind = Callable[[GraphQLResolveInfo[Any], dict[str, Any]], Callable[[Any], Any]]
-"""From a field's coerced arguments to a function of the parent object."""
+__all__ = ["PreExecutionError", "StrawberryField", "get_graphql_ide_html", "validate_document"]
+
+Resolve = Callable[[Any, Any], Any]
+"""From a parent object and graphql-core's `info` to the field's value."""
+Bind = Callable[[dict[str, Any]], Resolve]
+"""Takes a field's coerced arguments."""
 Convert = Callable[[Any], Any]
+
+
+def graphql_schema(schema: strawberry.Schema) -> GraphQLSchema:
+    return schema._schema
+
+
+def changes_execution(schema: strawberry.Schema) -> bool:
+    """Whether the schema has a setting that affects every operation, and that only Strawberry's executor honours."""
+    return bool(
+        schema.extensions
+        or schema.exception_handlers
+        or schema.execution_context_class is not StrawberryGraphQLCoreExecutionContext
+        or schema.config.default_resolver is not getattr
+    )
 
 
 def strawberry_field(definition: GraphQLField | GraphQLArgument) -> StrawberryField | None:
@@ -37,7 +58,7 @@ def binder(schema: strawberry.Schema, definition: GraphQLField) -> Bind:
     field = strawberry_field(definition)
     if field is None or field.base_resolver is None or field.extensions:
         resolve = definition.subscribe or definition.resolve or default_field_resolver
-        return lambda info, arguments: lambda source: resolve(source, info, **arguments)
+        return lambda arguments: lambda source, info: resolve(source, info, **arguments)
     return _direct_binder(schema, field)
 
 
@@ -53,19 +74,17 @@ def _direct_binder(schema: strawberry.Schema, field: StrawberryField) -> Bind:
     info_class, info_parameter = schema.config.info_class, resolver.info_parameter
     takes_self, parent = resolver.self_parameter, resolver.parent_parameter or resolver.root_parameter
 
-    def bind(info: GraphQLResolveInfo[Any], arguments: dict[str, Any]) -> Callable[[Any], Any]:
-        keywords: dict[str, Any] = {}
-        for name, value in arguments.items():
-            python_name, convert = parameters[name]
-            keywords[python_name] = convert(value)
-        if info_parameter:
-            keywords[info_parameter.name] = info_class(info, field)
-        call = partial(function, **keywords)
-        if parent is None:
-            return call if takes_self else lambda _: call()
-        if takes_self:
-            return lambda source: call(source, **{parent.name: source})
-        return lambda source: call(**{parent.name: source})
+    def bind(arguments: dict[str, Any]) -> Resolve:
+        keywords = {parameters[name][0]: parameters[name][1](value) for name, value in arguments.items()}
+
+        def resolve(source: Any, info: Any) -> Any:
+            if info_parameter:
+                keywords[info_parameter.name] = info_class(info, field)
+            if parent:
+                keywords[parent.name] = source
+            return function(source, **keywords) if takes_self else function(**keywords)
+
+        return resolve
 
     return bind
 

@@ -1,4 +1,4 @@
-"""Checks a request's variables against an operation's definitions."""
+"""Every use of graphql-core's private API. tests/test_private_apis.py fails when any of it moves."""
 
 from typing import Any
 
@@ -8,18 +8,30 @@ from graphql import (
     GraphQLSchema,
     OperationDefinitionNode,
     Undefined,
+    VariableValues,
     coerce_input_value,
     get_variable_values,
 )
+from graphql.execution.collect_fields import FieldDetails, FragmentDetails, collect_fields, collect_subfields
 from graphql.execution.get_variable_signature import get_variable_signature
-from graphql.execution.values import VariableValues, VariableValueSource
+from graphql.execution.values import VariableValueSource
+from graphql.validation.rules import overlapping_fields_can_be_merged
 
 from wakeboard.models.errors import BadInput
 from wakeboard.schema.execution.errors import Rejected
 
+__all__ = ["FieldDetails", "FragmentDetails", "Variables", "collect_fields", "collect_subfields"]
+
+# Comparing repeated fields takes quadratic time. This allows one to be repeated some 200 times, and gives up ten times
+# sooner than graphql-core's default.
+overlapping_fields_can_be_merged.MAX_COMPLEXITY_BUDGET = 50_000
+
 
 class Variables:
-    """Looks the types up once. Defaults and wrong values are left to graphql-core's longer way."""
+    """Checks a request's variables against an operation's definitions, whose types it looks up only once.
+
+    A request that needs a default value, or has a wrong one, goes through graphql-core's slower, complete check.
+    """
 
     def __init__(self, schema: GraphQLSchema, operation: OperationDefinitionNode) -> None:
         self._schema = schema

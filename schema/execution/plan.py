@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
+from math import ceil
 from operator import attrgetter
 from typing import Any
 
@@ -50,6 +51,9 @@ from wakeboard.schema.execution.strawberry_internals import (
     strawberry_field,
 )
 
+# The entries of a list that comes with its parent, such as an event's changes, need no loading and so count for less.
+INLINE_ENTRIES_A_ROW = 10
+
 _field_ids = count()
 
 
@@ -92,7 +96,9 @@ class Field:
             page = min(max(1, max([size for size in sizes if size is not None], default=DEFAULT_SIZE)), MAX_SIZE)
         below = max([selection.rows(variables, page, every_list) for selection in self.selections.values()], default=0)
         if self.is_list:
-            return (self.most_entries or page) * (1 + below)
+            entries = self.most_entries or page
+            comes_with_parent = self.most_entries and self.read
+            return (ceil(entries / INLINE_ENTRIES_A_ROW) if comes_with_parent else entries) + entries * below
         # A connection loads its page even if none of its entries is selected.
         return below if self.page_sizes is None else max(page, below)
 

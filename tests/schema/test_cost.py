@@ -34,6 +34,7 @@ from wakeboard.schema import boards
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Engine, Limits, Rejected
 from wakeboard.schema.execution.hints import Hints
+from wakeboard.schema.execution.plan import INLINE_ENTRIES_A_ROW
 from wakeboard.schema.root import schema
 
 TYPES = build_schema(str(schema))
@@ -103,8 +104,10 @@ def test_every_list_counts_before_anything_runs(route):
     elif is_leaf_type(get_named_type(field.type)):
         entries = 1
     else:
-        entries = schema.get_field_for_type(name, parent.name).metadata[Hints].most
+        declared = schema.get_field_for_type(name, parent.name)
+        entries = declared.metadata[Hints].most
         assert entries, f"Give {parent.name}.{name} a `first` argument, or declare its longest with `most=`."
+        entries /= INLINE_ENTRIES_A_ROW if declared.is_basic_field else 1
     if parent is TYPES.subscription_type:  # It may have only one field.
         assert cost(selecting(route, 1)) >= entries
     else:
@@ -115,6 +118,10 @@ async def test_lists_inside_lists_multiply(org):
     assert cost("{ viewer { session { tree { tree { id } } } } }") == 200 + 200 * 200
     refused = (await org.post("{ viewer { session { tree { tree { tree { tree { id } } } } } } }")).json()
     assert (refused["errors"][0]["extensions"]["code"], "data" in refused) == ("LIMIT_EXCEEDED", False)
+
+
+def test_a_hundred_cards_with_their_histories_fit():
+    assert cost("{ board { cards(first: 100) { nodes { history { nodes { changes { field } } } } } } }") < Limits().rows
 
 
 async def test_introspection_is_served_but_cannot_be_multiplied(org):

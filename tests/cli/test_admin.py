@@ -101,7 +101,9 @@ def test_doctor_passes_a_sound_server_and_names_each_fault(server, org, tmp_path
     (tmp_path / "credentials.json").write_text(json.dumps({"url": org.url, "token": "wbk_wrong"}))
     (tmp_path / "credentials.json").chmod(0o644)
     team = tmp_path / "team.toml"
-    team.write_text('[[agents]]\nname = "a"\nrunner = { kind = "command", argv = ["no-such-program"] }\n')
+    team.write_text(
+        '[[agents]]\nname = "a"\nrunner = { kind = "command", argv = ["no-such-program"], sandbox = "none" }\n'
+    )
     settings = {"database_url": server.database_url, "redis_url": f"unix://{tmp_path}/none"}
     sick = run_cli("doctor", team, "--data", tmp_path, **settings)
     failures = [line for line in sick.stdout.splitlines() if line.startswith("FAIL")]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support import new_org, run_cli
 from tests.support.crew import crew_of, toml
+from tests.support.sandbox import runnable
 from wakeboard.team import apply_team, load_team
 
 EXAMPLE = Path(__file__).parents[2] / "examples/colleagues/team.toml"
@@ -19,7 +20,7 @@ def part_of_the_team(folder, *names):
         for name in names
     ]
     path = folder / f"{names[0]}.toml"
-    path.write_text(f"agents = {toml(agents)}")
+    path.write_text(f"agents = {toml([runnable(agent) for agent in agents])}")
     return path
 
 

@@ -13,6 +13,7 @@ import time
 SESSION, AGENT, CAUSE = (os.environ[f"WAKEBOARD_{name}"] for name in ("SESSION_ID", "AGENT", "CAUSE"))
 CARD = os.environ.get("WAKEBOARD_CARD_ID")
 PORT = int(os.environ["WAKEBOARD_URL"].rpartition(":")[2])
+PROCESS = os.urandom(8).hex()  # Not its process id, which is the same in every sandbox.
 JOURNAL = os.open(sys.argv[1], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 CHANGED = "... on CardChanged { card { id version status title gate { revision } } }"
 SELECTIONS = {
@@ -22,7 +23,7 @@ SELECTIONS = {
 
 
 def journal(**entry):
-    os.write(JOURNAL, json.dumps({"session": SESSION, "pid": os.getpid(), "at": time.time(), **entry}).encode() + b"\n")
+    os.write(JOURNAL, json.dumps({"session": SESSION, "process": PROCESS, "at": time.time(), **entry}).encode() + b"\n")
 
 
 def work(seconds):

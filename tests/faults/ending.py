@@ -116,7 +116,7 @@ class Ending:
         history, processes = self._history, {}
         lines = self._cluster.journal.read_bytes().splitlines() if self._cluster.journal.exists() else []
         for entry in map(msgspec.json.decode, lines):
-            key = entry["session"], entry["pid"]
+            key = entry["session"], entry["process"]
             processes.setdefault(key, Process(entry["session"], entry["at"], entry["at"])).last_at_work = entry["at"]
             if "acknowledged" in entry:
                 history.acknowledged.append(entry["acknowledged"])

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tests.support.agents import mutate
 from tests.support.crew import toml
+from tests.support.sandbox import default_level
 
 # Each board's owner, with the agents that are given cards there. Nothing else happens on a quiet board, so no later
 # write can make up for a wake that it lost.
@@ -50,7 +51,7 @@ async def hire(org):
 def write_file(folder, journal):
     argv = [sys.executable, "-IS", str(Path(__file__).with_name("agent.py")), str(journal)]
     # With room for more than one run, a worker would not hide a double start by making it wait.
-    runner = {"kind": "command", "argv": argv, "max_concurrent": 4}
+    runner = {"kind": "command", "argv": argv, "max_concurrent": 4, "sandbox": default_level()}
     names = sorted({*BOARDS, *(name for names in BOARDS.values() for name in names), *REVIEWERS, TIMER})
     path = folder / "team.toml"
     path.write_text(f"agents = {toml([{'name': name, 'runner': runner} for name in names])}\n")

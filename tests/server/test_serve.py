@@ -10,6 +10,7 @@ import pytest
 
 from tests.server.support import add_card, first_org, hire, titles
 from tests.support import Server, eventually, run_cli, servers
+from tests.support.sandbox import default_level
 
 
 @pytest.fixture
@@ -86,7 +87,9 @@ async def test_a_team_file_is_applied_and_run_with_a_key_that_ends_with_the_serv
 
         [[agents]]
         name = "writer"
-        runner = {{ kind = "command", argv = {json.dumps([sys.executable, "-c", agent])} }}
+        runner.kind = "command"
+        runner.argv = {json.dumps([sys.executable, "-c", agent])}
+        runner.sandbox = "{default_level()}"
 
         [[tasks]]
         key = "draft"

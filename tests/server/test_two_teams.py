@@ -5,23 +5,24 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 from tests.support import eventually
+from tests.support.sandbox import default_level
 from tests.support.servers import WAKEBOARD, environment
 
-TEAM = """
+TEAM = f"""
 [[agents]]
 name = "lead"
 ceo = true
-runner = { kind = "command", argv = ["sh", "-c", "cat > task.tmp; mv task.tmp task"] }
+runner = {{ kind = "command", argv = ["sh", "-c", "cat > task.tmp; mv task.tmp task"], sandbox = "{default_level()}" }}
 
 [[tasks]]
 key = "first-goal"
 title = "Work in %s"
 assignee = "lead"
 """
-LATECOMER = """
+LATECOMER = f"""
 [[agents]]
 name = "late"
-runner = { kind = "command", argv = ["touch", "late"] }
+runner = {{ kind = "command", argv = ["touch", "late"], sandbox = "{default_level()}" }}
 
 [[tasks]]
 key = "second-goal"

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.sandbox import host_pids, runnable
 from tests.support.servers import WAKEBOARD
 from tests.support.waiting import eventually
 from wakeboard.client import AsyncClient, accepted
@@ -59,7 +60,7 @@ class Crew:
 
     async def apply(self, *agents, boss=None, **sections):
         """Write and apply a team of these agents, under the CEO `boss`: by default one that nothing runs."""
-        sections["agents"] = [(boss or {"name": "boss"}) | {"ceo": True}, *agents]
+        sections["agents"] = [runnable(agent) for agent in ((boss or {"name": "boss"}) | {"ceo": True}, *agents)]
         self.team_file.write_text("".join(f"{name} = {toml(value)}\n" for name, value in sections.items()))
         return await apply_team(self.client, load_team(self.team_file))
 
@@ -114,6 +115,11 @@ class Crew:
             return session.status not in ("QUEUED", "RUNNING") and session
 
         return await eventually(check)
+
+    async def pids(self, name):
+        """The processes whose ids the only run has written to a file. In a sandbox they have other ids than here."""
+        written = (await self.written(name)).split()
+        return host_pids(self.workers[0].pid, written)
 
     async def written(self, name):
         """The text of a file that an agent writes beside the team file."""

@@ -188,7 +188,8 @@ async def test_it_asks_its_waiting_lead_and_gets_the_answer(crew, coder, kind):
 async def test_what_claude_code_leaves_in_the_background_ends_with_its_run(crew, coder):
     """Its shell has a session of its own, and has exited before the run does."""
     background = Shell("nohup sleep 600 > /dev/null 2>&1 & echo $! > pid")
-    await crew.start(coder("claude-code", lambda prompt: work(prompt, background), allowed_tools=["Bash"]))
+    options = {"allowed_tools": ["Bash"], "sandbox": "none"}  # A sandbox ends its processes by other means.
+    await crew.start(coder("claude-code", lambda prompt: work(prompt, background), **options))
     assert (await crew.ended(await crew.add("claude-code"))).stop_reason == "end_turn"
     pid = int(await crew.written("pid"))
     await eventually(lambda: not is_alive(pid))

@@ -17,11 +17,11 @@ def stopped(pids):
     return [psutil.Process(pid).status() == psutil.STATUS_STOPPED for pid in pids]
 
 
-@pytest.mark.parametrize("fault", ["frozen", "cut off"])
-async def test_a_run_does_no_work_once_its_lease_has_lapsed(start_server, tmp_path, fault):
+@pytest.mark.parametrize(("fault", "sandbox"), [("frozen", "private"), ("cut off", "private"), ("frozen", "none")])
+async def test_a_run_does_no_work_once_its_lease_has_lapsed(start_server, tmp_path, fault, sandbox):
     server = start_server(lease_seconds=8, sweep_seconds=0.5)
     async with crew_of(await new_org(server), tmp_path) as crew, Proxy("to the server", server.port) as link:
-        await crew.apply(holder())
+        await crew.apply(holder(sandbox=sandbox))
         worker = await crew.start_worker(WAKEBOARD_URL=link.url)
         card_id, pids = await held(crew)
         worker.send_signal(signal.SIGSTOP) if fault == "frozen" else link.stall()

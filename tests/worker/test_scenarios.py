@@ -32,7 +32,7 @@ def holder(**options):
 async def held(crew):
     """The held card's id, and the ids of its run's processes."""
     card_id = await crew.add("holder", "Hold")
-    return card_id, [int(pid) for pid in (await crew.written("pids")).split()]
+    return card_id, await crew.pids("pids")
 
 
 async def assert_no_stale_lock(crew, card_id, pids, stop_reason):
@@ -118,7 +118,7 @@ async def test_a_run_that_passes_its_budget_midway_is_stopped(crew):
     """
     await crew.start({"name": "spender", "budget": {"tokens": 100}, "runner": python_runner(code)})
     first, second, third = [await crew.add("spender", title) for title in "ABC"]
-    pid = int(await crew.written("pid"))
+    (pid,) = await crew.pids("pid")
     (crew.folder / "spend").touch()
     session = await crew.ended(first)
     assert (session.stop_reason, session.usage.tokens) == ("over_budget", 150)

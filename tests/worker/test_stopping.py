@@ -22,7 +22,7 @@ STUBBORN = """
 SUCCESSOR = """
     import psutil
     try:
-        found = psutil.Process(int(Path("../pid").read_text())).status()
+        found = psutil.Process(int(Path("../host-pid").read_text())).status()
     except psutil.NoSuchProcess:
         found = psutil.STATUS_ZOMBIE
     accepted(client.board.finish(card_id, {psutil.STATUS_ZOMBIE: "dead"}.get(found, found)))
@@ -36,9 +36,9 @@ async def test_a_run_that_ignores_sigterm_is_not_met_by_the_next(start_server, t
         other = Crew(crew.org, crew.client, elsewhere)
         other.workers = crew.workers
         worker = await crew.start({"name": "ann", "runner": python_runner(STUBBORN)})
-        await other.start({"name": "bob", "runner": python_runner(SUCCESSOR)})
+        await other.start({"name": "bob", "runner": python_runner(SUCCESSOR, sandbox="none")})
         card_id = await crew.add("ann")
-        await crew.written("pid")
+        (tmp_path / "host-pid").write_text(str(*await crew.pids("pid")))
         session_id = (await crew.client.board.card(card_id)).woken_session_id
         if frozen:
             worker.send_signal(signal.SIGSTOP)

@@ -9,6 +9,7 @@ import typer
 
 from wakeboard.errors import UserError
 from wakeboard.team.starter import new_team_name, starter_team
+from wakeboard.worker.sandbox import SandboxUnavailable, working_bubblewrap
 
 app = typer.Typer()
 
@@ -24,10 +25,16 @@ def init(
     runner: Annotated[Cli, typer.Option(case_sensitive=False, help="What runs the agents.")] = Cli.CLAUDE_CODE,
 ) -> None:
     """Write a commented team file to start from, with budgets set."""
-
+    try:
+        working_bubblewrap()
+        no_sandbox = None
+    except SandboxUnavailable as error:
+        no_sandbox = str(error)
     try:
         with team_file.open("x", encoding="utf-8") as file:
-            file.write(starter_team(runner.value, new_team_name(team_file.parent)))
+            file.write(starter_team(runner.value, new_team_name(team_file.parent), sandboxed=not no_sandbox))
     except FileExistsError:
         raise UserError(f"{team_file} already exists. Name another file, or delete that one first.") from None
+    if no_sandbox:
+        typer.echo(f"The sandbox cannot start here, so the agents get none, and few tools. {no_sandbox}", err=True)
     typer.echo(f"Wrote {team_file}. Add your first task to it, then run: wakeboard serve {shlex.quote(str(team_file))}")

@@ -44,7 +44,10 @@ def serve(
     from wakeboard.server.logs import configure_logging
     from wakeboard.server.ports import ports_for_team
     from wakeboard.server.signals import run_until_stopped
+    from wakeboard.worker.sandbox import check_sandbox
 
+    if team:
+        check_sandbox(team, data_dir)  # Before the database starts, and before any card is queued.
     log = logging.getLogger("wakeboard.server")
 
     if port is None and ((team and team.name) or is_team_folder(data_dir)):

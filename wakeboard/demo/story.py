@@ -16,6 +16,7 @@ class Story:
 
 def scripted(name: str, module: str, role: str, **settings: Any) -> dict[str, Any]:
     runner = {"kind": "command", "argv": [sys.executable, "-P", "-m", module, role], "timeout": 120}
+    runner["sandbox"] = "none"  # The scripts are our own, and the demo must also run where the sandbox cannot.
     return {"name": name, "description": "A scripted demo agent. No model is involved.", "runner": runner, **settings}
 
 

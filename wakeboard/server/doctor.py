@@ -18,6 +18,7 @@ from wakeboard.server.storage import connected, redis_problem, storage
 from wakeboard.settings import Settings, load_settings
 from wakeboard.team import load_team
 from wakeboard.team.runners import CommandRunner, WebhookRunner
+from wakeboard.worker.sandbox import check_sandbox, working_bubblewrap
 
 LOW_DISK_BYTES = 500 * 1024**2
 CLOCK_SLACK_SECONDS = 2
@@ -49,7 +50,7 @@ async def examine(data_dir: Path, team_file: Path | None) -> AsyncIterator[Findi
         yield Finding("FAIL", str(error))
     yield await _server(data_dir)
     if team_file:
-        for finding in _team(team_file):
+        for finding in _team(team_file, data_dir):
             yield finding
 
 
@@ -119,13 +120,18 @@ async def _server(data_dir: Path) -> Finding:
     return Finding("ok", f"The server at {server.url} knows our key as {viewer.id} ({', '.join(viewer.scopes)}).")
 
 
-def _team(team_file: Path) -> Iterator[Finding]:
+def _team(team_file: Path, data_dir: Path) -> Iterator[Finding]:
     try:
         team = load_team(team_file)
     except UserError as error:
         yield Finding("FAIL", str(error))
         return
     yield Finding("ok", f"{team_file} has no mistakes.")
+    try:
+        if check_sandbox(team, data_dir):
+            yield Finding("ok", f"The sandbox starts, with {working_bubblewrap()}.")
+    except UserError as error:
+        yield Finding("FAIL", str(error))
     for agent in team.agents:
         runner = agent.runner
         if isinstance(runner, WebhookRunner):

@@ -14,6 +14,7 @@ from wakeboard.models.organizations.commands import create_first_organization
 from wakeboard.server.credentials import save_credentials, stored_credentials
 from wakeboard.server.listening import fit_to_file_limit, listen, too_few_files, url_of
 from wakeboard.server.storage import migrated_store, redis_problem, storage
+from wakeboard.services.sockets import record_outside_sockets
 from wakeboard.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,10 +36,12 @@ async def running_server(
         if (fitting := fit_to_file_limit(settings.max_connections)) < settings.max_connections:
             log.warning(too_few_files(fitting))
             settings = settings.model_copy(update={"max_connections": fitting})
+        outside = settings.database_url, settings.redis_url
         settings = await stack.enter_async_context(storage(settings, data_dir, create=True))
         if trouble := await redis_problem(settings.redis_url):
             log.warning(trouble)
         credentials = await _set_up(settings, data_dir, url_of(listener))
+        record_outside_sockets(data_dir, *outside)
         # Imported here so that the parent of several processes does not carry the app too.
         if processes == 1:
             from wakeboard.server.process import serving

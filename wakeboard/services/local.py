@@ -12,6 +12,7 @@ from wakeboard.services.locks import file_lock
 from wakeboard.services.postgres import Postgres
 from wakeboard.services.programs import service_programs
 from wakeboard.services.redis import Redis
+from wakeboard.services.sockets import runtime_folder
 
 
 class DataFolderInUse(UserError):
@@ -76,7 +77,7 @@ def _socket_folder(data_dir: Path) -> Iterator[Path]:
         with suppress(OSError):
             link.readlink().rmdir()
         link.unlink()
-    with tempfile.TemporaryDirectory(prefix="wakeboard-", dir="/tmp", ignore_cleanup_errors=True) as name:
+    with tempfile.TemporaryDirectory(dir=runtime_folder(), ignore_cleanup_errors=True) as name:
         Account().give(Path(name))
         link.symlink_to(name)
         try:

@@ -20,6 +20,18 @@ class LocalRunner(Section):
     timeout: Seconds = 3600
     max_concurrent: Count = 1
     workspace: Annotated[Literal["shared", "git-worktree"], AnyCase] = "shared"
+    sandbox: Annotated[Literal["private", "workspace", "none"], AnyCase] = "private"
+    pass_env: list[VariableName] = Field(default_factory=list)
+    writable: list[RelativePath] = Field(default_factory=list)
+    hidden: list[RelativePath] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _can_hide(self) -> Self:
+        if self.hidden and self.sandbox == "none":
+            raise ValueError('Nothing can be `hidden` from a run with `sandbox = "none"`.')
+        if self.cwd in self.hidden:
+            raise ValueError("`hidden` names the runner's own `cwd`.")
+        return self
 
 
 class CommandRunner(LocalRunner):

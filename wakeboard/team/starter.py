@@ -12,17 +12,27 @@ _FOR_RUNNER = {
     "claude-code": {
         "lead_budget": '{ usd = 5, period = "day" }',
         "coder_budget": '{ usd = 10, period = "day" }',
-        "lead_tools": '["Read", "Grep", "Glob"]',
-        "coder_tools": '["Read", "Grep", "Glob", "Edit(./**)", "Bash(git diff *)", "Bash(git merge *)"]',
-        "tools_hint": 'All else is denied. Add your test command, such as "Bash(pytest *)".',
+        "lead_tools": "[]    # It can read its folder without a rule.",
     },
     "codex": {
         "lead_budget": '{ tokens = 3_000_000, period = "day" }',
         "coder_budget": '{ tokens = 10_000_000, period = "day" }',
         "lead_tools": '["shell"]',
-        "coder_tools": '["shell", "edit"]',
-        "tools_hint": 'Commands run in the Codex sandbox. There are also "network" and "web-search".',
     },
+}
+_WORKSPACE = '"workspace"    # It can change only its own folder, and cannot read your keys. The network is open.'
+_NO_SANDBOX = '"none"    # The sandbox cannot start on this machine, so a run can read whatever you can.'
+# The tools of the coder, and a comment on them.
+_TOOLS_IN_SANDBOX = {
+    "claude-code": ('["Bash", "Edit(./**)"]', 'A whole shell. To share a package cache, add writable = ["~/.npm"].'),
+    "codex": ('["shell", "edit"]', 'A whole shell. To share a package cache, add writable = ["~/.npm"].'),
+}
+_TOOLS_WITHOUT_SANDBOX = {
+    "claude-code": (
+        '["Edit(./**)", "Bash(git diff *)", "Bash(git merge *)"]',
+        'All else is denied. Add your test command, such as "Bash(pytest *)".',
+    ),
+    "codex": ('["shell", "edit"]', 'Commands run in the Codex sandbox. There are also "network" and "web-search".'),
 }
 
 _TEAM = Template('''\
@@ -44,6 +54,7 @@ budget = $lead_budget    # At the cap, the run is stopped and no other starts.
 
 [agents.runner]
 kind = "$kind"
+sandbox = $sandbox
 allowed_tools = $lead_tools
 timeout = "15m"
 
@@ -55,6 +66,7 @@ budget = $coder_budget
 
 [agents.runner]
 kind = "$kind"
+sandbox = $sandbox
 # $tools_hint
 allowed_tools = $coder_tools
 workspace = "git-worktree"    # Each card gets a branch of its own, and your checkout is left alone.
@@ -82,5 +94,9 @@ def new_team_name(folder: Path) -> str:
     return f"{'-'.join(re.findall('[a-z0-9]+', plain.lower()))[:40] or 'team'}-{secrets.token_hex(3)}"
 
 
-def starter_team(kind: str, name: str) -> str:
-    return _TEAM.substitute(_FOR_RUNNER[kind], kind=kind, name=name)
+def starter_team(kind: str, name: str, *, sandboxed: bool = True) -> str:
+    tools, hint = (_TOOLS_IN_SANDBOX if sandboxed else _TOOLS_WITHOUT_SANDBOX)[kind]
+    sandbox = _WORKSPACE if sandboxed else _NO_SANDBOX
+    return _TEAM.substitute(
+        _FOR_RUNNER[kind], kind=kind, name=name, sandbox=sandbox, coder_tools=tools, tools_hint=hint
+    )

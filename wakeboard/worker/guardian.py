@@ -27,6 +27,9 @@ from typing import NamedTuple
 _RLIMIT_LOCKS = 10
 # Processes can fork while they are being looked for, so a search is repeated until it finds no more, or this often.
 _MOST_LOOKS = 10
+# In place of a mark, for a program in a sandbox. That adopts its orphans, so all of them descend from the leader, and
+# it kills them when the leader's group is killed.
+SANDBOXED = 0
 
 
 class Family(NamedTuple):
@@ -61,6 +64,7 @@ def _pids_by_mark() -> dict[int, list[int]]:
             for pid in map(int, filter(str.isdigit, fresh)):
                 with suppress(OSError):
                     marked[resource.prlimit(pid, _RLIMIT_LOCKS)[0]].append(pid)
+    marked.pop(SANDBOXED, None)  # A stranger's limit may happen to be that number.
     return marked
 
 
@@ -75,12 +79,13 @@ def _groups_of(pids: Iterable[int]) -> set[int]:
 
 def marked_groups(families: Iterable[Family]) -> set[int]:
     """Far cheaper than a `_Census`."""
-    marked = _pids_by_mark()
-    return _groups_of(pid for family in families for pid in marked[family.mark])
+    marks = [family.mark for family in families if family.mark != SANDBOXED]
+    marked = _pids_by_mark() if marks else {}
+    return _groups_of(pid for mark in marks for pid in marked.get(mark, ()))
 
 
 class _Census:
-    """The machine's processes. Parentage finds those without the mark, as on macOS or under another worker."""
+    """The machine's processes. Parentage finds those without the mark, as in a sandbox, or on macOS."""
 
     def __init__(self) -> None:
         import psutil
@@ -106,15 +111,14 @@ def signal_groups(groups: Iterable[int], number: signal.Signals) -> None:
             os.killpg(group, number)
 
 
-def halt(families: Collection[Family], groups: Iterable[int], number: signal.Signals) -> set[int]:
-    """Stop or kill these groups, then any that the families have formed meanwhile. Returns them all."""
+def kill_all(families: Collection[Family], groups: Iterable[int]) -> None:
+    """Kill these groups, then any that the families have formed meanwhile."""
     reached, fresh = set[int](), set(groups)
     for _ in range(_MOST_LOOKS):
-        signal_groups(fresh, number)
+        signal_groups(fresh, signal.SIGKILL)
         reached |= fresh
         if not (fresh := marked_groups(families) - reached):
             break
-    return reached
 
 
 class Lease:
@@ -188,9 +192,15 @@ def _pause_and_resume(deadlines: dict[Family, float], paused: dict[Family, set[i
         signal_groups([*paused.pop(family) - {family.leader}, family.leader], signal.SIGCONT)
     if lapsed := [family for family, until in deadlines.items() if until <= now and family not in paused]:
         signal_groups([family.leader for family in lapsed], signal.SIGSTOP)
-        census = _Census()
-        for family in lapsed:
-            paused[family] = halt([family], census.groups(family), signal.SIGSTOP)
+        paused.update((family, set()) for family in lapsed)
+        for _ in range(_MOST_LOOKS):
+            census = _Census()
+            fresh = {family: census.groups(family) - paused[family] for family in lapsed}
+            if not any(fresh.values()):
+                break
+            for family, groups in fresh.items():
+                signal_groups(groups, signal.SIGSTOP)
+                paused[family] |= groups
 
 
 def _guard() -> None:
@@ -216,7 +226,7 @@ def _guard() -> None:
         try:
             groups = groups.union(*map(_Census().groups, deadlines))
         finally:
-            halt(deadlines, groups, signal.SIGKILL)
+            kill_all(deadlines, groups)
 
 
 if __name__ == "__main__":

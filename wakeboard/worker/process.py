@@ -7,12 +7,22 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import IO
 
 from wakeboard.spawning import SPAWNING
-from wakeboard.worker.guardian import Family, Guardian, Lease, halt, marked_groups, marking, signal_groups
+from wakeboard.worker.guardian import (
+    SANDBOXED,
+    Family,
+    Guardian,
+    Lease,
+    kill_all,
+    marked_groups,
+    marking,
+    signal_groups,
+)
+from wakeboard.worker.sandbox import Sandbox, exit_status
 
 GRACE_SECONDS = 5.0
 _TIDYING_SECONDS = 1.0
@@ -74,15 +84,20 @@ async def run_process(
     stderr: Sink,
     guardian: Guardian,
     lease: Lease | None = None,
+    sandbox: Sandbox | None = None,
 ) -> int:
     """Return the exit status, negative for a signal. Cancelling sends SIGTERM, then SIGKILL after a grace period.
 
     While `lease` has lapsed the program is paused, and if it is cancelled then it gets no grace.
     """
     loop = asyncio.get_running_loop()
+    if sandbox:
+        argv, env = sandbox.command(argv, cwd, env)
+        cwd = Path("/")  # What starts the sandbox must load nothing from a folder that an agent has written to.
+    # A sandbox dies with the thread that started it, so this must be the loop's own.
     # Popen, not the loop's own spawning: it uses vfork, where uvloop copies the whole worker first.
     pipe = subprocess.PIPE
-    with SPAWNING, marking() as mark:
+    with SPAWNING, nullcontext(SANDBOXED) if sandbox else marking() as mark:
         process = subprocess.Popen(
             argv, cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
         )
@@ -112,10 +127,10 @@ async def run_process(
             deadline = loop.time() + _TIDYING_SECONDS
             while marked_groups([family]) and loop.time() < deadline:
                 await asyncio.sleep(0.1)
-        return process.returncode
+        return exit_status(process.returncode) if sandbox else process.returncode
     finally:
         # Also after a clean exit: whatever the program left in the background would go on spending unseen.
-        halt([family], groups, signal.SIGKILL)
+        kill_all([family], groups)
         guardian.forget(family)
         for each in pipes:
             each.close()

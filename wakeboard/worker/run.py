@@ -11,12 +11,14 @@ from pathlib import Path
 from wakeboard.client import Session, Usage
 from wakeboard.client.types import Allowance
 from wakeboard.team import AgentSpec
+from wakeboard.team.runners import LocalRunner
 from wakeboard.worker.conversations import Conversation
 from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.inbox import Inbox
 from wakeboard.worker.logs import RunLog
 from wakeboard.worker.output import RunOutput
 from wakeboard.worker.process import Input, Sink, run_process
+from wakeboard.worker.sandbox import Sandbox, Sandboxes, Worktree, readable, runner_sandbox
 
 RESULT_CHARACTERS = 20_000
 
@@ -50,6 +52,8 @@ class Run:
     log: RunLog  # `log.recent()` is the output so far.
     guardian: Guardian
     lease: Lease
+    sandboxes: Sandboxes
+    worktree: Worktree | None = None
     branch: str | None = None  # If it is in a worktree.
     is_answer: bool = False  # It only answers a colleague's question, beside the real run.
     may_be_elsewhere: bool = False  # A request that hands it to the agent's service may have arrived.
@@ -60,6 +64,7 @@ class Run:
     scratch: Path | None = field(default=None, init=False)  # The folder of `write_scratch`, once that is used.
     inbox: Inbox = field(default_factory=Inbox, init=False)
     output: RunOutput = field(init=False)
+    _sandbox: Sandbox | None = field(default=None, init=False)  # That of its latest program.
 
     def __post_init__(self) -> None:
         self.output = RunOutput(self.log)
@@ -79,7 +84,7 @@ class Run:
 
     def host_path(self, path: Path) -> Path:
         """Where the worker finds a file that the program has named."""
-        return path
+        return self._sandbox.host_path(path) if self._sandbox else path
 
     def stop(self, stop_reason: str, message: str) -> None:
         """Have the worker end this run. The first reason given stands."""
@@ -99,21 +104,28 @@ class Run:
         return any(left is not None and used >= left for used, left in pairs)
 
     async def execute(self, argv: Sequence[str], *, stdin: Input, stdout: Sink, stderr: Sink) -> int:
-        """Run a program in this run's folder and environment, and return its exit status."""
+        """Run a program in this run's folder, environment and sandbox, and return its exit status."""
         env = self.env | {"PWD": str(self.cwd)}
         while self.lease.lapsed:  # A heartbeat either renews it or stops the run.
             await asyncio.sleep(0.1)
+        spec, conversation = self.agent.runner, self.conversation.folder if self.conversation else None
+        assert isinstance(spec, LocalRunner)
         try:
-            return await run_process(
-                argv,
-                cwd=self.cwd,
-                env=env,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                guardian=self.guardian,
-                lease=self.lease,
-            )
+            async with runner_sandbox(
+                self.sandboxes, spec, argv[0], env, worktree=self.worktree, conversation=conversation
+            ) as sandbox:
+                self._sandbox = sandbox.with_mounts(readable(self.scratch)) if sandbox and self.scratch else sandbox
+                return await run_process(
+                    argv,
+                    cwd=self.cwd,
+                    env=env,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
+                    guardian=self.guardian,
+                    lease=self.lease,
+                    sandbox=self._sandbox,
+                )
         except OSError as error:
             if not self.cwd.is_dir():
                 raise RunFailed("cannot_start", f"The folder {self.cwd} does not exist.") from None

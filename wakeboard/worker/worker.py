@@ -28,6 +28,7 @@ from wakeboard.worker.reloading import Reloads, following_team_file
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
 from wakeboard.worker.runners import Runner, runner_for
 from wakeboard.worker.runners.webhook import Webhook
+from wakeboard.worker.sandbox import Sandboxes, runner_environment
 from wakeboard.worker.slots import Slots
 from wakeboard.worker.workspace import Workspaces
 
@@ -52,7 +53,7 @@ class Worker:
         self.agents: dict[str, AgentSpec] = {}
         self.runners: dict[str, Runner | Webhook] = {}
         self.runs: dict[str, Run] = {}  # Those in progress, by session id.
-        self._token = token
+        self._token, self._data_dir = token, data_dir
         self._secret_names: set[str] = set()
         self._slots = Slots(team.worker.max_concurrent, {})
         self._reloads = Reloads()
@@ -72,6 +73,7 @@ class Worker:
         """Start all later runs as this team says. Whatever can refuse it comes first, so that nothing is half done."""
         agents = {fold(agent.name): agent for agent in team.agents if agent.runner}
         runners = {name: runner_for(team, agent) for name, agent in agents.items()}
+        self._sandboxes = Sandboxes(team, self._data_dir)
         self.agents |= agents
         self.runners |= runners
         self._listed = agents
@@ -191,7 +193,7 @@ class Worker:
     def _new_run(self, agent: AgentSpec, started: SessionStarted, lease: Lease) -> Run:
         session = started.session
         local = agent.runner if isinstance(agent.runner, LocalRunner) else LocalRunner()
-        env = self._env | local.env
+        env = runner_environment(local, self._env)
         env |= {"WAKEBOARD_URL": self.client.url, "WAKEBOARD_TOKEN": started.token}
         env |= {"WAKEBOARD_SESSION_ID": session.id, "WAKEBOARD_AGENT": session.agent, "WAKEBOARD_CAUSE": session.cause}
         if session.card_id:
@@ -209,6 +211,7 @@ class Worker:
             log=RunLog(self._logs, session),
             guardian=self._guardian,
             lease=lease,
+            sandboxes=self._sandboxes,
         )
 
     async def _supervise(self, run: Run) -> RunEnding | None:

@@ -13,6 +13,7 @@ from wakeboard.team.runners import LocalRunner
 from wakeboard.worker.git import Git, branch_of
 from wakeboard.worker.lease import persist
 from wakeboard.worker.run import Run, RunFailed
+from wakeboard.worker.sandbox import Worktree
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,9 @@ class Workspaces:
                             await git.commit_all(tree, branch_of(subject), run.agent.name)
                 except RunFailed as failure:
                     log.warning("%s", failure)
-                    run.log.say(f"[wakeboard] Changes in {tree} are not committed. {failure}")
+                    run.log.say(f"[wakeboard] Changes in {tree.folder} are not committed. {failure}")
 
-    async def _open_for_work(self, run: Run, git: Git, root: Path, subject: str) -> Path:
+    async def _open_for_work(self, run: Run, git: Git, root: Path, subject: str) -> Worktree:
         branch, has_card = branch_of(subject), subject == run.session.card_id
         blockers = await _finished_blockers(run, subject) if has_card else {}
         notes = ["Stay on this branch. Changes that you leave are committed to it when you stop."]
@@ -64,7 +65,7 @@ class Workspaces:
             for blocker, author in blockers.items():
                 notes += await git.bring_in(tree, branch_of(blocker), trees.get(branch_of(blocker)), author)
         if has_card and branch not in trees:
-            await _announce(run, subject, f"The work on this card is on the git branch {branch}, in {tree}.")
+            await _announce(run, subject, f"The work on this card is on the git branch {branch}, in {tree.folder}.")
         _move(run, root, tree, branch, notes)
         return tree
 
@@ -77,8 +78,8 @@ class Workspaces:
                 _move(run, root, tree, branch, ["It holds the work to review. Change nothing."])
 
 
-def _move(run: Run, root: Path, tree: Path, branch: str, notes: list[str]) -> None:
-    run.cwd, run.branch = tree / run.cwd.relative_to(root), branch
+def _move(run: Run, root: Path, tree: Worktree, branch: str, notes: list[str]) -> None:
+    run.cwd, run.worktree, run.branch = tree.folder / run.cwd.relative_to(root), tree, branch
     run.cwd.mkdir(parents=True, exist_ok=True)
     run.env |= {"WAKEBOARD_BRANCH": branch}
     run.task += f"\n\nYou are in a git worktree on the branch {branch}. " + " ".join(notes)

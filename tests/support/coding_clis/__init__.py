@@ -40,7 +40,9 @@ def cli_runner(kind, model, home, /, **options):
         program = min(packages.glob("@anthropic-ai/claude-code-*/claude"), key=lambda path: len(os.fspath(path)))
         env |= {"ANTHROPIC_BASE_URL": model.url, "CLAUDE_CODE_MAX_RETRIES": "0"}
         env["CLAUDE_CODE_OAUTH_TOKEN"] = "mock"  # A subscription, since only that has usage limits.
-        env |= {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "CLAUDE_CODE_TMPDIR": str(home)}
+        env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        if options.get("sandbox") != "workspace":  # That has a /tmp of its own.
+            env["CLAUDE_CODE_TMPDIR"] = str(home)
     else:
         program = next(packages.glob("@openai/codex-*/vendor/*/bin/codex"))
         (home / ".codex").mkdir(exist_ok=True)

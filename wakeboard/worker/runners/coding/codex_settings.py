@@ -72,7 +72,7 @@ class CodexSettings:
             config["sandbox_workspace_write.network_access"] = "network" in spec.allowed_tools
             config["web_search"] = "live" if "web-search" in spec.allowed_tools else "disabled"
             mode = self._sandbox_mode()
-            if mode == "workspace-write":
+            if mode == "workspace-write" or spec.sandbox == "workspace":
                 instructions += f"\n\n{_GIT_IS_READ_ONLY}"
         thread = {"model": spec.model, "approvalPolicy": "never"}
         thread["developerInstructions"] = instructions
@@ -86,7 +86,7 @@ class CodexSettings:
 
     def _sandbox_mode(self) -> str:
         spec = self._spec
-        if spec.bypass_permissions:
+        if spec.bypass_permissions or spec.sandbox == "workspace":  # Ours then takes the place of Codex's own.
             return "danger-full-access"
         return "workspace-write" if "edit" in spec.allowed_tools else "read-only"
 

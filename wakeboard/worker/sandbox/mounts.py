@@ -1,0 +1,123 @@
+"""What a sandbox shows at each path, and the bubblewrap options that bring that about."""
+
+import os
+from collections.abc import Iterable, Mapping
+from enum import IntEnum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+ROOT = Path("/")
+
+
+class Access(IntEnum):
+    """A mount decides for all below it, down to the next mount. Of two at one path, the later in this list wins."""
+
+    READABLE = auto()
+    EMPTY = auto()
+    WRITABLE = auto()
+    PROTECTED = auto()
+    HIDDEN = auto()
+
+
+class Mount(NamedTuple):
+    access: Access
+    path: Path
+    source: Path  # What the host has for it. Mostly that is the same path.
+
+
+def readable(path: Path) -> Mount:
+    """Shown read-only, even inside a folder that is covered."""
+    return _mount(Access.READABLE, path)
+
+
+def writable(path: Path, *, source: Path | None = None) -> Mount:
+    """Shown for reading and writing. With `source`, that folder takes its place."""
+    return _mount(Access.WRITABLE, path, source)
+
+
+def empty(path: Path) -> Mount:
+    """Covered by an empty folder of the program's own, which is thrown away when it ends."""
+    return _mount(Access.EMPTY, path)
+
+
+def protected(path: Path) -> Mount:
+    """Cannot be changed, moved or replaced. It is no more visible than it would be otherwise."""
+    return _mount(Access.PROTECTED, path)
+
+
+def hidden(path: Path) -> Mount:
+    """Cannot be read, changed, moved or replaced."""
+    return _mount(Access.HIDDEN, path)
+
+
+def _mount(access: Access, path: Path, source: Path | None = None) -> Mount:
+    real = Path(os.path.realpath(path))  # Bubblewrap cannot mount on a link.
+    return Mount(access, real, source or real)
+
+
+def options(mounts: Iterable[Mount]) -> list[str]:
+    """The options for these mounts, one of which is `ROOT`. Paths that do not exist are passed over."""
+    effective = _effective(mounts)
+    pins = _pins(effective)
+    first: list[str | Path] = []
+    last: list[str | Path] = []
+    for access, path, source in effective.values():
+        if access is Access.WRITABLE:
+            first += ["--bind", source, path]
+            # Deepest first, so that each pin covers the ones below it. They still hold, and a rename or a hard link
+            # between two of these folders does not have to cross mounts, which the kernel would refuse.
+            for folder in sorted(pins.get(path, ()), reverse=True):
+                first += ["--bind-try", folder, folder]
+        elif access in (Access.READABLE, Access.PROTECTED):
+            first += ["--ro-bind", source, path]
+        elif not path.is_dir():
+            first += ["--ro-bind", os.devnull, path]
+        else:
+            first += ["--tmpfs", path]
+            if access is Access.HIDDEN:
+                last += ["--remount-ro", path]  # Only once the mounts inside it have been made.
+        if path == ROOT:
+            first += ["--dev", "/dev", "--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"]
+    return [str(option) for option in first + last]
+
+
+def _effective(mounts: Iterable[Mount]) -> dict[Path, Mount]:
+    """The mounts that change something, each after those that it lies in."""
+    winners: dict[Path, Mount] = {}
+    for mount in sorted(mounts, key=lambda mount: (mount.path, mount.access)):
+        if mount.access is not Access.PROTECTED or mount.path not in winners:
+            winners[mount.path] = mount
+        elif winners[mount.path].access is Access.WRITABLE:
+            winners[mount.path] = winners[mount.path]._replace(access=Access.READABLE)
+    effective: dict[Path, Mount] = {}
+    for path, mount in winners.items():
+        # Unlike Path.exists, this is false for a path that we may not look at. Nor may the program.
+        if os.path.exists(mount.source) and (path == ROOT or _changes(mount, _enclosing(path, effective))):  # noqa: PTH110
+            effective[path] = mount
+    return effective
+
+
+def _changes(mount: Mount, around: Mount) -> bool:
+    shows_host = around.access not in (Access.EMPTY, Access.HIDDEN) and around.source == around.path
+    if mount.access is Access.PROTECTED:
+        return shows_host and around.access is Access.WRITABLE
+    if mount.access is Access.HIDDEN:
+        return shows_host
+    return True
+
+
+def _pins(effective: Mapping[Path, Mount]) -> dict[Path, set[Path]]:
+    """For each writable mount, the folders in it that lead to another mount.
+
+    A program could rename one, and the next sandbox would then cover the wrong path. A mount point cannot be renamed.
+    """
+    pins: dict[Path, set[Path]] = {}
+    for path in effective.keys() - {ROOT}:
+        around = _enclosing(path, effective)
+        if around.access is Access.WRITABLE and around.source == around.path:
+            pins.setdefault(around.path, set()).update(path.parents[: len(path.parts) - len(around.path.parts) - 1])
+    return pins
+
+
+def _enclosing(path: Path, mounts: Mapping[Path, Mount]) -> Mount:
+    return next(mounts[folder] for folder in path.parents if folder in mounts)

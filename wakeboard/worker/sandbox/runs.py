@@ -1,0 +1,95 @@
+"""The sandbox and the environment that a runner's settings ask for."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from wakeboard.errors import UserError
+from wakeboard.services.sockets import runtime_folder
+from wakeboard.team.runners import ClaudeCodeRunner, CliRunner, CodexRunner, LocalRunner
+from wakeboard.worker.sandbox import clis
+from wakeboard.worker.sandbox.bubblewrap import Sandbox
+from wakeboard.worker.sandbox.codex_login import shared_login
+from wakeboard.worker.sandbox.credentials import workspace_environment
+from wakeboard.worker.sandbox.levels import Sandboxes
+from wakeboard.worker.sandbox.mounts import hidden, protected, readable, writable
+from wakeboard.worker.sandbox.repository import Worktree
+
+
+def runner_environment(spec: LocalRunner, inherited: Mapping[str, str]) -> dict[str, str]:
+    if spec.sandbox == "workspace":
+        inherited = workspace_environment(inherited, _passed(spec, {**inherited, **spec.env}))
+    return {**inherited, **spec.env}
+
+
+@asynccontextmanager
+async def runner_sandbox(
+    sandboxes: Sandboxes,
+    spec: LocalRunner,
+    program: str,
+    env: Mapping[str, str],
+    *,
+    worktree: Worktree | None,
+    conversation: Path | None,
+) -> AsyncIterator[Sandbox | None]:
+    """For one start of the runner's program. A coding CLI without a `conversation` folder gets a temporary one."""
+    if spec.sandbox == "none":
+        yield None
+        return
+    confined = spec.sandbox == "workspace"
+    sandbox = _workspace(sandboxes, spec, program, env, worktree) if confined else sandboxes.private()
+    sandbox = sandbox.with_mounts(*map(hidden, spec.hidden))
+    async with AsyncExitStack() as stack:
+        if isinstance(spec, CliRunner):
+            if not (conversation and conversation.is_dir()):  # It may have been erased.
+                temporary = tempfile.TemporaryDirectory(dir=runtime_folder(), ignore_cleanup_errors=True)
+                conversation = Path(stack.enter_context(temporary))
+            home = _cli_home(spec, env)
+            if isinstance(spec, ClaudeCodeRunner):
+                sandbox = sandbox.with_mounts(*clis.claude_mounts(home, conversation.resolve(), confined=confined))
+            else:
+                sandbox = sandbox.with_mounts(*clis.codex_mounts(home, conversation.resolve()))
+                await stack.enter_async_context(shared_login(home, conversation))
+                if not confined and os.geteuid() == 0:
+                    # Codex's own sandbox runs inside ours, and root needs this to make a user namespace there.
+                    sandbox = sandbox.with_flags("--cap-add", "CAP_SETFCAP")
+        yield sandbox
+
+
+def _workspace(
+    sandboxes: Sandboxes, spec: LocalRunner, program: str, env: Mapping[str, str], worktree: Worktree | None
+) -> Sandbox:
+    for path in (spec.cwd, *spec.writable):
+        # They were resolved when the team file was read. A run that can write beside one could have swapped it since.
+        if path.resolve() != path:
+            raise UserError(f"{path} has become a link to {path.resolve()}, which the sandbox will not make writable.")
+    for path in spec.writable:
+        if not path.exists():
+            path.mkdir(parents=True, exist_ok=True)
+    uncovered = [*spec.writable, *([_cli_home(spec, env)] if isinstance(spec, CliRunner) else [])]
+    sandbox = sandboxes.workspace(spec.cwd, env, worktree=worktree, passed=_passed(spec, env), uncovered=uncovered)
+    sandbox = sandbox.with_mounts(*map(writable, spec.writable))
+    if isinstance(spec, CodexRunner) and not (spec.bypass_permissions or "edit" in spec.allowed_tools):
+        # Its own sandbox, which is off in here, would have seen to this.
+        sandbox = sandbox.with_mounts(protected(worktree.folder if worktree else spec.cwd))
+    found = shutil.which(spec.cwd / program if os.sep in program else program, path=env.get("PATH"))
+    if found and not Path(found).resolve().is_relative_to(spec.cwd):
+        sandbox = sandbox.with_mounts(readable(Path(found)))  # It may lie in a folder that is covered, such as /tmp.
+    return sandbox
+
+
+def _passed(spec: LocalRunner, env: Mapping[str, str]) -> list[str]:
+    """The variables that the runner names or sets, and those that its model needs."""
+    passed = [*spec.pass_env, *spec.env]
+    if isinstance(spec, ClaudeCodeRunner):
+        passed += clis.claude_variables(_cli_home(spec, env), env)
+    elif isinstance(spec, CodexRunner):
+        passed += clis.codex_variables(_cli_home(spec, env))
+    return passed
+
+
+def _cli_home(spec: CliRunner, env: Mapping[str, str]) -> Path:
+    return (clis.claude_home if isinstance(spec, ClaudeCodeRunner) else clis.codex_home)(spec.cwd, env)

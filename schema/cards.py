@@ -8,6 +8,7 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
+from wakeboard.models.access.withholding import may_read
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.cards import queries
 from wakeboard.models.cards.waiting import Waiting, WaitReason
@@ -80,7 +81,7 @@ class CardType(Node):
     @staticmethod
     def waiting(root: Card, info: Info) -> Waiting | Awaitable[Waiting | None] | None:
         """Why nobody is working on it. Null while someone is, and once it is done."""
-        return queries.explain(info.context.store, root)
+        return queries.explain(info.context.store, root) if may_read(info.context.caller, Card) else None
 
     @field(later("boards", "BoardType"))
     @staticmethod

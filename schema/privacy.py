@@ -1,4 +1,4 @@
-"""The audit log, retention and erasure. All are for an admin, but gateways hear of erasures."""
+"""The audit log, retention, erasure and redaction. All are for an admin, but gateways hear of erasures."""
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -11,6 +11,7 @@ from strawberry import ID
 from wakeboard.models import refusals as no
 from wakeboard.models.privacy import audit, erasure, policy
 from wakeboard.models.records.audit import AuditAction, AuditEntry
+from wakeboard.models.redaction import commands as redaction
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
@@ -49,6 +50,20 @@ class EraseSubjectInput:
     """A data subject to erase."""
 
     subject: str = plain("Exactly as its root sessions were given it.")
+
+
+@input_type
+class RedactInput:
+    """A text to remove, such as a pasted secret."""
+
+    text: str = plain("Exactly as it was written, in the same case. At least 4 characters.")
+
+
+@payload
+class TextRedacted:
+    """The organization no longer stores the text."""
+
+    records: int = plain("How many stored records held it.")
 
 
 @payload
@@ -116,13 +131,19 @@ class PrivacyMutations:
         erased = await erasure.erase_subject(info.context.store, info.context.caller, subject=input.subject)
         return SubjectErased(**erased._asdict())
 
+    @mutation(no.InvalidInput)
+    @staticmethod
+    async def redact(info: Info, input: RedactInput) -> TextRedacted:
+        """Replace a text everywhere in the organization, history included. This cannot be undone. For an admin."""
+        return TextRedacted(records=await redaction.redact(info.context.store, info.context.caller, text=input.text))
+
 
 @strawberry.type
 class PrivacySubscriptions:
     @subscription(list[ID])
     @staticmethod
     async def sessions_erased(info: Info) -> AsyncGenerator[list[str], None]:
-        """For a gateway, to delete what it keeps of them: the ids of all runs erased so far, then of each new one."""
+        """For a gateway to delete what it keeps of them: all runs that erasure or redaction reached, then new ones."""
         async with aclosing(erasure.follow_erasures(info.context.store, info.context.caller)) as batches:
             async for session_ids in batches:
                 yield session_ids

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Unpack
 
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents import renaming, rules
 from wakeboard.models.agents.members import named
 from wakeboard.models.agents.rules import AgentFields
@@ -11,18 +12,22 @@ from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
+@answers_with(Agent)
 async def create_agent(store: Store, caller: Caller, *, name: str, **fields: Unpack[AgentFields]) -> Agent:
     return await _write_team(store, caller, name, lambda uow: rules.hire(uow, name, fields))
 
 
+@answers_with(Agent)
 async def update_agent(store: Store, caller: Caller, *, name: str, **fields: Unpack[AgentFields]) -> Agent:
     return await _write_team(store, caller, name, lambda uow: rules.update(uow, name, fields))
 
 
+@answers_with(Agent, "name")
 async def rename_agent(store: Store, caller: Caller, *, name: str, new_name: str) -> Agent:
     return await _write_team(store, caller, name, lambda uow: renaming.rename(uow, name, new_name))
 
 
+@answers_with(Agent, "deleted_at")
 async def delete_agent(store: Store, caller: Caller, *, name: str) -> Agent:
     return await _write_team(store, caller, name, lambda uow: rules.delete(uow, name))
 

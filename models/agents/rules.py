@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups, text
+from wakeboard.models.access.withholding import may_read
 from wakeboard.models.agents.members import find_member, member, members
 from wakeboard.models.agents.seats import find_ceo, leads_of, reseat
 from wakeboard.models.boards.rules import sweep_by
@@ -100,7 +101,8 @@ def _change(uow: UnitOfWork, before: Agent, fields: AgentFields) -> Agent:
         changes["ceo"] = bool(fields["ceo"])
         ceo = find_ceo(uow, before.organization_id)
         if fields["ceo"] and ceo and ceo.id != before.id:
-            raise InvalidInput(f"{ceo.name} is the CEO, and there can be only one. Change that agent first.", "ceo")
+            ceo_named = ceo.name if may_read(uow.caller, Agent) else "Another agent"
+            raise InvalidInput(f"{ceo_named} is the CEO, and there can be only one. Change that agent first.", "ceo")
     if "budget" in fields:
         changes["budget"] = budget_from(fields["budget"] or {})
     if "colleagues" in fields:

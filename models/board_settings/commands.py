@@ -3,6 +3,7 @@ from typing import Any
 
 from msgspec import UNSET, UnsetType
 
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.queries import name_of, unknown_id
 from wakeboard.models.boards import rules
 from wakeboard.models.boards.refs import writable_board
@@ -14,6 +15,7 @@ from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
+@answers_with(Board)
 async def ensure_board(store: Store, caller: Caller, *, agent_id: str) -> tuple[Board, bool]:
     """Returns the agent's board, and whether this call created it."""
     caller.require(Scope.AGENTS_WRITE)
@@ -23,6 +25,7 @@ async def ensure_board(store: Store, caller: Caller, *, agent_id: str) -> tuple[
     return await store.write(caller, board_id, lambda uow: rules.open_board(uow, board_id))
 
 
+@answers_with(Board)
 async def configure_board(
     store: Store,
     caller: Caller,

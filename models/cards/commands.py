@@ -6,6 +6,7 @@ from typing import Any, TypeVar, Unpack
 from msgspec import UNSET, UnsetType
 
 from wakeboard.models import text
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.refs import no_board, reaches, writable_board
 from wakeboard.models.cards import assigning, blockers, cancelling, creating, editing, moving
@@ -25,6 +26,7 @@ from wakeboard.models.unit_of_work import UnitOfWork
 T = TypeVar("T")
 
 
+@answers_with(Card)
 async def create_card(store: Store, caller: Caller, *, board: str | None = None, **fields: Any) -> tuple[Card, bool]:
     """`fields` are those of `creating.Draft`. Returns the card, and whether this call created it."""
     caller.require(Scope.AGENTS_WRITE, Tool.BOARD_WRITE)
@@ -44,6 +46,7 @@ async def create_card(store: Store, caller: Caller, *, board: str | None = None,
     return card, created
 
 
+@answers_with(Card)
 async def update_card(
     store: Store, caller: Caller, *, card_id: str | None, status: CardStatus | None = None, note: str | None = None
 ) -> Card:
@@ -59,6 +62,7 @@ async def update_card(
     )
 
 
+@answers_with(Card)
 async def comment_on_card(
     store: Store, caller: Caller, *, card_id: str | None, body: str | None, board: str | None = None
 ) -> Comment:
@@ -69,6 +73,7 @@ async def comment_on_card(
     )
 
 
+@answers_with(Card)
 async def assign_card(
     store: Store, caller: Caller, *, card_id: str | None, assignee: str | UnsetType | None = UNSET
 ) -> Card:
@@ -80,6 +85,7 @@ async def assign_card(
     return await write_card(store, caller, card_id, lambda uow, card: assigning.assign(uow, card, assignee), expects)
 
 
+@answers_with(Card, "status")
 async def add_blockers(store: Store, caller: Caller, *, card_id: str | None, blocked_by: Sequence[str]) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_WAIT)
     if not blocked_by:
@@ -88,6 +94,7 @@ async def add_blockers(store: Store, caller: Caller, *, card_id: str | None, blo
     return await write_card(store, caller, card_id, lambda uow, card: blockers.add_blockers(uow, card, blocked_by))
 
 
+@answers_with(Card, "status", "outcome")
 async def cancel_card(store: Store, caller: Caller, *, card_id: str | None, reason: str) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_CANCEL)
     text.check_filled("reason", reason, text.PROSE)
@@ -95,6 +102,7 @@ async def cancel_card(store: Store, caller: Caller, *, card_id: str | None, reas
     return await write_card(store, caller, card_id, lambda uow, card: cancelling.cancel(uow, card, reason), expects)
 
 
+@answers_with(Card)
 async def edit_card(
     store: Store,
     caller: Caller,

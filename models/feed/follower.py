@@ -12,7 +12,7 @@ from wakeboard.models.feed.bus import Bus
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.records.board import Board
-from wakeboard.models.records.event import Event
+from wakeboard.models.records.event import REDACTED, Event
 from wakeboard.models.storage.reader import Reader
 
 _RECENT = 512
@@ -67,10 +67,17 @@ class _Tail:
     def offer(self, events: list[Event]) -> None:
         if events[-1].number <= self.head:
             return
-        if events[0].number == self.head + 1:
+        if any(event.reason == REDACTED for event in events):
+            self._advance(events[-1].number, [])  # Those in memory may hold the text.
+        elif events[0].number == self.head + 1:
             self._advance(events[-1].number, (self._recent + events)[-_RECENT:])
         else:
             self._advance(events[-1].number, events[-_RECENT:])  # Followers read the gap from PostgreSQL.
+
+    def catch_up(self, board: Board) -> None:
+        """An event that has not been heard of yet may be a redaction of those in memory."""
+        if board.last_event > self.head:
+            self._advance(board.last_event, [])
 
     def after(self, number: int, size: int) -> list[Event]:
         """The next events, or nothing if they are no longer in memory."""
@@ -166,6 +173,7 @@ class Feed:
         if tail is None:
             tail = self._tails[board.id] = _Tail(board, self._read)
             tail.cleanup.enter_context(self._bus.listening(board.id, tail.hear))
+        tail.catch_up(board)
         tail.hear(b"")  # The board may have moved on since the subscriber read it.
         tail.followers += 1
         try:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from wakeboard.models import text
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import named
 from wakeboard.models.cards import gated_moves
 from wakeboard.models.cards.checks import card_on
@@ -23,6 +24,7 @@ from wakeboard.models.unit_of_work import UnitOfWork
 _AIMS = {Verdict.PASS: Stage.DONE, Verdict.FAIL: Stage.PLANNED, Verdict.BLOCK: Stage.BLOCKED}
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def plan_card(store: Store, caller: Caller, *, card_id: str | None, **fields: Any) -> Card:
     """`fields` are those of `planning.Plan`."""
     card_id = begin_card_write(caller, card_id, Tool.BOARD_GATE)
@@ -34,6 +36,7 @@ async def plan_card(store: Store, caller: Caller, *, card_id: str | None, **fiel
     )
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def submit_card(
     store: Store, caller: Caller, *, card_id: str | None, artifact: str, paths: Sequence[str], confidence: float
 ) -> Card:
@@ -48,6 +51,7 @@ async def submit_card(
     return await _attempt(store, caller, card_id, Stage.IN_REVIEW, rule)
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def review_card(
     store: Store, caller: Caller, *, card_id: str | None, revision: int, verdict: Verdict, notes: str | None = None
 ) -> Card:
@@ -60,6 +64,7 @@ async def review_card(
     return await _attempt(store, caller, card_id, _AIMS[verdict], rule)
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def record_check(
     store: Store,
     caller: Caller,
@@ -82,6 +87,7 @@ async def record_check(
     return await _attempt(store, caller, card_id, Stage.PLANNED if tests_passed is False else Stage.DONE, rule)
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def approve_card(
     store: Store, caller: Caller, *, card_id: str | None, revision: int, approved: bool, notes: str | None = None
 ) -> Card:
@@ -94,6 +100,7 @@ async def approve_card(
     return await _attempt(store, caller, card_id, Stage.DONE if approved else Stage.BLOCKED, rule)
 
 
+@answers_with(Card, "status", "outcome", "stage")
 async def force_card(store: Store, caller: Caller, *, card_id: str | None, stage: Stage, reason: str) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_GATE)
     text.check_filled("reason", reason, text.PROSE)

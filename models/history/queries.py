@@ -10,7 +10,7 @@ from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.boards.refs import no_board
 from wakeboard.models.errors import BadInput
 from wakeboard.models.events.timeline import events_before
-from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER, EVENTS_AFTER
+from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER, EVENTS_AFTER, WHOLE_EVENTS
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card, CardSnapshot
@@ -22,8 +22,8 @@ from wakeboard.models.store import Store
 
 _ACTOR_ID = re.compile(r"(ses|key|usr)_[0-9a-z]{26}")
 _WITHOUT_DETAILS = ", ".join(f"{DETAIL_FIELDS.get(field, field)} AS {field}" for field in Event.__struct_fields__)
-_CARDS_AT = """
-SELECT (SELECT snapshot FROM events WHERE card_id = cards.id AND number <= $2 ORDER BY number DESC LIMIT 1)
+_CARDS_AT = f"""
+SELECT (SELECT snapshot FROM {WHOLE_EVENTS} WHERE card_id = cards.id AND number <= $2 ORDER BY number DESC LIMIT 1)
 FROM cards WHERE board_id = $1 AND number > $3 AND number <= $2 ORDER BY number LIMIT $4"""
 
 
@@ -99,7 +99,7 @@ def _between(
     if kinds is None and not actor:
         low, high = (max(low, high - limit), high) if newest_first else (low, min(high, low + limit))
         within = f"number > {params.bind(low)} AND number <= {params.bind(high)}"
-        sql = f"SELECT * FROM events WHERE {on_board} AND {within} ORDER BY number {order}"
+        sql = f"SELECT * FROM {WHOLE_EVENTS} WHERE {on_board} AND {within} ORDER BY number {order}"
     else:
         if not actor:
             key, value = "kind", "wanted.kind"
@@ -113,7 +113,8 @@ def _between(
         # A scan for each kind. With BETWEEN in place of `=`, only the index on `key` gives its order.
         wanted = params.bind(list(set(EventKind if kinds is None else kinds)))
         sql = f"""SELECT events.* FROM unnest({wanted}::text[]) wanted(kind), LATERAL (
-                      SELECT * FROM events WHERE {on_board} AND {near_end} AND {key} BETWEEN {value} AND {value}
+                      SELECT * FROM {WHOLE_EVENTS}
+                      WHERE {on_board} AND {near_end} AND {key} BETWEEN {value} AND {value}
                       {"AND kind = wanted.kind" if actor else ""} ORDER BY {key} {order}, number {order} LIMIT {size}
                   ) events WHERE {far_end} ORDER BY number {order} LIMIT {size}"""
     return sql

@@ -49,7 +49,12 @@ _ERASED = NamedQuery(
     _Run,
     """SELECT run.* FROM audit_log, LATERAL (
            SELECT id, agent FROM sessions WHERE root_id = target_id AND started_at IS NOT NULL OFFSET 0) run
-       WHERE organization_id = wanted.organization AND action = 'TREE_ERASED' AND at >= wanted.since""",
+       WHERE organization_id = wanted.organization AND action = 'TREE_ERASED' AND at >= wanted.since
+       UNION ALL
+       SELECT run.* FROM redactions, LATERAL (
+           SELECT id, agent FROM sessions WHERE organization_id = wanted.organization AND started_at <= at
+           AND (ended_at IS NULL OR ended_at >= exposed_since) OFFSET 0) run
+       WHERE organization_id = wanted.organization AND at >= wanted.since""",
     organization="text",
     since="timestamptz",
 )
@@ -78,7 +83,10 @@ async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased
 
 
 async def follow_erasures(store: Store, caller: Caller) -> AsyncGenerator[list[str], None]:
-    """The ids of the erased sessions that a gateway may have run, then each new one. Close it with `aclosing`."""
+    """The ids of a gateway's runs that were erased or could read a redacted text, then each new one.
+
+    Close it with `aclosing`.
+    """
     caller.require(Scope.SESSIONS_WRITE)
     since = datetime.fromtimestamp(0, UTC)
     announced: set[str] = set()

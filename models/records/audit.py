@@ -15,6 +15,7 @@ class AuditAction(Choice):
     RESULT_READ = auto()
     TREE_ERASED = auto()
     RETENTION_SET = auto()
+    TEXT_REDACTED = auto()
 
 
 @table("audit_log", indexes=[("organization_id", "id"), ("target_id", "id")], model_name="AuditRow")

@@ -13,6 +13,8 @@ from wakeboard.models.storage.rows import Choice, Row
 
 # In `Event.affects`: the cards of every agent. No agent's name is blank.
 EVERYONE = ""
+# The reason of the event which says that a text was replaced in its board's earlier events.
+REDACTED = "redacted"
 
 
 class EventKind(Choice):

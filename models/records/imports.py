@@ -4,7 +4,7 @@ from typing import Annotated
 import msgspec
 from tortoise import fields
 
-from wakeboard.models.storage.columns import Column, table
+from wakeboard.models.storage.columns import Column, References, table
 from wakeboard.models.storage.rows import Row
 
 
@@ -36,6 +36,8 @@ class Import(Row, frozen=True):
     applied: int
     result: Result | None
     created_at: datetime
+    # None only for one that was begun before this was stored.
+    organization_id: Annotated[str | None, References("Organization")] = None
 
     @property
     def tally(self) -> ImportCounts | None:

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wakeboard.models import text
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import named
 from wakeboard.models.named_queries.schedules import SCHEDULE
 from wakeboard.models.records.caller import Caller, Scope
@@ -11,6 +12,7 @@ from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
+@answers_with(Schedule, "next_fire_at")
 async def create_schedule(
     store: Store,
     caller: Caller,
@@ -35,6 +37,7 @@ async def create_schedule(
     )
 
 
+@answers_with(Schedule)
 async def update_schedule(
     store: Store,
     caller: Caller,
@@ -58,11 +61,13 @@ async def update_schedule(
     return await _write(store, caller, schedule_id, change)
 
 
+@answers_with(Schedule, "deleted_at")
 async def delete_schedule(store: Store, caller: Caller, *, schedule_id: str) -> Schedule:
     caller.require(Scope.AGENTS_WRITE)
     return await _write(store, caller, schedule_id, rules.delete)
 
 
+@answers_with(Schedule, "last_session_id", "last_fired_at")
 async def fire_schedule(store: Store, caller: Caller, *, schedule_id: str) -> Schedule:
     """Also when it is paused. Its next fire stays where it is."""
     caller.require(Scope.AGENTS_WRITE)

@@ -4,6 +4,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from wakeboard.models import text
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import member, named
 from wakeboard.models.errors import Forbidden
 from wakeboard.models.ids import board_of
@@ -22,6 +23,7 @@ T = TypeVar("T")
 Totals = Mapping[str, int | None] | None
 
 
+@answers_with(Session, "status", "cause")
 async def create_session(
     store: Store,
     caller: Caller,
@@ -84,6 +86,7 @@ async def end_session(
     return await _as_gateway(store, _signing_off(caller, session_id), session_id, rule)
 
 
+@answers_with(Session, "status", "cause")
 async def cancel_session(store: Store, caller: Caller, *, session_id: str) -> Session:
     """For an operator, or for a gateway that may run the session."""
 

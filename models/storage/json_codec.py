@@ -5,13 +5,11 @@ import math
 import re
 from decimal import Decimal
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from wakeboard.models.text import LONGEST_NUMBER
-
-T = TypeVar("T")
 
 _MAY_HAVE_EXPONENT = re.compile(r"e\d{2,3}[,\]}]")
 _STRING_OR_LARGE_FLOAT = re.compile(r'"(?:[^"\\]++|\\.)*+"|(\d[\d.]*+e\d+)')
@@ -25,7 +23,7 @@ def encode(value: object) -> str:
     return text
 
 
-def decode_rows(row: type[T], text: str) -> list[T]:
+def decode_rows(row: type, text: str) -> list[Any]:
     """A stored number that is too long to read comes back as a string, so that its row stops nothing."""
     try:
         return _decoder(row).decode(text)
@@ -42,5 +40,5 @@ def decode_leniently(text: str) -> Any:
 
 
 @cache
-def _decoder(row: type[T]) -> msgspec.json.Decoder[list[T]]:
+def _decoder(row: type) -> msgspec.json.Decoder[list[Any]]:
     return msgspec.json.Decoder(list[row])  # type: ignore[valid-type]

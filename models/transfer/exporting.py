@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from wakeboard.models.named_queries.events import WHOLE_EVENTS
 from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.audit import AuditAction
@@ -51,7 +52,8 @@ SELECT entry FROM (
               'card', CASE WHEN number = (SELECT number FROM events newest WHERE card_id = events.card_id
                                           ORDER BY number DESC LIMIT 1)
                            THEN (SELECT cards FROM cards WHERE id = events.card_id) END) AS entry
-          FROM events WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
+          FROM {WHOLE_EVENTS}
+          WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
 ) sized WHERE coalesce(earlier, 0) < {_PAGE_BYTES}"""
 _NEXT_BOARD = "SELECT * FROM boards WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT 1"
 _NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_SMALL_PAGE}"

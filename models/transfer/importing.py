@@ -38,8 +38,8 @@ WAIT_SECONDS = 1.0
 # Each holds a connection of the pool for as long as it runs.
 _AT_ONCE = 2
 _EXPORTED = ("wakeboard", *EXPORTED, "end")
-_OPEN = """INSERT INTO imports (id, applied, created_at) VALUES ($1, 0, $2)
-           ON CONFLICT (id) DO UPDATE SET created_at = $2 RETURNING result IS NULL"""
+_OPEN = """INSERT INTO imports (id, applied, created_at, organization_id) VALUES ($1, 0, $2, $3)
+           ON CONFLICT (id) DO UPDATE SET created_at = $2, organization_id = $3 RETURNING result IS NULL"""
 
 _log = logging.getLogger(__name__)
 _running: dict[str, asyncio.Task[None]] = {}
@@ -56,7 +56,7 @@ async def stage_import(store: Store, caller: Caller, *, key: str, records: Seque
     async with _transaction(store) as connection:
         if not await _claim(connection, import_id):
             raise Unavailable("That import is busy. Send one piece at a time, and all before finishing it.")
-        if not await connection.fetchval(_OPEN, import_id, store.now()):
+        if not await connection.fetchval(_OPEN, import_id, store.now(), caller.organization_id):
             raise InvalidInput("That import is over. Start another, under a new key.", "key")
         await staging.store_rows(connection, rows)
 

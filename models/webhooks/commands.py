@@ -1,4 +1,5 @@
 from wakeboard.models import text
+from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.boards.refs import writable_board
 from wakeboard.models.errors import BadInput
 from wakeboard.models.history.queries import event_number
@@ -11,6 +12,7 @@ from wakeboard.models.webhooks import rules
 _PROBLEM_CHARACTERS = 500
 
 
+@answers_with(Webhook)
 async def ensure_webhook(store: Store, caller: Caller, *, name: str, board: str | None = None) -> tuple[Webhook, bool]:
     """For whoever applies a team file, and for its worker."""
     if not caller.has(Scope.AGENTS_WRITE):
@@ -49,6 +51,7 @@ async def advance_webhook(
     )
 
 
+@answers_with(Webhook)
 async def move_webhook(store: Store, caller: Caller, *, webhook_id: str, cursor: str | None = None) -> Webhook:
     caller.require(Scope.AGENTS_WRITE)
     board_id = await _board_of(store, caller, webhook_id)
@@ -56,6 +59,7 @@ async def move_webhook(store: Store, caller: Caller, *, webhook_id: str, cursor:
     return await store.write(caller, board_id, lambda uow: rules.move(uow, webhook_id, cursor, number))
 
 
+@answers_with(Webhook, "deleted")
 async def delete_webhook(store: Store, caller: Caller, *, webhook_id: str) -> Webhook:
     caller.require(Scope.AGENTS_WRITE)
     board_id = await _board_of(store, caller, webhook_id)

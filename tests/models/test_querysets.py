@@ -10,8 +10,9 @@ from wakeboard.models.notes.commands import write_note
 from wakeboard.models.notes.queries import list_notes, read_notes
 from wakeboard.models.organizations.commands import issue_key
 from wakeboard.models.organizations.queries import list_keys
-from wakeboard.models.privacy.audit import AuditAction, list_audit_log
+from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.policy import set_retention
+from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.key import Key
 from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.sessions.commands import create_session

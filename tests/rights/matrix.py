@@ -34,15 +34,15 @@ CALLERS = KEYS | SESSIONS | OUTSIDER | SHUT_OUT
 
 VIEWERS = READ | SEATED
 
-# Who can ever be shown each `secret-…` text. A write answers with the one record that it wrote.
+# Who can ever be shown each `secret-…` text.
 SECRETS = {
     "board": VIEWERS,
     "comment": VIEWERS,
-    "written": VIEWERS | WRITE | CHECKS,
+    "written": VIEWERS,
     "agent": READ | SESSIONS,
-    "schedule": VIEWERS | WRITE,
+    "schedule": VIEWERS,
     "key": ADMIN,
-    "webhook": READ | WRITE,
+    "webhook": READ,
     "note": CONTENT | TREE,
     "finding": CONTENT | SEATED,
     "result": CONTENT | TREE,
@@ -150,6 +150,7 @@ ROWS = [
     gql("createSignInCode", ADMIN, person="Operator"),
     gql("redeemSignInCode", these("code"), name="A browser"),
     gql("setRetention", ADMIN, days=30),
+    gql("redact", ADMIN, text="secret-comment"),
     gql("eraseSubject", ADMIN, subject="a-subject"),
 
     rest("GET /v1/me", KEYS | SESSIONS, shows="$org"),
@@ -189,9 +190,8 @@ ROWS = [
 # fmt: on
 
 # These name nothing of the scene's, so another organization's admin makes them in its own.
-AT_HOME = these("recordApply") | these(
-    "auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport"
-)
+AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
+AT_HOME |= these("recordApply redact")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS

@@ -24,8 +24,8 @@ class GatedWorld(World):
     async def set_up(self):
         for name in ("cy", "di", "rex", "rae"):
             await self.hire(name)
-        self.ci = await self.key("checks:write")
-        self.person = await self.key("agents:write", person="Operator")
+        self.ci = await self.key("agents:read", "checks:write")
+        self.person = await self.key("agents:read", "agents:write", person="Operator")
         await self.policy()
         return self
 

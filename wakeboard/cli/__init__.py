@@ -34,6 +34,7 @@ COMMANDS = {
     "import": ("transfer", "Bring in an export, or cards from CSV or Beads."),
     "backup": ("backup", "Write every organization to a file."),
     "restore": ("backup", "Load a backup into the database."),
+    "redact": ("redact", "Replace a pasted secret everywhere in the organization."),
     "doctor": ("doctor", "Check the installation, and say what to fix."),
     "apply": ("apply", "Make the server match a team file."),
     "worker": ("worker", "Run a team file's agents when they are woken, and its webhooks."),

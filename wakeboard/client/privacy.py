@@ -1,4 +1,4 @@
-"""`client.privacy`: the audit log, retention and erasure. All but `erased_sessions` need an admin key."""
+"""`client.privacy`: the audit log, retention, erasure and redaction. All but `erased_sessions` need an admin key."""
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
@@ -28,6 +28,10 @@ class SubjectErased(Record, frozen=True):
     questions: int
 
 
+class TextRedacted(Record, frozen=True):
+    records: int
+
+
 class PrivacyCalls(Calls[Mode]):
     @stream
     def audit_log(
@@ -52,6 +56,11 @@ class PrivacyCalls(Calls[Mode]):
     @call
     async def erase(self, subject: str) -> SubjectErased | Refusal:
         return await self._link.mutate_for(SubjectErased, "eraseSubject", {"subject": subject}, repeatable=True)
+
+    @call
+    async def redact(self, text: str) -> TextRedacted | Refusal:
+        """Replace the text everywhere in the organization. This cannot be undone."""
+        return await self._link.mutate_for(TextRedacted, "redact", {"text": text}, repeatable=True)
 
     @stream
     async def erased_sessions(self) -> AsyncGenerator[str, None]:

@@ -165,6 +165,19 @@ async def _delete_erased(client: AsyncClient, folder: Path) -> None:
         log.error("Cannot hear of erasures: %s", error)
 
 
+def delete_logs_holding(folder: Path, text: str) -> int:
+    """As it is, or as a coding CLI prints it inside JSON. Returns how many were deleted."""
+    spellings = {text.encode(), msgspec.json.encode(text)[1:-1]}
+    deleted = 0
+    for path in folder.glob("ses_*.log"):
+        with suppress(FileNotFoundError):
+            output = path.read_bytes()
+            if any(spelling in output for spelling in spellings):
+                path.unlink()
+                deleted += 1
+    return deleted
+
+
 def logs_folder(data_dir: Path) -> Path:
     return data_dir / "logs"
 

@@ -1,0 +1,92 @@
+"""Each write of the matrix, by each caller who may make it but may not read what it writes to."""
+
+import json
+import re
+from dataclasses import replace
+
+import pytest
+
+from tests.rights.calls import DONE, GraphQL, Rest
+from tests.rights.matrix import CHECKS, READ, ROWS, WRITE, WRITERS
+from tests.rights.test_matrix import AGENT_OF, fields_under
+from tests.rights.test_round_trip import is_write
+from tests.support.calls import call, must
+from tests.support.scene import ID
+from wakeboard.models.records.caller import Tool
+
+BLIND_KEYS = (WRITE | CHECKS) - READ
+WRITES = [row for row in ROWS if is_write(row) and not row.waits and row.who & BLIND_KEYS]
+CARDS = ("card", "backlog", "claimed", "submitted")
+# Values that the scene holds, and that no write of the matrix sends.
+HIDDEN = re.compile(r"secret-\w+|7171|\b(ann|rex|rae|lead|CRITICAL|critical)\b|It works|A patch|0 0 29 2|a-subject")
+
+
+async def fill_every_field(scene):
+    filling = {"body": "secret-body", "note": "secret-note", "labels": ["secret-label"], "priority": 7171}
+    for card in CARDS:
+        await must(scene.org, "editCard", cardId=scene.ids[card], metadata={"secret-key": 1}, **filling)
+    await must(scene.org, "updateAgent", name="bob", description="secret-agent", budget={"tokens": 7171})
+
+
+def unsent(answer, arguments):
+    sent = json.dumps(arguments).lower()
+    return {match[0] for match in HIDDEN.finditer(ID.sub("", answer.text)) if match[0].lower() not in sent}
+
+
+def variations(row, scene):
+    """The row, and the same write aimed at the other cards, most of which refuse it."""
+    arguments = scene.fill(row.arguments)
+    name = next((name for name in ("cardId", "card_id") if name in arguments), None)
+    return [arguments, *(arguments | {name: scene.ids[card]} for card in CARDS if name)]
+
+
+@pytest.mark.parametrize("row", WRITES, ids=str)
+async def test_a_write_shows_only_what_was_sent(scene, row):
+    callers = [min(row.who & BLIND_KEYS)]
+    if row.who & WRITERS and row.tool.startswith("board_"):
+        callers.append(min(row.who & WRITERS))
+    if isinstance(row, GraphQL):
+        row = replace(row, nested=tuple(field for field, who, _ in fields_under(scene, row) if who >= BLIND_KEYS))
+    for caller in callers:
+        await scene.reset()
+        await fill_every_field(scene)
+        if caller in AGENT_OF:
+            await must(scene.org, "updateAgent", name=AGENT_OF[caller], tools=sorted(set(Tool) - {Tool.BOARD_READ}))
+        answers = [(each, await row.send(scene, caller, each)) for each in variations(row, scene)]
+        assert answers[0][1].outcome == DONE, answers[0]
+        for arguments, answer in answers:
+            assert unsent(answer, [arguments, AGENT_OF.get(caller)]) == set(), (caller, answer)
+
+
+async def test_a_reader_is_shown_what_the_others_are_not(scene):
+    await fill_every_field(scene)
+    (row,) = [row for row in ROWS if row.name == "editCard"]
+    assert {"secret-body", "secret-label", "ann"} <= unsent(await row.by(scene, "admin"), row.arguments)
+
+
+async def test_what_was_sent_comes_back_with_the_id_and_version(scene):
+    writer, card_id = scene.org.using(scene.tokens["write"]), scene.ids["card"]
+    version = (await must(scene.org, "editCard", cardId=card_id, note="secret-note"))["card"]["version"]
+    card = (await must(writer, "editCard", cardId=card_id, title=" New "))["card"]
+    assert (card["id"], card["version"], card["title"]) == (card_id, version + 1, "New")
+    assert (card["note"], card["assignee"], card["waiting"]) == (None, None, None)
+    assert (await must(writer, "updateCard", cardId=card_id, status="TODO", note=" "))["card"]["note"] is None
+    assert "lead" not in (await call(writer, "createAgent", name="new", ceo=True))["message"]
+
+
+async def test_a_repeated_create_does_not_show_what_the_card_has_become(scene):
+    writer = scene.org.using(scene.tokens["write"])
+    card_id = (await must(writer, "createCard", title="Mine", key="k"))["card"]["id"]
+    await must(scene.org, "editCard", cardId=card_id, title="secret-title", note="secret-note")
+    again = await must(writer, "createCard", title="Mine", key="k")
+    assert again["card"]["id"] == card_id
+    assert "secret" not in json.dumps(again)
+
+
+@pytest.mark.parametrize("row", [row for row in WRITES if isinstance(row, Rest)], ids=str)
+async def test_a_stored_reply_shows_no_more_than_the_first(scene, row):
+    await fill_every_field(scene)
+    headers = scene.org.using(scene.tokens["write"]).headers | {"Idempotency-Key": "once"}
+    arguments = scene.fill(row.arguments)
+    first, again = [await row._send(scene.http, headers, arguments) for _ in range(2)]
+    assert (again.outcome, again.text, unsent(again, arguments)) == (DONE, first.text, set())

@@ -81,6 +81,16 @@ async def test_claude_code_has_the_users_login_and_denials_but_not_their_permiss
     assert coder.model.requests[0]["model"] == "the-users-choice"
 
 
+async def test_claude_code_does_not_start_without_the_denials_of_settings_that_cannot_be_read(crew, coder):
+    agent = coder("claude-code", work)
+    (crew.folder / "claude-code/.claude").mkdir()
+    (crew.folder / "claude-code/.claude/settings.json").write_text('{"permissions": {"deny": ["Bash",]}}')
+    await crew.start(agent)
+    session = await crew.ended(await crew.add("claude-code"))
+    assert session.stop_reason == "cannot_start"
+    assert "settings.json" in session.result and "line 1" in session.result
+
+
 async def test_codex_has_the_users_profile_and_denials_but_not_their_mcp_servers(crew, coder):
     repository = new_repository(crew.folder / "repo")
     (repository / "secret.txt").write_text("not for the model")

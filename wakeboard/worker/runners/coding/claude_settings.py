@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from wakeboard.team.runners import BOARD_SERVER, ClaudeCodeRunner, McpServer
-from wakeboard.worker.run import Run
+from wakeboard.worker.run import Run, RunFailed
 from wakeboard.worker.runners.coding.events import Event, table
 
 _STREAMING = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
@@ -59,9 +59,12 @@ def _server(server: McpServer) -> Event:
 
 def _users_settings(run: Run) -> Event:
     folder = run.cwd / (run.env.get("CLAUDE_CONFIG_DIR") or Path(run.env.get("HOME") or Path.home(), ".claude"))
+    path = folder / "settings.json"
     try:
-        settings = table(json.loads((folder / "settings.json").read_bytes()))
-    except (OSError, ValueError):  # Claude Code ignores such a file as well.
+        settings = table(json.loads(path.read_bytes() or b"{}"))
+    except FileNotFoundError:
         return {}
+    except (OSError, ValueError) as error:  # To go on would drop the user's deny rules in silence.
+        raise RunFailed("cannot_start", f"Cannot read Claude Code's settings in {path}: {error}") from None
     forbidden = {name: rules for name, rules in table(settings.get("permissions")).items() if name in ("deny", "ask")}
     return {name: value for name, value in settings.items() if name in _KEPT_SETTINGS} | {"permissions": forbidden}

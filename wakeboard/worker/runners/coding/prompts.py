@@ -50,7 +50,8 @@ async def reminder(run: Run) -> str | None:
         return None
     if run.session.cause == "REVIEW":
         gate = card["gate"]
-        if gate["stage"] == "IN_REVIEW" and {"reviewer": agent, "revision": gate["revision"]} not in gate["reviews"]:
+        in_review = gate and gate["stage"] == "IN_REVIEW"
+        if in_review and {"reviewer": agent, "revision": gate["revision"]} not in gate["reviews"]:
             return f"You ended your turn, but card {card_id} is still open to your review. Give your verdict now."
     elif card["status"] in ("TODO", "DOING") and card["assignee"] == agent and not card["waiting"]:
         finish = "submit it for review" if card["gate"] else "move it to done with a note on what you did"

@@ -20,7 +20,7 @@ from wakeboard.models.wiring import open_store
 from wakeboard.rest import rest_routes
 from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.root import schema
-from wakeboard.schema.transport import Service, graphql_routes
+from wakeboard.schema.transport import GraphQLService, graphql_routes
 from wakeboard.settings import Settings
 from wakeboard.web.admission import Admission
 from wakeboard.web.shares import Shares
@@ -43,7 +43,7 @@ def create_app(settings: Settings, connections: Sized, draining: asyncio.Event) 
             if settings.metrics_token
             else nullcontext() as metrics,
         ):
-            graphql = Service(Engine(schema, limits), store, limits, shares, draining)
+            graphql = GraphQLService(Engine(schema, limits), store, limits, shares, draining)
             yield {"store": store, "graphql": graphql, "mcp": mcp, "metrics": metrics}
 
     routes = [

@@ -86,12 +86,12 @@ class Bus:
 
     async def watch(self, topic: str) -> AsyncGenerator[None, None]:
         """Yields at once, and then whenever it is worth reading PostgreSQL again. Close it with `aclosing`."""
-        stirred = asyncio.Event()
-        with self.listening(topic, lambda _: stirred.set()):
+        signalled = asyncio.Event()
+        with self.listening(topic, lambda _: signalled.set()):
             while True:
                 yield
-                await stirred.wait()
-                stirred.clear()
+                await signalled.wait()
+                signalled.clear()
 
     def _deliver(self, topic: str, message: bytes) -> None:
         for listener in self._listeners.get(topic, ()):

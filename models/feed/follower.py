@@ -16,16 +16,16 @@ from wakeboard.models.records.event import REDACTED, Event
 from wakeboard.models.storage.reader import Reader
 
 _RECENT = 512
-# An event can hold two whole briefs, so it is kept for between one and two of these. By then nearly all have had it.
-_KEEP_SECONDS = 1.0
+# An event can hold two whole briefs, so it stays in memory for only one to two of these periods.
+_CACHE_SECONDS = 1.0
 _BATCH = 100
 _SMALLEST_BATCH = 4
 # A batch can take megabytes, so only this many different ones of a board are being read from PostgreSQL at a time.
 _LOADS_AT_ONCE = 4
-# Waking a follower costs about 10 µs, whether for one event or several. So a large audience waits a fraction of what
-# its round will take, and writes that are close together share that round.
-_LINGER_A_FOLLOWER = 3e-6
-_LONGEST_LINGER = 0.02
+# Waking a follower costs about 10 µs, whether for one event or several. So with many followers the wake-up is delayed
+# a little, and events that come close together are delivered in one round.
+_DELAY_A_FOLLOWER = 3e-6
+_LONGEST_DELAY = 0.02
 _RETRY_SECONDS = 0.5
 _decode = msgspec.json.Decoder(list[Event]).decode
 
@@ -105,17 +105,17 @@ class _Tail:
     def _advance(self, head: int, recent: list[Event]) -> None:
         self.head, self._recent = head, recent
         self._forget_later()
-        linger = min(self.followers * _LINGER_A_FOLLOWER, _LONGEST_LINGER)
-        if linger < 0.001:
+        delay = min(self.followers * _DELAY_A_FOLLOWER, _LONGEST_DELAY)
+        if delay < 0.001:
             self.advanced.ring()
         elif not self._ring_pending:
             self._ring_pending = True
-            asyncio.get_running_loop().call_later(linger, self._ring)
+            asyncio.get_running_loop().call_later(delay, self._ring)
 
     def _forget_later(self) -> None:
         if self._recent and not self._forgetting:
             self._forgetting = True
-            asyncio.get_running_loop().call_later(_KEEP_SECONDS, self._forget, self.head)
+            asyncio.get_running_loop().call_later(_CACHE_SECONDS, self._forget, self.head)
 
     def _forget(self, through: int) -> None:
         self._recent = [event for event in self._recent if event.number > through]
@@ -137,11 +137,11 @@ class Feed:
         by_board: dict[str, list[Event]] = {}
         for event in events:
             by_board.setdefault(event.board_id, []).append(event)
-        for board_id, run in by_board.items():
+        for board_id, batch in by_board.items():
             if tail := self._tails.get(board_id):
-                tail.offer(run)
-            # Of a big change, other servers hear only the end, and read the rest as a gap.
-            self._bus.send(board_id, msgspec.json.encode(run[-_RECENT:]))
+                tail.offer(batch)
+            # Other servers are sent only the end of a big change, and read the rest from PostgreSQL.
+            self._bus.send(board_id, msgspec.json.encode(batch[-_RECENT:]))
 
     async def follow(
         self, board: Board, after: int, wanted: Callable[[Event], bool] | None = None

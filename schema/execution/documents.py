@@ -24,7 +24,6 @@ from graphql import (
 )
 
 from wakeboard.schema.execution.errors import PARSE_FAILED, VALIDATION_FAILED, Rejected, over_limit
-from wakeboard.schema.execution.graphql_internals import Variables
 from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.strawberry_internals import validate_document
 
@@ -36,9 +35,8 @@ class Document:
     text: str
     operation: OperationDefinitionNode
     fragments: dict[str, FragmentDefinitionNode]
-    variables: Variables
-    switches: tuple[str, ...]
-    """The variables that @skip and @include read. Each setting of them has a plan of its own."""
+    directive_variables: tuple[str, ...]
+    """The variables that @skip and @include read. Each combination of their values has a plan of its own."""
     field_names: frozenset[str]
     has_custom_directives: bool
     weight: int
@@ -53,10 +51,10 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
             raise over_limit(f"A document may have at most {limits.tokens} tokens.") from None
         raise Rejected.by_graphql(PARSE_FAILED, [error]) from None
 
-    survey = _Survey()
-    visit(tree, survey)
-    if survey.aliases > limits.aliases:
-        raise over_limit(f"A document may have at most {limits.aliases} aliases; this one has {survey.aliases}.")
+    scanner = _Scanner()
+    visit(tree, scanner)
+    if scanner.aliases > limits.aliases:
+        raise over_limit(f"A document may have at most {limits.aliases} aliases; this one has {scanner.aliases}.")
     if errors := validate_document(schema, tree, (*specified_rules, _NumbersInRange)):
         raise Rejected.by_graphql(VALIDATION_FAILED, errors)
 
@@ -72,19 +70,18 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
         text=text,
         operation=operation,
         fragments={node.name.value: node for node in tree.definitions if isinstance(node, FragmentDefinitionNode)},
-        variables=Variables(schema, operation),
-        switches=tuple(variables_in(survey.directives)),
-        field_names=frozenset(survey.field_names),
-        has_custom_directives=any(node.name.value not in ("skip", "include") for node in survey.directives),
+        directive_variables=tuple(variables_in(scanner.directives)),
+        field_names=frozenset(scanner.field_names),
+        has_custom_directives=any(node.name.value not in ("skip", "include") for node in scanner.directives),
         weight=8 * len(text) + 600 * tree.token_count,
     )
 
 
 def variables_in(nodes: Iterable[Node]) -> set[str]:
-    survey = _Survey()
+    scanner = _Scanner()
     for node in nodes:
-        visit(node, survey)
-    return survey.variables
+        visit(node, scanner)
+    return scanner.variables
 
 
 class _NumbersInRange(ValidationRule):
@@ -97,7 +94,7 @@ class _NumbersInRange(ValidationRule):
     enter_int_value = enter_float_value
 
 
-class _Survey(Visitor):
+class _Scanner(Visitor):
     def __init__(self) -> None:
         super().__init__()
         self.aliases = 0

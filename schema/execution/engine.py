@@ -6,7 +6,7 @@ from typing import Any
 
 import strawberry
 from cachetools import LRUCache
-from graphql import GraphQLError
+from graphql import GraphQLError, get_variable_values
 
 from wakeboard.models.errors import BadInput
 from wakeboard.models.storage.semaphores import SemaphorePerKey
@@ -17,7 +17,7 @@ from wakeboard.schema.execution.documents import Document, read_document
 from wakeboard.schema.execution.errors import Rejected, over_limit
 from wakeboard.schema.execution.executor import Execution, Operation
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
-from wakeboard.schema.execution.plan import Plan, Planner
+from wakeboard.schema.execution.plan import OperationPlan, Planner
 from wakeboard.schema.execution.strawberry_internals import changes_execution, graphql_schema
 from wakeboard.schema.execution.subscriber import RENDERINGS_A_CALLER, Deliver, Subscriber
 
@@ -30,12 +30,12 @@ class Engine:
         self._limits = limits
         self._needs_strawberry = changes_execution(schema)
         self._documents: LRUCache[Hashable, Document] = LRUCache(16 * MEGABYTE, attrgetter("weight"))
-        self._plans: LRUCache[Hashable, Plan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
-        self._board_reads: ResultCache[bytes] = ResultCache(32 * MEGABYTE)
-        self._events: ResultCache[str] = ResultCache(8 * MEGABYTE)
+        self._plans: LRUCache[Hashable, OperationPlan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
+        self._board_cache: ResultCache[bytes] = ResultCache(32 * MEGABYTE)
+        self._event_cache: ResultCache[str] = ResultCache(8 * MEGABYTE)
         self._renderings = SemaphorePerKey(RENDERINGS_A_CALLER)
 
-    def knows(self, text: str, operation_name: str | None) -> bool:
+    def has_cached(self, text: str, operation_name: str | None) -> bool:
         return (text, operation_name) in self._documents
 
     def prepare(
@@ -46,12 +46,13 @@ class Engine:
         try:
             document = self._documents[text, operation_name]
         except KeyError:
-            document = store_if_small(
-                self._documents, (text, operation_name), read_document(types, text, operation_name, limits)
-            )
+            document = read_document(types, text, operation_name, limits)
+            store_if_small(self._documents, (text, operation_name), document)
 
-        variables = document.variables.coerce(inputs)
-        key = (document, *map(variables.coerced.get, document.switches))
+        variables = get_variable_values(types, document.operation.variable_definitions or (), inputs, max_errors=20)
+        if isinstance(variables, list):
+            raise Rejected.by_graphql(BadInput.code, variables)
+        key = (document, *map(variables.coerced.get, document.directive_variables))
         try:
             plan = self._plans[key]
         except KeyError:
@@ -73,7 +74,7 @@ class Engine:
             return fallback.execute(self._schema, operation, context, self._limits)
         if operation.kind == "mutation":
             return Execution(operation, context, self._limits).mutation()
-        return Execution(operation, context, self._limits, self._board_reads).query()
+        return Execution(operation, context, self._limits, self._board_cache).query()
 
     async def stream(self, operation: Operation, context: Context, deliver: Deliver) -> None:
         """Delivers a subscription's results until its source ends or raises."""
@@ -81,4 +82,4 @@ class Engine:
             await fallback.stream(self._schema, operation, context, self._limits, deliver)
         else:
             turn = self._renderings[context.caller.id]
-            await Subscriber(operation, context, self._limits, self._events, turn).stream(deliver)
+            await Subscriber(operation, context, self._limits, self._event_cache, turn).stream(deliver)

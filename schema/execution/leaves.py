@@ -19,7 +19,7 @@ from graphql import (
 
 Column = list[Any]
 Serializer = Callable[[Column], Column]
-"""Raises if any value is out of the ordinary. The executor then takes the values one by one, to say which."""
+"""Raises if any value needs coercing or is invalid. The executor then takes them one by one, to find which."""
 
 _ALREADY_JSON = {"String": str, "ID": str, "Boolean": bool}
 
@@ -42,7 +42,7 @@ def column_serializer(type_: GraphQLType, *, required: bool = False) -> Serializ
     if type_.name == "Int" and required:
         return _integers
     coerced = _coerced(type_.coerce_output_value, required)
-    return _moments(coerced, required) if type_.name == "DateTime" else coerced
+    return _datetimes(coerced, required) if type_.name == "DateTime" else coerced
 
 
 def _unchanged(kinds: frozenset[type]) -> Serializer:
@@ -72,8 +72,8 @@ def _coerced(coerce: Callable[[Any], Any], required: bool) -> Serializer:
     return serialize
 
 
-def _moments(otherwise: Serializer, required: bool) -> Serializer:
-    """For times in UTC msgspec writes what `isoformat` does, but for the Z, and is several times as quick."""
+def _datetimes(otherwise: Serializer, required: bool) -> Serializer:
+    """msgspec is several times quicker than `isoformat`. For UTC they differ only in writing Z or +00:00."""
     kinds = frozenset({datetime} if required else {datetime, NoneType})
 
     def serialize(column: Column) -> Column:

@@ -58,7 +58,7 @@ _field_ids = count()
 
 
 @dataclass(slots=True, eq=False)
-class Field:
+class FieldPlan:
     id: int
     """Unique in the process, so that a cache can name the field without keeping its plan alive."""
     key: str
@@ -66,12 +66,12 @@ class Field:
     parent: GraphQLObjectType
     definition: GraphQLField
     read: Callable[[Any], Any] | None
-    """Set if there is no resolver to call."""
+    """Reads the value off its parent. None if there is a resolver to call."""
     bind: Bind
     serialize: Serializer | None
-    selections: dict[str, Selection]
+    selections: dict[str, SelectionPlan]
     """What to select from the value, for each type that it may have."""
-    waits: bool
+    is_async: bool
     """Whether it, or a field below it, has an async resolver."""
     cache: Cache
     """The lowest level of it and all the fields below it."""
@@ -103,23 +103,23 @@ class Field:
         return below if self.page_sizes is None else max(page, below)
 
 
-class Selection:
+class SelectionPlan:
     """The fields to take from objects of one type."""
 
     __slots__ = ("fields", "key_bytes", "keys", "lists", "loads")
 
-    def __init__(self, fields: list[Field]) -> None:
+    def __init__(self, fields: list[FieldPlan]) -> None:
         self.fields = fields
         self.keys = tuple(field.key for field in fields)
         self.key_bytes = sum(len(key) + 4 for key in self.keys)
         # The fields that are lists or have one below them, and of those the ones that load rows of their own.
-        self.lists: list[Field] = []
-        self.loads: list[Field] = []
+        self.lists: list[FieldPlan] = []
+        self.loads: list[FieldPlan] = []
         for field in fields:
             is_paged, below = field.page_sizes is not None, field.selections.values()
             if is_paged or field.is_list or any(selection.lists for selection in below):
                 self.lists.append(field)
-            if is_paged or (field.is_list and field.waits) or any(selection.loads for selection in below):
+            if is_paged or (field.is_list and field.is_async) or any(selection.loads for selection in below):
                 self.loads.append(field)
 
     def rows(self, variables: dict[str, Any], page: int = 0, every_list: bool = False) -> int:
@@ -136,12 +136,12 @@ def row_class(keys: tuple[str, ...]) -> type[msgspec.Struct]:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
-    root: Selection
+class OperationPlan:
+    root: SelectionPlan
     weight: int
     """Roughly the bytes of memory that it holds."""
     most_rows: int
-    """With the largest pages that variables could ask for. If even that is allowed, no request needs counting."""
+    """With the largest pages that variables could ask for. If that is within the limit, no request is counted."""
     repeated: frozenset[int]
     """The ids of the field definitions that it selects more than once."""
 
@@ -157,7 +157,7 @@ class Planner:
         self._fields = 0
         self._uses: Counter[int] = Counter()
 
-    def plan(self) -> Plan:
+    def plan(self) -> OperationPlan:
         operation = self._document.operation
         root = self._types.get_root_type(operation.operation)
         if root is None:
@@ -166,19 +166,19 @@ class Planner:
         selection = self._selection(root, collected.grouped_field_set, depth=1)
         largest = {node.variable.name.value: MAX_SIZE for node in operation.variable_definitions or ()}
         repeated = frozenset(place for place, uses in self._uses.items() if uses > 1)
-        return Plan(
+        return OperationPlan(
             selection, self._document.weight + 1000 * self._fields, selection.rows(largest, every_list=True), repeated
         )
 
-    def _selection(self, parent: GraphQLObjectType, groups: dict[str, list[FieldDetails]], depth: int) -> Selection:
+    def _selection(self, parent: GraphQLObjectType, groups: dict[str, list[FieldDetails]], depth: int) -> SelectionPlan:
         self._fields += sum(map(len, groups.values()))
         if self._fields > self._limits.fields:
             raise over_limit(f"An operation may have at most {self._limits.fields} fields, its fragments expanded.")
         if groups and depth > self._limits.depth:
             raise over_limit(f"An operation may be at most {self._limits.depth} fields deep.")
-        return Selection([self._field(parent, key, details, depth) for key, details in groups.items()])
+        return SelectionPlan([self._field(parent, key, details, depth) for key, details in groups.items()])
 
-    def _field(self, parent: GraphQLObjectType, key: str, details: list[FieldDetails], depth: int) -> Field:
+    def _field(self, parent: GraphQLObjectType, key: str, details: list[FieldDetails], depth: int) -> FieldPlan:
         node = details[0].node
         name = node.name.value
         definition = self._types.get_field(parent, name)
@@ -197,17 +197,17 @@ class Planner:
             if hints_of(strawberry_field(definition.args[each.name.value])).names_agent
         ]
         cache = min([_own_cache(name, source, agents), *(field.cache for field in below)])
-        return Field(
+        return FieldPlan(
             id=next(_field_ids),
             key=key,
             nodes=[detail.node for detail in details],
             parent=parent,
             definition=definition,
-            read=_reader(parent, name, definition),
+            read=_attribute_reader(parent, name, definition),
             bind=binder(self._schema, definition),
             serialize=column_serializer(definition.type),
             selections=selections,
-            waits=bool(source and source.is_async) or any(field.waits for field in below),
+            is_async=bool(source and source.is_async) or any(field.is_async for field in below),
             cache=cache,
             cacheable=cache is Cache.BY_BOARD_VERSION and parent.name == "Board" and bool(selections),
             agent_variables=tuple(variables_in(agents).union(*(field.agent_variables for field in below))),
@@ -230,7 +230,7 @@ class Planner:
         ).grouped_field_set
 
 
-def _reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> Callable[[Any], Any] | None:
+def _attribute_reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> Callable[[Any], Any] | None:
     if name == "__typename":
         return lambda _: parent.name
     source = strawberry_field(definition)

@@ -90,7 +90,7 @@ def _direct_binder(schema: strawberry.Schema, field: StrawberryField) -> Bind:
 
 
 def _converter(schema: strawberry.Schema, type_: Any) -> Convert:
-    """Does what Strawberry's `convert_argument` does, and leaves the uncommon types to it."""
+    """Does what Strawberry's `convert_argument` does, which would add a tenth to a write. It gets the rare types."""
     scalars = schema.schema_converter.scalar_registry
     if isinstance(type_, StrawberryMaybe):
         if isinstance(type_.of_type, StrawberryOptional):

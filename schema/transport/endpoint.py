@@ -1,4 +1,4 @@
-"""The routes at /graphql. The lifespan's state must hold a `Service` as `graphql`."""
+"""The routes at /graphql. The lifespan's state must hold a `GraphQLService` as `graphql`."""
 
 from collections.abc import Collection
 

@@ -18,7 +18,7 @@ from wakeboard.schema.execution.errors import BAD_REQUEST, INTERNAL, LIMIT_EXCEE
 from wakeboard.schema.execution.strawberry_internals import get_graphql_ide_html
 from wakeboard.schema.transport import requests, sse
 from wakeboard.schema.transport.connection import connection_of
-from wakeboard.schema.transport.service import Service
+from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.web.admission import Admitted, replay_header
 from wakeboard.web.encoding import encode
 from wakeboard.web.errors import HEADERS_BY_STATUS, STATUS_BY_CODE
@@ -72,7 +72,7 @@ class Negotiation:
 
 class Endpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        service: Service = scope["state"]["graphql"]
+        service: GraphQLService = scope["state"]["graphql"]
         admitted: Admitted = scope["admitted"]
         context = Context(admitted.store, admitted.caller)
         operation = await _prepare(service, context, scope, receive)
@@ -89,7 +89,7 @@ class Endpoint:
             await sse.stream(service, partial(service.follow, operation, admitted.token, context), receive, send)
 
 
-async def _prepare(service: Service, context: Context, scope: Scope, receive: Receive) -> Operation:
+async def _prepare(service: GraphQLService, context: Context, scope: Scope, receive: Receive) -> Operation:
     if scope["method"] == "GET":
         request = requests.from_query_string(scope["query_string"], service.limits)
     else:

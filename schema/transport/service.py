@@ -17,41 +17,45 @@ from wakeboard.web.admission import admit
 from wakeboard.web.shares import READ, WRITE, Shares, Visit
 
 SLOW_SECONDS = 0.02
-REST_FACTOR = 4
-# An operation of only these does next to no work, however long it takes.
-_WAITING = frozenset({"askColleague", "__typename"})
+COOLDOWN_FACTOR = 4
+# An operation with only these fields spends its time waiting, so it takes none of its caller's turns.
+_ONLY_WAIT = frozenset({"askColleague", "__typename"})
 
 
 @dataclass(slots=True)
-class Service:
+class GraphQLService:
     engine: Engine
     store: Store
     limits: Limits
     shares: Shares
     draining: asyncio.Event = field(default_factory=asyncio.Event)
-    _resting: dict[str, asyncio.Event] = field(default_factory=dict)
+    _cooldowns: dict[str, asyncio.Event] = field(default_factory=dict)
 
     async def admit(self, token: str | None, visit: Visit) -> Context:
         return Context(self.store, await admit(self.store, token, visit))
 
     async def prepare(self, request: Request, context: Context) -> Operation:
-        """Reading a big document holds up everyone, so its sender gets only a share of the time for more of them."""
+        """Parsing a big document blocks the event loop, so its sender's next new document waits for a cooldown."""
         text, name, caller_id = request.query, request.operation_name or None, context.caller.id
-        while self._resting and (rest := self._resting.get(caller_id)) and not self.engine.knows(text, name):
-            await rest.wait()
+        while (
+            self._cooldowns and (cooldown := self._cooldowns.get(caller_id)) and not self.engine.has_cached(text, name)
+        ):
+            await cooldown.wait()
         began = thread_time()
         try:
             return self.engine.prepare(text, name, request.variables or {}, request.extensions)
         finally:
-            if (took := thread_time() - began) > SLOW_SECONDS and caller_id not in self._resting:
-                self._resting[caller_id] = asyncio.Event()
-                asyncio.get_running_loop().call_later(REST_FACTOR * took, lambda: self._resting.pop(caller_id).set())
+            if (took := thread_time() - began) > SLOW_SECONDS and caller_id not in self._cooldowns:
+                self._cooldowns[caller_id] = asyncio.Event()
+                asyncio.get_running_loop().call_later(
+                    COOLDOWN_FACTOR * took, lambda: self._cooldowns.pop(caller_id).set()
+                )
 
     async def execute(self, operation: Operation, context: Context, visit: Visit) -> bytes:
         """A query or a mutation, in its caller's turn."""
         root = operation.plan.root
         names = [field.nodes[0].name.value for field in root.fields]
-        if not _WAITING.issuperset(names):
+        if not _ONLY_WAIT.issuperset(names):
             work = len(names) * WRITE if operation.kind == "mutation" else READ
             await visit.take_turn(work + root.rows(operation.variables.coerced))
         return await self.engine.execute(operation, context)

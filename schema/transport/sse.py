@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from starlette.types import Receive, Send
 
 from wakeboard.schema.execution import Deliver, Rejected
-from wakeboard.schema.transport.service import Service, race
+from wakeboard.schema.transport.service import GraphQLService, race
 from wakeboard.web.encoding import encode
 
 CONTENT_TYPE = b"text/event-stream; charset=utf-8"
@@ -23,7 +23,7 @@ def only(result: bytes) -> bytes:
 
 
 async def stream(
-    service: Service, follow: Callable[[Deliver], Coroutine[None, None, None]], receive: Receive, send: Send
+    service: GraphQLService, follow: Callable[[Deliver], Coroutine[None, None, None]], receive: Receive, send: Send
 ) -> None:
     async def write(chunk: bytes) -> None:
         await send({"type": "http.response.body", "body": chunk, "more_body": True})

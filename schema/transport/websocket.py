@@ -13,7 +13,7 @@ from wakeboard.schema.execution import Rejected
 from wakeboard.schema.execution.errors import over_limit
 from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.requests import Request
-from wakeboard.schema.transport.service import Service
+from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.web.admission import bearer_token
 from wakeboard.web.encoding import decode, encode
 from wakeboard.web.rates import Bucket, RateLimited
@@ -45,31 +45,31 @@ class Complete(msgspec.Struct, tag="complete"):
 ClientMessage = Init | Ping | Pong | Subscribe | Complete
 
 
-class Close(Exception):
+class CloseSocket(Exception):
     def __init__(self, code: int, reason: str) -> None:
         self.code = code
         self.reason = reason
 
 
 class ClientLeft(Exception):
-    """The client has left."""
+    """The socket was closed from the other end."""
 
 
 class WebSocketHandler:
-    def __init__(self, service: Service, scope: Scope, receive: Receive, send: Send) -> None:
+    def __init__(self, service: GraphQLService, scope: Scope, receive: Receive, send: Send) -> None:
         self._service = service
         self._scope = scope
         self._receive = receive
         self._send = send
         self._connection = connection_of(scope)
-        self._counted = ExitStack()
+        self._quota = ExitStack()
         self._open = True
         self._token: str | None = None
         self._last_size = 0  # Of the message being handled.
         self._idle_messages = Bucket(service.limits.idle_messages_per_second, monotonic())
         # The operations whose results the client still wants, by id.
-        self._wanted: dict[str, asyncio.Task[None]] = {}
-        # Only subscriptions are ever cancelled. A query or a mutation runs to its end, wanted or not.
+        self._active: dict[str, asyncio.Task[None]] = {}
+        # Only subscriptions are ever cancelled. A query or a mutation runs to its end, even if its client has left.
         self._uninterruptible: set[asyncio.Task[Any]] = set()
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -79,18 +79,18 @@ class WebSocketHandler:
         try:
             await self._send({"type": "websocket.accept", "subprotocol": PROTOCOL if offered else None})
             if not offered:
-                raise Close(4406, f"Subprotocol not acceptable. Use {PROTOCOL}")
+                raise CloseSocket(4406, f"Subprotocol not acceptable. Use {PROTOCOL}")
             await self._initialise()
             while True:
                 await self._handle(await self._next_message())
-        except Close as close:
+        except CloseSocket as close:
             self._stop_all()
             await self._close(close)
         except (ClientLeft, OSError):
             pass
         finally:
             self._open = False
-            self._counted.close()
+            self._quota.close()
             self._stop_all()
             if self._tasks:
                 await asyncio.wait(self._tasks)
@@ -100,20 +100,20 @@ class WebSocketHandler:
             async with asyncio.timeout(self._service.limits.init_seconds):
                 while not isinstance(message := await self._next_message(), Init):
                     if isinstance(message, Subscribe):
-                        raise Close(4401, "Unauthorized")
+                        raise CloseSocket(4401, "Unauthorized")
                     await self._handle(message)
         except TimeoutError:
-            raise Close(4408, "Connection initialisation timeout") from None
+            raise CloseSocket(4408, "Connection initialisation timeout") from None
         given = {name.lower(): value for name, value in (message.payload or {}).items()}.get("authorization")
         header = dict(self._scope["headers"]).get(b"authorization", b"").decode("latin-1")
         self._token = bearer_token(given if isinstance(given, str) else header)
         try:
             with self._service.shares.visit() as visit:
                 context = await self._service.admit(self._token, visit)
-            self._counted.enter_context(self._service.shares.streams.one_for(context.caller.id))
+            self._quota.enter_context(self._service.shares.streams.one_for(context.caller.id))
         except Exception as error:
             rejected = Rejected.of(error)
-            raise Close(
+            raise CloseSocket(
                 4403 if rejected.code == Unauthenticated.code else 1013, f"{rejected.code}: {rejected}"
             ) from None
         self._connection.begin_stream()
@@ -127,31 +127,31 @@ class WebSocketHandler:
         text = event["text"].encode() if event.get("text") is not None else event["bytes"]
         self._last_size = len(text)
         if len(text) > limits.request_bytes:
-            raise Close(1009, f"A message may be at most {limits.request_bytes} bytes")
+            raise CloseSocket(1009, f"A message may be at most {limits.request_bytes} bytes")
         try:
             message: ClientMessage = msgspec.convert(decode(text, limits.json_depth), ClientMessage)
         except ValueError as error:
-            raise Close(4400, f"Invalid message: {error}") from None
+            raise CloseSocket(4400, f"Invalid message: {error}") from None
         return message
 
     async def _handle(self, message: ClientMessage) -> None:
         match message:
             case Init():
-                raise Close(4429, "Too many initialisation requests")
-            case Subscribe(id) if id in self._wanted:
-                raise Close(4409, f"Subscriber for {id} already exists")
-            case Subscribe(id) if self._is_full():
+                raise CloseSocket(4429, "Too many initialisation requests")
+            case Subscribe(id) if id in self._active:
+                raise CloseSocket(4409, f"Subscriber for {id} already exists")
+            case Subscribe(id) if self._has_most_operations():
                 most = self._service.limits.operations_per_socket
                 self._count_idle_message()
                 await self._write(_error(id, over_limit(f"A connection may run at most {most} operations at once.")))
             case Subscribe(id, request):
-                task = self._wanted[id] = asyncio.create_task(self._operate(id, request, self._last_size))
+                task = self._active[id] = asyncio.create_task(self._run_operation(id, request, self._last_size))
                 self._tasks.add(task)
                 task.add_done_callback(self._tasks.discard)
                 task.add_done_callback(self._uninterruptible.discard)
                 # Until its document is read, it may be a mutation.
                 self._uninterruptible.add(task)
-            case Complete(id) if id in self._wanted:
+            case Complete(id) if id in self._active:
                 self._stop(id)
             case Ping():
                 self._count_idle_message()
@@ -159,16 +159,16 @@ class WebSocketHandler:
             case Pong() | Complete():
                 self._count_idle_message()
 
-    def _is_full(self) -> bool:
-        running = self._uninterruptible.union(self._wanted.values())
+    def _has_most_operations(self) -> bool:
+        running = self._uninterruptible.union(self._active.values())
         return len(running) >= self._service.limits.operations_per_socket
 
     def _count_idle_message(self) -> None:
         """Messages that start no work are not counted against the caller, so the socket has a cap of its own."""
         if not self._idle_messages.take(monotonic()):
-            raise Close(1008, "Too many messages")
+            raise CloseSocket(1008, "Too many messages")
 
-    async def _operate(self, id: str, request: Request, size: int) -> None:
+    async def _run_operation(self, id: str, request: Request, size: int) -> None:
         service, task = self._service, asyncio.current_task()
         assert task is not None
         quoted_id = encode(id).decode()
@@ -182,9 +182,9 @@ class WebSocketHandler:
             if operation.kind != "subscription":
                 answer = await service.execute(operation, context, visit)
                 visit.answer(len(answer))
-                if self._wanted.get(id) is task:
+                if self._active.get(id) is task:
                     await self._write(f"{opening}{answer.decode()}}}")
-            elif self._wanted.get(id) is task:
+            elif self._active.get(id) is task:
                 self._uninterruptible.discard(task)
                 visit.leave()
                 with service.subscription_on(self._connection, context):
@@ -193,26 +193,26 @@ class WebSocketHandler:
             rejected = Rejected.of(error)
         finally:
             visit.leave()
-        if self._wanted.get(id) is not task:
+        if self._active.get(id) is not task:
             return
         # The id is free from here on, but the task counts as running until the client has taken its last message.
         self._uninterruptible.add(task)
-        del self._wanted[id]
+        del self._active[id]
         await self._write(_error(id, rejected) if rejected else f'{{"type":"complete","id":{quoted_id}}}')
         self._uninterruptible.discard(task)
         if rejected and rejected.code == Unauthenticated.code:
-            if not self._wanted:
-                await self._close(Close(4403, f"{rejected.code}: {rejected}"))
+            if not self._active:
+                await self._close(CloseSocket(4403, f"{rejected.code}: {rejected}"))
         elif rejected and rejected.code == RateLimited.code and not self._idle_messages.take(monotonic()):
-            await self._close(Close(1008, "Too many messages"))
+            await self._close(CloseSocket(1008, "Too many messages"))
 
     def _stop(self, id: str) -> None:
-        task = self._wanted.pop(id, None)
+        task = self._active.pop(id, None)
         if task and task not in self._uninterruptible:
             task.cancel()
 
     def _stop_all(self) -> None:
-        for id in list(self._wanted):
+        for id in list(self._active):
             self._stop(id)
 
     async def _write(self, text: str) -> None:
@@ -222,7 +222,7 @@ class WebSocketHandler:
             except (OSError, RuntimeError):  # The socket closed while this message waited its turn.
                 self._open = False
 
-    async def _close(self, close: Close) -> None:
+    async def _close(self, close: CloseSocket) -> None:
         if self._open:
             self._open = False
             # A close frame has room for 123 bytes of reason.

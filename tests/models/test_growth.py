@@ -114,7 +114,7 @@ async def test_a_gateway_hears_of_new_sessions_without_reading_the_queue_again(n
 
 
 async def test_a_followed_board_lets_go_of_its_events_and_a_late_follower_still_gets_them(world, monkeypatch):
-    monkeypatch.setattr(follower, "_KEEP_SECONDS", 0.001)
+    monkeypatch.setattr(follower, "_CACHE_SECONDS", 0.001)
     board = await world.board()
     async with aclosing(world.store.feed.follow(board, board.last_event)) as runs:
         await world.create()

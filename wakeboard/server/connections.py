@@ -125,7 +125,7 @@ class Connections:
             self.cut_unread(monotonic())
 
     def cut_unread(self, now: float) -> None:
-        """Nothing else ends these: closing a transport waits until its client has taken all that was written."""
+        """Aborts connections whose clients have stopped reading. Closing one would wait for its client to read."""
         stalled = {
             connection: seen for connection, seen in self._unread.items() if connection.transport.taken == seen[0]
         }

@@ -8,6 +8,7 @@ from graphql import get_introspection_query
 
 from tests.schema.execution import toy
 from tests.schema.execution.generated import Documents, assert_same
+from wakeboard.schema.execution import executor
 from wakeboard.schema.execution.leaves import column_serializer
 from wakeboard.schema.root import schema as published
 
@@ -84,7 +85,7 @@ async def test_mutations_run_in_order_and_stop_at_one_that_nulls_the_answer(run,
     assert (answer["data"], answer["errors"][0]["path"], world.written) == (None, ["fail"], ["a", "b"])
 
 
-async def test_a_lone_surrogate_can_be_sent_back_beside_a_kept_read(run):
+async def test_a_lone_surrogate_can_be_sent_back_beside_a_cached_read(run):
     document = "query($t: String!) { same(text: $t) board { cards(label: $t) { note } } }"
     for _ in range(2):
         answer = await run(document, {"t": "\ud800"})
@@ -99,3 +100,8 @@ def test_a_column_of_times_is_written_as_each_would_be(zone):
     assert column_serializer(type_)([None, *times]) == [None, *map(type_.coerce_output_value, times)]
     with pytest.raises(TypeError):
         column_serializer(type_, required=True)([None, *times])
+
+
+def test_each_value_of_a_column_gets_its_own_result_or_exception():
+    results = executor._each(lambda values: 1 // next(iter(values)), [[1], [0], [], [1], []])
+    assert list(map(type, results)) == [int, ZeroDivisionError, RuntimeError, int, RuntimeError]

@@ -15,7 +15,7 @@ from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.models.wiring import open_store
 from wakeboard.schema.execution import Engine, Limits
-from wakeboard.schema.transport import Service, graphql_routes
+from wakeboard.schema.transport import GraphQLService, graphql_routes
 from wakeboard.web.admission import Admission
 from wakeboard.web.shares import Shares
 
@@ -35,7 +35,7 @@ async def store(server):
 async def serve(store, world):
     async def serve(limits=None, shares=None, allowed_origins=()):
         limits, shares = limits or Limits(), shares or Shares(sys.maxsize)
-        serve.service = Service(Engine(toy.schema, limits), store, limits, shares)
+        serve.service = GraphQLService(Engine(toy.schema, limits), store, limits, shares)
         app = Starlette(
             routes=graphql_routes(Admission(shares, limits.request_bytes, limits.request_seconds), allowed_origins),
             lifespan=lambda _: nullcontext({"store": store, "graphql": serve.service}),

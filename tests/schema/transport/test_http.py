@@ -144,7 +144,7 @@ async def test_a_caller_with_slow_documents_waits_its_turn_alone(serve, monkeypa
     other = greedy.using((await create_organization(serve.store, "Other")).token)
     await greedy.gql("{ __typename }")
     monkeypatch.setattr(service, "SLOW_SECONDS", 0)
-    monkeypatch.setattr(service, "REST_FACTOR", 1e9)
+    monkeypatch.setattr(service, "COOLDOWN_FACTOR", 1e9)
     await greedy.gql("{ first: __typename }")
     second = asyncio.create_task(greedy.gql("{ second: __typename }"))
     assert await greedy.gql("{ __typename }")

@@ -90,6 +90,8 @@ def every_query(ids):
             variants = [f"input: {{{place}, {ask}}}" for place in places for ask in asks]
         elif name == "allNotes":
             variants = [f'sessionId: "{ids["sessions"][0]}"', f'board: "{ids["board"]}"']
+        elif name == "sessions":
+            variants = ["first: 9"]
         elif "id" in field.args:
             variants = [f'id: "{each}"' for each in (*ids["sessions"], ids["card"], ids["board"], ids["question"])]
         else:
@@ -97,6 +99,8 @@ def every_query(ids):
         inner = get_named_type(field.type)
         calls = [f"{name}({each})" if each else name for each in variants]
         for selection in [None] if is_leaf_type(inner) else selections(inner, DEPTH, ids["values"]):
+            if selection and selection.count("tree {") > 1:
+                continue  # Too many rows, and a tree's tree holds the same sessions.
             body = f"{{ {selection} }}" if selection else ""
             if "id" in field.args:
                 yield "{" + " ".join(f"a{n}: {call} {body}" for n, call in enumerate(calls)) + "}"

@@ -17,7 +17,7 @@ _NAME = "coalesce('event ' || (fields->>'number') || ' of ' || (fields->>'board_
 class BadRow(NamedTuple):
     table: str
     name: str
-    # None if its only fault is a number that is too long, which readers get as a string.
+    # None if the fault is in a caller's JSON, which readers get in another form.
     error: str | None
 
 

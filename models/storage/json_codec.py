@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -24,19 +25,30 @@ def encode(value: object) -> str:
 
 
 def decode_rows(row: type, text: str) -> list[Any]:
-    """A stored number that is too long to read comes back as a string, so that its row stops nothing."""
+    """Callers' JSON that cannot be read as it is stored comes back in a form that can, so that its row stops nothing.
+
+    Our own fields get no such help: a guess at a damaged gate or list of tools could grant what it had refused.
+    """
     try:
         return _decoder(row).decode(text)
     except msgspec.ValidationError:
-        return _decoder(row).decode(msgspec.json.encode(decode_leniently(text)))
+        return _decoder(row).decode(msgspec.json.encode(decode_leniently(text, _with_sound_metadata)))
 
 
-def decode_leniently(text: str) -> Any:
+def decode_leniently(text: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    """A number that is too long to read becomes a string."""
     return json.loads(
         text,
+        object_hook=object_hook,
         parse_int=lambda digits: int(digits) if len(digits) <= LONGEST_NUMBER else digits,
         parse_float=lambda digits: number if math.isfinite(number := float(digits)) else digits,
     )
+
+
+def _with_sound_metadata(row: dict[str, Any]) -> dict[str, Any]:
+    if {"organization_id", "created_at", "metadata"} <= row.keys() and not isinstance(row["metadata"], dict):
+        row["metadata"] = {"unreadable": row["metadata"]}
+    return row
 
 
 @cache

@@ -133,7 +133,7 @@ async def test_a_card_that_it_could_not_read_stops_nothing_and_can_be_repaired(
     def doctor():
         return run_cli("doctor", "--data", tmp_path, database_url=url, redis_url=redis_url).stdout
 
-    assert f"FAIL  The card {card_id} holds a number that is too long" in doctor()
+    assert f"FAIL  The card {card_id} has JSON that cannot be shown" in doctor()
     org = Org("", start_server(database_url=url, **QUIET).url, released.broken["token"])
     board = (await org.gql("{ board { cards { nodes { metadata } } events { nodes { changes { after } } } } }"))[
         "board"

@@ -94,14 +94,14 @@ async def _rows(settings: Settings) -> AsyncIterator[Finding]:
     async with connected(settings.database_url) as connection:
         async for bad in bad_rows(connection, STORED):
             is_sound = False
-            too_long = "holds a number that is too long to read, and is shown with it as a string"
+            bad_json = "has JSON that cannot be shown as it is stored, such as a number that is too long"
             if bad.error:
                 yield Finding("FAIL", f"In {bad.table}, {bad.name} is damaged: {bad.error}. Mend it with SQL.")
             elif bad.table == "cards":
                 repair = f"wakeboard card edit {bad.name} --metadata JSON"
-                yield Finding("FAIL", f"The card {bad.name} {too_long}. Repair it with `{repair}`.")
+                yield Finding("FAIL", f"The card {bad.name} {bad_json}. Repair it with `{repair}`.")
             else:
-                yield Finding("note", f"In {bad.table}, {bad.name} {too_long}.")
+                yield Finding("note", f"In {bad.table}, {bad.name} {bad_json}.")
     if is_sound:
         yield Finding("ok", "Every stored row can be read.")
 

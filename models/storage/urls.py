@@ -21,6 +21,7 @@ _TUNING = {
 _PROTECTIONS = {
     "channel_binding": ("disable", "prefer"),
     "gssencmode": ("disable", "prefer"),
+    "hostaddr": (),
     "require_auth": (),
     "requirepeer": (),
     "requiressl": ("0",),
@@ -43,7 +44,7 @@ def for_asyncpg(url: str) -> str:
         parameters |= {"sslmode": "verify-full", "sslrootcert": _system_roots()}
     for name, harmless in _PROTECTIONS.items():
         if name in parameters and (value := parameters.pop(name)) not in harmless:
-            raise ValueError(f"the driver cannot honour {name}={value}; use sslmode=verify-full in its place")
+            raise ValueError(f"the driver cannot honour {name}={value}. Leave it out; sslmode=verify-full checks who the server is")
     return f"{address}?{urlencode(parameters, quote_via=quote)}" if parameters else address
 
 

@@ -5,7 +5,7 @@ import strawberry
 
 from wakeboard.models import refusals as no
 from wakeboard.models.agents import commands, queries
-from wakeboard.models.boards.queries import find_board
+from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.records.agent import Agent, Budget, BudgetPeriod, Colleagues
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.session import Usage
@@ -70,6 +70,8 @@ class AgentType(Node):
     @staticmethod
     async def seat(root: Agent, info: Info) -> Board | None:
         """The board that its sessions work on. Null if it has none, or the caller cannot reach it."""
+        if info.context.caller.is_key:  # The answer to its write may have had the seat withheld.
+            require_reader(info.context.caller)
         return await find_board(info.context.store, info.context.caller, root.seat_id) if root.seat_id else None
 
     @field(UsageType)

@@ -44,7 +44,7 @@ def for_asyncpg(url: str) -> str:
         parameters |= {"sslmode": "verify-full", "sslrootcert": _system_roots()}
     for name, harmless in _PROTECTIONS.items():
         if name in parameters and (value := parameters.pop(name)) not in harmless:
-            raise ValueError(f"the driver cannot honour {name}={value}. Leave it out; sslmode=verify-full checks who the server is")
+            raise ValueError(f"the driver cannot honour {name}={value}; leave it out, and use sslmode=verify-full")
     return f"{address}?{urlencode(parameters, quote_via=quote)}" if parameters else address
 
 

@@ -143,8 +143,6 @@ async def test_a_nested_field_has_the_same_rights_by_every_path(scene, row):
         tries = {permitted: DONE} | {(field,): FORBIDDEN for field, _, _ in fields if field not in permitted}
         for nested, expected in tries.items():
             answer = await replace(row, nested=nested).by(scene, caller)
-            if row.name == "deleteAgent" and nested == (("Agent", "seat", ""),):
-                expected = DONE  # It has none left to show.
             if answer.outcome != expected or leaks(caller, answer):
                 faults.append(f"{caller} asked for {[field[:2] for field in nested]}: {str(answer)[:300]}")
             await scene.reset()

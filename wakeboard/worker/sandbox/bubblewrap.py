@@ -62,7 +62,7 @@ class Sandbox:
 
     def command(self, argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
         """What to start in place of `argv`, and its environment. Raises the `OSError` that starting `argv` would."""
-        os.listdir(cwd)  # noqa: PTH208  (Bubblewrap would report a bad folder or program only as exit status 1.)
+        os.scandir(cwd).close()  # Bubblewrap would report a bad folder or program only as exit status 1.
         program = _find(argv[0], cwd, env)
         # A stop sends SIGTERM to all, and bubblewrap would die of it at once and take the program along.
         command = [_ENV, "--ignore-signal=TERM", str(self.bubblewrap), "--unshare-user", "--unshare-pid"]

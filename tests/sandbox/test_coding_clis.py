@@ -1,6 +1,8 @@
 """The real Claude Code and Codex inside each level. The model is a script."""
 
 import json
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from tests.support import eventually
 from tests.support.coding_clis import SHELL_TOOLS, cli_runner, each_cli
 from tests.support.mock_model import TOKENS_PER_REPLY, MockModel, Shell, Tool, card_in
 from tests.support.repositories import git, new_repository
+from wakeboard.client import accepted
 
 STATE = {"claude-code": ".claude", "codex": ".codex"}
 USERS_HISTORY = {
@@ -97,3 +100,19 @@ async def test_a_login_that_is_refreshed_in_the_sandbox_reaches_the_user(crew, f
     await crew.start({"name": "coder", "runner": runner})
     await crew.add("coder")
     await eventually(lambda: json.loads(path.read_text())["tokens"]["refresh_token"] == "new")
+
+
+@each_cli
+async def test_redaction_leaves_the_text_in_none_of_its_files(crew, folder, home, kind):
+    secret = "hunter2-correct-horse"
+
+    def holders():
+        found = subprocess.run(["grep", "-rls", secret, folder], capture_output=True, text=True)
+        return [Path(name) for name in found.stdout.splitlines()]
+
+    with MockModel(running()) as model:
+        await crew.start({"name": "coder", "runner": cli_runner(kind, model, home)})
+        await crew.ended(await crew.add("coder", f"Log in with {secret}"))
+    assert any(path.is_relative_to(crew.data_dir / "conversations") for path in holders())
+    accepted(await crew.client.privacy.redact(secret))
+    await eventually(lambda: not holders())

@@ -11,11 +11,12 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.sandbox import host_pids, runnable
+from tests.support.sandbox import host_pids, runnable, why_no_sandbox
 from tests.support.servers import WAKEBOARD
 from tests.support.waiting import eventually
 from wakeboard.client import AsyncClient, accepted
 from wakeboard.team import apply_team, load_team
+from wakeboard.worker.sandbox import working_bubblewrap
 
 _PRELUDE = """
 import os, subprocess, sys, time
@@ -68,7 +69,11 @@ class Crew:
         """With a key that can only run sessions, and no environment but a PATH and `env`."""
         self.key = accepted(await self.client.keys.create("worker", ["sessions:write"]))
         path = f"{Path(shutil.which('git')).parent}:{os.defpath}"
+        if not why_no_sandbox():
+            path += f":{working_bubblewrap().parent}"  # Or it would install another, without our cache's setting.
         env = {"PATH": path, "WAKEBOARD_URL": self.org.url, "WAKEBOARD_TOKEN": self.key.token} | env
+        if "HOME" not in env:  # The worker records its data folder in the user's own, which tests must leave alone.
+            env.setdefault("XDG_DATA_HOME", str(self.folder / "data-home"))
         command = [*WAKEBOARD, "worker", self.team_file, "--data", self.data_dir]
         self.workers.append(subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL))
         return self.workers[-1]

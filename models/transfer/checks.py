@@ -118,7 +118,11 @@ def _check(record: object, now: datetime) -> None:
 
 def _check_card(card: Card | NewCard) -> None:
     blockers = card.blockers if isinstance(card, Card) else card.blocked_by
-    Draft(title=card.title, body=card.body, blocked_by=blockers, labels=card.labels, metadata=card.metadata).check()
+    Draft(title=card.title, body=card.body, blocked_by=blockers, labels=card.labels).check()
+    if isinstance(card, NewCard):
+        text.check_metadata(card.metadata)
+    else:  # Stored metadata can read back longer than it was written, such as with 1e308 spelled out.
+        text.check_json("metadata", card.metadata, text.METADATA_DEPTH)
     text.check_text("note", card.note, text.PROSE)
     _check_times(card.created_at, card.started_at, card.completed_at)
 

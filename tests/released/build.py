@@ -26,6 +26,7 @@ async def add_what_the_scene_lacks(scene):
     metadata = {"ticket": [1, 2.5, None, True, 10**40, {"é": "😀"}]}
     first = await new_card(org, "Tab\t and ünïcode", body="Line\n\\.\n", labels=["a"], metadata=metadata, priority=2)
     await new_card(org, "Waits", blockedBy=[first], parentId=first, assignee="bob")
+    await new_card(org, "Reads back larger", metadata={"a": [1e308] * 60})
     await must(org, "editCard", cardId=first, note="A long note. " * 200)
     await must(org, "commentOnCard", cardId=first, body="A walrus")
     await must(org, "cancelCard", cardId=await new_card(org, "Unwanted"), reason="Not needed")

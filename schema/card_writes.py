@@ -177,7 +177,10 @@ class CardMutations:
     )
     @staticmethod
     async def assign_card(info: Info, input: AssignCardInput) -> CardChanged:
-        """Hand a card to an agent, which starts that agent. A parked card returns to todo."""
+        """Hand a card to an agent, which starts that agent. A parked card returns to todo.
+
+        A key can also take a doing card from its holder, which stops that run, or give a done card to another agent.
+        """
         return CardChanged(card=await commands.assign_card(info.context.store, info.context.caller, **given(input)))
 
     @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.DependencyCycle, no.WakeLimit, IllegalMove)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups
 from wakeboard.models.boards.digests import note_unreported
 from wakeboard.models.boards.rules import sweep_by
+from wakeboard.models.cards.displacing import stop_displaced_runs
 from wakeboard.models.cards.waiting import is_in_flight, is_ready, own_waiting
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.events.recording import differences, record
@@ -21,6 +22,7 @@ from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.sessions.ending import cancel_with_descendants
 from wakeboard.models.sessions.lifecycle import close_session
 from wakeboard.models.stages import transitions
+from wakeboard.models.storage.changes import Key
 from wakeboard.models.unit_of_work import UnitOfWork
 
 TODO, DOING, BLOCKED, DONE = CardStatus
@@ -110,7 +112,7 @@ def save_card(
     for stale in stale_sessions:
         _cancel_stale(uow, stale)
     for dependent in dependents:
-        _follow_blocker(uow, dependent, card)
+        _follow_blocker(uow, uow.require(CARD(dependent.id)), card)  # Stopping one's run can have changed the next.
     if card.gate and before and before.stage is Stage.IN_REVIEW and card.stage is not Stage.IN_REVIEW:
         uow.follow_up(follow_ups.CardLeftReview(card))
     return uow.require(CARD(card.id))  # A session that this has ended may have left a run stopping on it.
@@ -192,9 +194,13 @@ def _dependents(uow: UnitOfWork, before: Card | None, card: Card) -> list[Card]:
     """The open cards that name this one as a blocker, if it has just been closed or reopened."""
     if before is None or (before.status is DONE) == (card.status is DONE):
         return []
-    found = uow.find(DEPENDENTS(card.id), lambda other: card.id in other.blockers and other.status is not DONE)
+    found = uow.find_by(DEPENDENTS(card.id), _awaited_by)
     uow.expect(SESSION(session_id) for other in found for session_id in other.runs)
     return sorted(found, key=lambda other: other.number)
+
+
+def _awaited_by(card: Card) -> list[Key]:
+    return [] if card.status is DONE else [(blocker_id,) for blocker_id in card.blockers]
 
 
 def _follow_blocker(uow: UnitOfWork, card: Card, blocker: Card) -> None:
@@ -211,7 +217,8 @@ def _follow_blocker(uow: UnitOfWork, card: Card, blocker: Card) -> None:
         )
     elif card.status is BLOCKED and not card.parked and not still_open:
         save_card(uow, card, replace(after, status=TODO), reason="healed", by=SYSTEM)
-    elif card.status is TODO and blocker.id in still_open:
+    elif blocker.id in still_open and (card.status is TODO or (card.status is DOING and card.session_id)):
         save_card(uow, card, replace(after, status=BLOCKED), reason="blocker_reopened", by=SYSTEM)
     else:
         save_card(uow, card, after, reason="blocker_changed", by=SYSTEM)
+    stop_displaced_runs(uow, card, spare_own=False)

@@ -9,7 +9,7 @@ from wakeboard.models import text
 from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.refs import no_board, reaches, writable_board
-from wakeboard.models.cards import assigning, blockers, cancelling, creating, editing, moving
+from wakeboard.models.cards import assigning, blockers, cancelling, creating, displacing, editing, moving
 from wakeboard.models.cards.checks import card_on, unknown_card
 from wakeboard.models.cards.gated_moves import through_gate
 from wakeboard.models.comments.comment import add_comment
@@ -82,7 +82,13 @@ async def assign_card(
         raise MissingAssignee("Give an assignee: an agent's name, or null to unassign.")
     text.check_text("assignee", assignee, text.PROSE)
     expects = _agent_named(caller, assignee)
-    return await write_card(store, caller, card_id, lambda uow, card: assigning.assign(uow, card, assignee), expects)
+
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        if caller.is_key and editing.needs_taking_over(card, assignee):
+            return editing.take_over(uow, card, assignee)
+        return assigning.assign(uow, card, assignee)
+
+    return await write_card(store, caller, card_id, rule, expects)
 
 
 @answers_with(Card, "status")
@@ -147,7 +153,8 @@ async def write_card(
 
     def on_card(uow: UnitOfWork) -> T | Refusal:
         card = card_on(uow, board_id, card_id)
-        return through_gate(uow, card, rule, status) if card.gate else rule(uow, card)
+        result = through_gate(uow, card, rule, status) if card.gate else rule(uow, card)
+        return displacing.after_write(uow, card, result)
 
     return await store.write(caller, board_id, on_card, expects=[CARD(card_id), *expects])
 

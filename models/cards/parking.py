@@ -21,7 +21,9 @@ def release_cards(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
             continue
         card = without_run(before, session.id)
         left_unfinished = before.session_id == session.id and card.status in (CardStatus.TODO, CardStatus.DOING)
-        if left_unfinished and not card.claim_deferred:
+        if left_unfinished and card.blocked_by:
+            save_card(uow, before, replace(card, status=CardStatus.BLOCKED), reason="blockers_open", by=SYSTEM)
+        elif left_unfinished and not card.claim_deferred:
             ending = f"Session {session.id} ended ({session.stop_reason}) with this card still {card.status.lower()}."
             park(uow, card, f"{ending} Parked for the board's owner.")
         elif left_unfinished:

@@ -6,7 +6,7 @@ from typing import Any
 from wakeboard.models import text
 from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.agents.members import named
-from wakeboard.models.cards import gated_moves
+from wakeboard.models.cards import displacing, gated_moves
 from wakeboard.models.cards.checks import card_on
 from wakeboard.models.cards.commands import begin_card_write, board_holding
 from wakeboard.models.gates import forcing, planning, reviewing, submitting
@@ -118,7 +118,8 @@ async def _attempt(
     board_id = await board_holding(store, caller, card_id)
 
     def on_card(uow: UnitOfWork) -> Card | Refusal:
-        return gated_moves.attempt(uow, card_on(uow, board_id, card_id), aim, rule)
+        card = card_on(uow, board_id, card_id)
+        return displacing.after_write(uow, card, gated_moves.attempt(uow, card, aim, rule))
 
     dependents = [DEPENDENTS(card_id)] if aim is Stage.DONE else []
     return await store.write(caller, board_id, on_card, expects=[CARD(card_id), *dependents, *expects])

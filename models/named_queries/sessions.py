@@ -1,4 +1,5 @@
 from wakeboard.models.records.session import Session
+from wakeboard.models.storage.changes import Key
 from wakeboard.models.storage.query import NamedQuery
 
 SESSION = NamedQuery(Session, "SELECT * FROM sessions WHERE id = wanted.id", id="text")
@@ -16,3 +17,12 @@ PAID_BY = NamedQuery(
 LIVE_SESSIONS_ON = NamedQuery(
     Session, "SELECT * FROM sessions WHERE card_id = wanted.card AND ended_at IS NULL", card="text"
 )
+
+
+# The keys under which `uow.find_by` finds a session, for TREE and for LIVE_SESSIONS_ON.
+def by_root(session: Session) -> list[Key]:
+    return [(session.root_id,)]
+
+
+def live_by_card(session: Session) -> list[Key]:
+    return [(card_id,) for card_id in {session.card_id, session.later_card_id} if card_id and session.live]

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups, text
 from wakeboard.models.agents.members import member
 from wakeboard.models.ids import new_id
-from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.named_queries.schedules import KEYED, SCHEDULE, SCHEDULES_OF
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.schedules import standing
@@ -69,7 +70,11 @@ def delete(uow: UnitOfWork, schedule: Schedule, because: str = "The schedule was
 def delete_schedules_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
     agent = deleted.agent
     schedules = uow.find(SCHEDULES_OF(agent.id), lambda schedule: schedule.live and schedule.agent_id == agent.id)
-    uow.expect(CARD(schedule.card_id) for schedule in schedules if schedule.card_id)
+    # Everything is loaded first, since each look-up that is missing would start the whole deletion again.
+    card_ids = [schedule.card_id for schedule in schedules if schedule.card_id]
+    uow.expect(query for card_id in card_ids for query in (CARD(card_id), DEPENDENTS(card_id)))
+    cards = [uow.require(CARD(card_id)) for card_id in card_ids]
+    uow.expect(SESSION(session_id) for card in cards for session_id in card.runs)
     for schedule in schedules:
         delete(uow, schedule, f"The schedule was deleted with its agent, {agent.name}.")
 

@@ -5,13 +5,12 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups
 from wakeboard.models.boards.digests import note_digest_ended
 from wakeboard.models.named_queries.cards import CARD
-from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE
+from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE, by_root, live_by_card
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.sessions.lifecycle import close_session
-from wakeboard.models.storage.changes import Key
 from wakeboard.models.storage.query import Query
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -45,7 +44,7 @@ def end(
 def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> Session:
     doomed = {top.id: top}
     if top.has_children:
-        tree = uow.find_by(TREE(top.root_id), _root)
+        tree = uow.find_by(TREE(top.root_id), by_root)
         for session in sorted(tree, key=lambda session: session.depth):
             if session.parent_id in doomed:
                 doomed[session.id] = session
@@ -70,9 +69,8 @@ def cancel_work_on(uow: UnitOfWork, card: Card, stop_reason: str) -> None:
     One that merely assigned the card to itself, or has gone on to claim another, has other work.
     """
     uow.expect(sessions_on(card))
-    working = uow.find(
-        LIVE_SESSIONS_ON(card.id), lambda each: each.id == card.session_id or each.present_card_id == card.id
-    )
+    working = [each for each in uow.find_by(LIVE_SESSIONS_ON(card.id), live_by_card) if each.present_card_id == card.id]
+    working += [uow.require(SESSION(card.session_id))] if card.session_id else []
     for session in sorted(working, key=lambda each: each.depth):
         if session.live and session.id != uow.caller.session_id:
             cancel_with_descendants(uow, uow.require(SESSION(session.id)), stop_reason)
@@ -89,10 +87,6 @@ def cancel_sessions_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> Non
     _expect_cards(uow, sessions)
     for session in sorted(sessions, key=lambda session: session.depth):
         cancel_with_descendants(uow, uow.require(SESSION(session.id)), "agent_deleted")
-
-
-def _root(session: Session) -> list[Key]:
-    return [(session.root_id,)]
 
 
 def _expect_cards(uow: UnitOfWork, sessions: list[Session]) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.cards import CARD
-from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON
+from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, live_by_card
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import StillStopping
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -20,8 +20,8 @@ def note_stopped(uow: UnitOfWork, session: Session) -> None:
     uow.put(replace(session, lease_until=None))
     uow.follow_up(follow_ups.RunStopped(session))
     for card_id in session.card_ids:
-        for waiting in uow.find(LIVE_SESSIONS_ON(card_id), lambda each: each.status is SessionStatus.QUEUED):
-            if waiting.card_id == card_id:
+        for waiting in uow.find_by(LIVE_SESSIONS_ON(card_id), live_by_card):
+            if waiting.status is SessionStatus.QUEUED:
                 uow.signal(topics.queue_of(session.organization_id), waiting.id)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from wakeboard.models import text
 from wakeboard.models.agents.budgets import over_budget, payers
 from wakeboard.models.named_queries.agents import AGENT
-from wakeboard.models.named_queries.sessions import SESSION, TREE
+from wakeboard.models.named_queries.sessions import SESSION, TREE, by_root
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.session import Session, SessionCause
 from wakeboard.models.refusals import NotAllowed
@@ -32,7 +32,7 @@ def create_root(
 def live_child(uow: UnitOfWork, parent: Session, agent: Agent, message: str) -> Session | None:
     if not parent.has_children:
         return None
-    tree = uow.find(TREE(parent.root_id), lambda session: session.root_id == parent.root_id)
+    tree = uow.find_by(TREE(parent.root_id), by_root)
     same = parent.id, agent.id, message
     return next((each for each in tree if each.live and (each.parent_id, each.agent_id, each.message) == same), None)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from wakeboard.models.agents.members import find_member, named
-from wakeboard.models.named_queries.sessions import SESSION, TREE
+from wakeboard.models.named_queries.sessions import SESSION, TREE, by_root
 from wakeboard.models.records.agent import Agent, fold
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import SessionCause
@@ -27,7 +27,7 @@ def involved(uow: UnitOfWork, card: Card) -> set[str]:
     """
     gate = gate_of(card)
     uow.expect(queries_for(uow, card))
-    sessions = uow.find(TREE(gate.trees[0]), lambda session: session.root_id in gate.trees) if gate.trees else []
+    sessions = [session for root_id in gate.trees for session in uow.find_by(TREE(root_id), by_root)]
     return {fold(name) for name in (*gate.workers, *(session.agent for session in sessions))}
 
 

@@ -34,7 +34,7 @@ def no_write_lost(history):
             comments[event["comment"]["id"]] = event["comment"]
     for card in history.cards.values():
         replayed = next(reversed(states[card["id"]].values()), None)
-        if replayed is None or any(card[field] != value for field, value in replayed.items()):
+        if replayed is None or any(card[field] != replayed[field] for field in replayed.keys() - {"stage"}):
             yield f"history replays to {replayed}, but the card is {card}"
 
     notes = {(note["number"], note["sessionId"], note["text"]) for book in history.notebooks.values() for note in book}
@@ -84,6 +84,15 @@ def one_run_a_card(history):
         if session["cardId"]:
             runs[session["cardId"], session["cause"] == "REVIEW" and session["agent"]].append(session)
 
+    last_seen = {}
+    for event in (event for event in history.all_events() if event["snapshot"]):
+        before, after = last_seen.get(event["cardId"]), event["snapshot"]
+        last_seen[event["cardId"]] = after
+        if before and event["actor"]["id"].startswith("key_") and _is_taken_away(before, after):
+            for session in runs.get((event["cardId"], False), ()):
+                if _time(session["startedAt"]) < _time(event["at"]) < _time(session["endedAt"]):
+                    yield f"{session['id']} went on after an operator took {event['cardId']} from it"
+
     for (card_id, _), sessions in runs.items():
         for first, second in pairwise(sessions):
             if min(_time(first["endedAt"]), let_go.get(first["id"], _NEVER)) > _time(second["createdAt"]):
@@ -96,6 +105,12 @@ def one_run_a_card(history):
                 until = min(process.last_at_work, let_go.get(session["id"], _NEVER))
                 if until > busy_until:
                     busy_until, busy = until, session["id"]
+
+
+def _is_taken_away(before, after):
+    """Blocking a gated card is left out, since its run may have handed it in and be only winding up."""
+    was_blocked = after["status"] == "BLOCKED" and before["status"] != "BLOCKED" and before["stage"] is None
+    return was_blocked or before["assignee"] != after["assignee"]
 
 
 def stuck(card):

@@ -103,9 +103,18 @@ class Load:
                         await self._calls.mutate("updateCard", cardId=card["id"], status="TODO")
                     elif card["wokenSessionId"] and self._luck.random() < 0.02:
                         await self._calls.mutate("cancelSession", sessionId=card["wokenSessionId"])
+                    elif card["wokenSessionId"] and self._luck.random() < 0.08:
+                        await self._take_away(owner, card["id"])
                 if len(cards) < depth and self._luck.random() < 0.5:
                     await self._hand_over(owner, agent, [card["id"] for card in cards if self._luck.random() < 0.5])
             await asyncio.sleep(self._luck.uniform(0.5, 2))
+
+    async def _take_away(self, owner, card_id):
+        """Block or reassign a card that is likely to be running."""
+        if self._luck.random() < 0.5:
+            await self._calls.mutate("updateCard", cardId=card_id, status="BLOCKED", note="Wait")
+        else:
+            await self._calls.mutate("assignCard", cardId=card_id, assignee=self._luck.choice(team.BOARDS[owner]))
 
     async def _hand_over(self, owner, agent, blockers):
         board = self._boards[owner]

@@ -113,6 +113,16 @@ def let_a_process_outlive_its_session(history):
     process.last_at_work = 4_102_444_802
 
 
+def work_on_after_a_reassignment(history):
+    session, _ = _a_run(history)
+    events = history.events[history.cards[session["cardId"]]["boardId"]]
+    last = next(event for event in reversed(events) if event["cardId"] == session["cardId"] and event["snapshot"])
+    taken = {"actor": {"id": "key_1"}, "snapshot": last["snapshot"] | {"assignee": "other"}}
+    events.append(last | taken | {"at": "2099-01-01T00:00:00Z"})
+    history.sessions = {session["id"]: session | {"endedAt": "2100-01-01T00:00:00Z"}}
+    history.processes.clear()
+
+
 def leave_a_card_unwoken(history):
     next(card for card in history.cards.values() if not card["assignee"] and not card["gate"])["assignee"] = "ann"
 
@@ -138,6 +148,7 @@ def stop_delivering(history):
 SPOILERS = {
     **dict.fromkeys([lose_an_edit, lose_a_comment, lose_a_note, read_the_past], "no_write_lost"),
     **dict.fromkeys([wake_twice, start_twice, let_a_process_outlive_its_session], "one_run_a_card"),
+    work_on_after_a_reassignment: "one_run_a_card",
     leave_a_card_unwoken: "every_due_card_woken",
     fire_twice: "each_fire_once",
     **dict.fromkeys([deliver_twice, deliver_out_of_order, stop_delivering], "each_event_once"),

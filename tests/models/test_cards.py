@@ -84,10 +84,10 @@ async def test_refusals_come_in_their_order(world):
         with pytest.raises(no.Blocked):
             await world.move(waiting, status, by=ann)
     with pytest.raises(no.UnknownMember):
-        await world.assign(blocker, "nobody")
+        await world.assign(blocker, "nobody", by=await world.run("lead"))
     await world.move(blocker, DONE, "Done", ann)
     with pytest.raises(no.AlreadyResolved):
-        await world.assign(blocker, "nobody")
+        await world.assign(blocker, "nobody", by=await world.run("lead"))
     with pytest.raises(no.UnknownCard):
         await world.create(assignee="nobody", blocked_by=["crd_0"])
 

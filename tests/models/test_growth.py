@@ -8,14 +8,16 @@ import pytest
 
 from tests.support.waiting import eventually
 from wakeboard.models.agents import members
-from wakeboard.models.agents.commands import create_agent
+from wakeboard.models.agents.commands import create_agent, delete_agent
 from wakeboard.models.cards import checks
 from wakeboard.models.feed import bus, follower
 from wakeboard.models.ids import derived_id
 from wakeboard.models.refusals import DependencyCycle
+from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import create_session
 from wakeboard.models.storage import query, reader, transaction
+from wakeboard.models.storage.changes import ChangeSet
 
 MANY = 200
 
@@ -75,6 +77,19 @@ async def test_a_chain_of_blockers_is_read_only_if_a_cycle_is_possible_and_then_
     assert work["rows"] < 10
     await world.wait_on(awaited, *cards[-20:])
     assert work["rows"] < 2 * MANY
+
+
+async def test_deleting_an_agent_changes_each_of_its_cards_a_few_times(world, work, monkeypatch):
+    schedule = {"agent": "ann", "cron": "0 0 * * *", "prompt": "Tidy"}
+    await asyncio.gather(*[create_schedule(world.store, world.admin, **schedule) for _ in range(MANY)])
+    await asyncio.gather(*[world.create(assignee="ann") for _ in range(MANY)])
+    await world.sweep()
+    add, find = ChangeSet.add, ChangeSet.find
+    monkeypatch.setattr(ChangeSet, "add", lambda uow, record: work.update(changes=1) or add(uow, record))
+    monkeypatch.setattr(ChangeSet, "find", lambda *arguments: work.update(scans=1) or find(*arguments))
+    work.clear()
+    await delete_agent(world.store, world.admin, name="ann")
+    assert work["statements"] < 20 and work["scans"] < 100 and 2 * MANY <= work["changes"] < 30 * MANY
 
 
 async def test_a_long_cycle_is_named_briefly(world):

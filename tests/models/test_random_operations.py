@@ -35,6 +35,7 @@ class Driver:
         self.world, self.store, self.random = world, world.store, random.Random(seed)
         self.cards, self.sessions, self.runs = [], [], []
         self.events = []
+        self.operator = None  # A key that starts no session, unlike the world's.
         self.outcomes = Counter()
 
     def card(self):
@@ -43,9 +44,9 @@ class Driver:
         return self.random.choice(still_open if still_open and self.random.random() < 0.9 else self.cards)
 
     def caller(self):
-        """Mostly a running session, sometimes the key or a session that has ended."""
+        """Mostly a running session, sometimes a key or a session that has ended."""
         running = [run for run in self.runs if run.id in self.ids(SessionStatus.RUNNING)]
-        return self.random.choice([*running * 4, *self.runs[-1:], self.world.admin])
+        return self.random.choice([*running * 4, *self.runs[-1:], self.world.admin, self.operator])
 
     def ids(self, status):
         return [session.id for session in self.sessions if session.status is status]
@@ -111,6 +112,7 @@ class Driver:
             self.outcomes[refusal.code] += 1
 
     async def step(self):
+        self.operator = self.operator or await self.world.key("admin")
         await asyncio.gather(*[self.attempt() for _ in range(self.random.choice([1, 1, 2, 5]))])
         await self.world.sweep(seconds=self.random.choice([0, 1, 30, 30, 20_000]))
         self.board = await self.world.board()
@@ -141,6 +143,19 @@ def one_live_run_a_card(driver):
     here = [session for session in live.values() if session.board_id == driver.board.id]
     assert all(s.id in wanted for s in here if s.cause in ("WAKE", "SCHEDULE") and s.status == "QUEUED")
     assert sum(session.cause is SessionCause.DIGEST for session in here) <= 1
+
+
+def no_run_works_on_after_an_operator_took_its_card(driver):
+    running = {session.id: session for session in driver.sessions if session.status is SessionStatus.RUNNING}
+    started = {event.session_id: event.number for event in driver.news if event.reason == "started"}
+    for event in (event for event in driver.news if event.actor_id == driver.operator.id and event.snapshot):
+        was = {change.field: change.before for change in event.changes}
+        closed = was.get("status") in (TODO, DOING) and event.snapshot.status in (BLOCKED, DONE)
+        if "assignee" in was or (closed and "submittedAt" not in was):
+            for session in running.values():
+                if session.cause is SessionCause.WAKE and started.get(session.id, 0) < event.number:
+                    had_the_card = session.agent == was.get("assignee", event.snapshot.assignee)
+                    assert not (had_the_card and session.card_id == event.card_id and not session.later_card_id)
 
 
 def no_agent_holds_two_claims(driver):
@@ -209,6 +224,7 @@ async def test_the_board_keeps_its_promises(world, seed):
         before = {card.id: driver.waiting(card) for card in driver.cards}
         await driver.step()
         one_live_run_a_card(driver)
+        no_run_works_on_after_an_operator_took_its_card(driver)
         no_agent_holds_two_claims(driver)
         no_card_is_silently_stuck(driver)
         events_name_every_card_that_changed(driver, before)

@@ -118,7 +118,7 @@ WAYS = {
     ("updateCard", "unsupported_update"): [do("updateCard", status=None)],
     ("updateCard", "wake_limit"): [*NO_WAKES_LEFT, do("updateCard", "owner")],
     ("updateCard", "wip_limit"): [*NO_ROOM, do("updateCard", cardId="$backlog", status="DOING")],
-    ("assignCard", "already_claimed"): [do("assignCard", cardId="$claimed")],
+    ("assignCard", "already_claimed"): [do("assignCard", "owner", cardId="$claimed")],
     ("assignCard", "illegal_move"): [do("forceCard", stage="BLOCKED"), do("assignCard", "member", cardId="$submitted")],
     ("assignCard", "not_allowed"): [do("assignCard", "owner", cardId="$backlog", assignee="rex")],
     ("assignCard", "wake_limit"): [*NO_WAKES_LEFT, do("assignCard", "owner")],

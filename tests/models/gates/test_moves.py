@@ -9,8 +9,8 @@ import pytest
 from tests.support.gated import BACKLOG, BLOCKED, DONE, IN_PROGRESS, IN_REVIEW, PLANNED, refusal
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.commands import update_card
+from wakeboard.models.records.card import CardStatus, Outcome
 from wakeboard.models.records.card import CardStatus as Status
-from wakeboard.models.records.card import Outcome
 from wakeboard.models.records.gate import Attempt, AttemptOutcome, Risk, Stage
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
@@ -316,3 +316,25 @@ async def test_a_schedules_standing_card_is_never_gated_and_takes_no_place(world
     assert (await world.claimed())[0].stage is IN_PROGRESS
     done = await update_card(world.store, run, card_id=session.card_id, status=Status.DONE, note="Tidy")
     assert (done.status, done.gate) == (Status.DONE, None)
+
+
+@pytest.mark.parametrize("write", ["block", "reassign", "submit", "force", "wait"])
+async def test_an_operators_write_stops_the_worker_and_leaves_the_card_as_it_was_put(world, write):
+    card, run = await world.claimed()
+    operator, blocker = await world.key("admin"), await world.create()
+    stage, make = {
+        "block": (BLOCKED, lambda: world.move(card, CardStatus.BLOCKED, "Stop", by=operator)),
+        "reassign": (PLANNED, lambda: world.assign(card, "bob", by=operator)),
+        "submit": (IN_REVIEW, lambda: world.submit(card, by=operator)),
+        "force": (BACKLOG, lambda: world.force(card, BACKLOG, by=operator)),
+        "wait": (PLANNED, lambda: world.edit(card, blocked_by=[blocker.id])),
+    }[write]
+    await make()
+    assert ((await world.session(run.id)).stop_reason, await world.stage(card)) == ("card_changed", stage)
+
+
+async def test_a_verdict_does_not_stop_a_worker_that_is_winding_up(world):
+    card, run = await world.claimed()
+    await world.submit(card, run)
+    await world.check(card, tests_passed=False)
+    assert (await world.session(run.id)).live

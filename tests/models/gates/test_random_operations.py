@@ -124,7 +124,7 @@ class Auditor:
         assert self.stages.get(event.card_id) is move[0]
         self.stages[event.card_id] = move[1]
         if event.attempt.outcome == "FORCED":
-            assert event.actor_id in (driver.world.admin.id, driver.world.person.id)
+            assert event.actor_id in (driver.world.admin.id, driver.world.person.id, driver.operator.id)
         elif event.snapshot.outcome != "CANCELLED":
             self.moves[move] += 1
             assert move in MOVES
@@ -199,6 +199,7 @@ async def test_no_card_is_completed_without_review_or_a_force(world, seed):
         assert auditor.stages == {card.id: card.stage for card in driver.gated}
         nothing_is_stranded(driver)
         ungated.one_live_run_a_card(driver)
+        ungated.no_run_works_on_after_an_operator_took_its_card(driver)
         ungated.events_name_every_card_that_changed(driver, waited)
         changed = {card_id for card_id, gate in visible(driver).items() if gates.get(card_id) != gate}
         assert changed <= {event.card_id for event in driver.news}

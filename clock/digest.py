@@ -109,7 +109,7 @@ def _line(card: Card) -> str:
     if card.at_wake_limit:
         return f"{line}, at its wake limit: only a person can restart it"
     if card.gate:
-        line += in_digest(card)
+        line += in_digest(card.gate)
     return f"{line}, cancelled" if card.outcome is Outcome.CANCELLED else line
 
 

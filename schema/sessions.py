@@ -9,6 +9,7 @@ import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
+from wakeboard.models.briefings.queries import briefing_of
 from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.records.question import Question
@@ -52,6 +53,12 @@ class SessionType(Node):
     async def message(root: Session, info: Info) -> str | None:
         """What the agent is told to do. A key needs content:read, unless it may start the session or is running it."""
         return await content.message_of(info.context.store, info.context.caller, root)
+
+    @field(str | None)
+    @staticmethod
+    async def briefing(root: Session, info: Info) -> str | None:
+        """All that the run needs in order to start, in at most 24,000 characters. Null where `message` is."""
+        return await briefing_of(info.context.store, info.context.caller, root)
 
     @field(str | None)
     @staticmethod

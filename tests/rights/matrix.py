@@ -220,6 +220,7 @@ FIELDS = {
     "Event.comment": (BOARD_READERS, None),
     "Question.answer": (ANYONE, None),
     "Question.text": (ANYONE, None),
+    "Session.briefing": (ANYONE, None),
     "Session.delegating": (ANYONE, None),
     "Session.message": (ANYONE, None),
     "Session.questions": (READ | GATEWAYS | SESSIONS, None),

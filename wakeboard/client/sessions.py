@@ -18,6 +18,13 @@ class SessionCalls(Calls[Mode]):
     async def get(self, session_id: str) -> Session | None:
         return await self._link.fetch(Session, "($id: ID!)", "session(id: $id)", {"id": session_id})
 
+    @call
+    async def briefing(self, session_id: str) -> str | None:
+        """All that the run needs in order to start. None if the caller may not read the session's message."""
+        document = "query($id: ID!) { session(id: $id) { briefing } }"
+        found = (await self._link.execute(document, {"id": session_id}, repeatable=True))["session"]
+        return msgspec.convert(found and found["briefing"], str | None)
+
     @stream
     def all(
         self, *, agent: str | None = None, status: Sequence[SessionStatus] | None = None, newest_first: bool = False

@@ -1,0 +1,1 @@
+"""What a run is told, so that it can start without searching. It is worked out when it is read."""

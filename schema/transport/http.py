@@ -84,7 +84,7 @@ class Endpoint:
             raise HTTPException(406, "A subscription needs a WebSocket, or the header Accept: text/event-stream.")
         connection = connection_of(scope)
         with service.shares.streams.one_for(context.caller.id), service.subscription_on(connection, context):
-            admitted.visit.leave()
+            admitted.visit.become_subscription()
             connection.begin_stream()
             await sse.stream(service, partial(service.follow, operation, admitted.token, context), receive, send)
 

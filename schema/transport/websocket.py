@@ -186,7 +186,7 @@ class WebSocketHandler:
                     await self._write(f"{opening}{answer.decode()}}}")
             elif self._active.get(id) is task:
                 self._uninterruptible.discard(task)
-                visit.leave()
+                visit.become_subscription()
                 with service.subscription_on(self._connection, context):
                     await service.follow(operation, self._token, context, lambda it: self._write(f"{opening}{it}}}"))
         except Exception as error:

@@ -108,3 +108,17 @@ async def test_past_the_limit_for_all_callers_the_one_that_holds_most_is_cut():
     assert cut == []
     blocked_stream(connections, cut, "h", 1)
     assert cut == ["b"]
+
+
+async def test_the_variables_that_subscriptions_hold_count_against_their_caller(org):
+    start = await cursor(await hire(org))
+    await add_card(org, "One")
+    outcomes = []
+    async with connect(org) as first, connect(org) as second:
+        while "error" not in outcomes:
+            assert len(outcomes) < 150
+            socket = (first, second)[len(outcomes) % 2]
+            document = "subscription($after: String) { boardChanged(after: $after) { number } }"
+            await socket.subscribe(str(len(outcomes)), document, after=start, padding="x" * 1_000_000)
+            outcomes.append((message := await socket.receive())["type"])
+    assert (message["payload"][0]["extensions"]["code"], len(outcomes) > 120) == ("RATE_LIMITED", True)

@@ -22,6 +22,8 @@ READ = 500
 MOST_BYTES = 128 * 1024 * 1024
 # What any request holds, so that a caller can have about 4,000 in progress.
 _REQUEST_BYTES = 32 * 1024
+# Subscriptions have a quota of their own, so each counts for little more than its size.
+_SUBSCRIPTION_BYTES = 256
 
 
 class Share:
@@ -76,6 +78,10 @@ class Visit:
             self._held = 0
             if not self._share.held:
                 del self._shares.in_use[self._caller_id]
+
+    def become_subscription(self) -> None:
+        """From here on only the request's own bytes count, since a subscription holds its document and variables."""
+        self._hold(_SUBSCRIPTION_BYTES - _REQUEST_BYTES)
 
     def reserve(self, size: int) -> None:
         """For bytes that are yet to be taken in. Raises RateLimited if the caller has no room for them."""

@@ -46,7 +46,7 @@ async def test_a_person_approves_and_forces_through_the_client(load, client, org
     card_id = (await apply_team(client, load(TEAM)))[-1].id
     accepted(await client.board.claim(card_id))
     accepted(await client.gates.submit(card_id, "The parser", ["src/parser/a.py"], 0.9))
-    key = accepted(await client.keys.create("desk", ["agents:write"], person="Operator"))
+    key = accepted(await client.keys.create("desk", ["agents:read", "agents:write"], person="Operator"))
     async with AsyncClient(org.url, key.token) as person:
         assert accepted(await person.gates.approve(card_id, 1, approved=False)).gate.blocked_reason == "human_rejected"
         accepted(await person.gates.force(card_id, "DONE", "Shipped by hand"))

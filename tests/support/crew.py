@@ -46,6 +46,15 @@ def toml(value):
     return json.dumps(value, ensure_ascii=False)
 
 
+def bare_environment(folder, home=None):
+    """The least that a worker needs."""
+    path = f"{Path(shutil.which('git')).parent}:{os.defpath}"
+    if not why_no_sandbox():
+        path += f":{working_bubblewrap().parent}"  # Or it would install another, without our cache's setting.
+    # The worker records its data folder in the user's own, which tests must leave alone.
+    return {"PATH": path} | ({"HOME": home} if home else {"XDG_DATA_HOME": str(folder / "data-home")})
+
+
 def is_alive(pid):
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
@@ -68,12 +77,11 @@ class Crew:
     async def start_worker(self, **env):
         """With a key that can only run sessions, and no environment but a PATH and `env`."""
         self.key = accepted(await self.client.keys.create("worker", ["sessions:write"]))
-        path = f"{Path(shutil.which('git')).parent}:{os.defpath}"
-        if not why_no_sandbox():
-            path += f":{working_bubblewrap().parent}"  # Or it would install another, without our cache's setting.
-        env = {"PATH": path, "WAKEBOARD_URL": self.org.url, "WAKEBOARD_TOKEN": self.key.token} | env
-        if "HOME" not in env:  # The worker records its data folder in the user's own, which tests must leave alone.
-            env.setdefault("XDG_DATA_HOME", str(self.folder / "data-home"))
+        env = (
+            bare_environment(self.folder, env.get("HOME"))
+            | {"WAKEBOARD_URL": self.org.url, "WAKEBOARD_TOKEN": self.key.token}
+            | env
+        )
         command = [*WAKEBOARD, "worker", self.team_file, "--data", self.data_dir]
         self.workers.append(subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL))
         return self.workers[-1]

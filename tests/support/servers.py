@@ -38,9 +38,9 @@ def alive(process):
         return False
 
 
-def environment(**settings):
+def environment(inherited=os.environ, /, **settings):
     """Our environment without the developer's own Wakeboard settings. `lease_seconds=1` is WAKEBOARD_LEASE_SECONDS."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith("WAKEBOARD_") or k == "WAKEBOARD_CACHE_DIR"}
+    kept = {k: v for k, v in inherited.items() if not k.startswith("WAKEBOARD_") or k == "WAKEBOARD_CACHE_DIR"}
     return kept | {f"WAKEBOARD_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
 
 
@@ -59,6 +59,7 @@ class Server:
         self.data_dir, self.log_path = folder / "data", folder / "server.log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
+        self.inherited = os.environ
         self.process = None
 
     @property
@@ -67,7 +68,7 @@ class Server:
 
     def start(self, wait=True):
         command = [*WAKEBOARD, "serve", *map(str, self.arguments), f"--port={self.port}", f"--data={self.data_dir}"]
-        env = environment(database_url=self.database_url, redis_url=self.redis_url, **self.settings)
+        env = environment(self.inherited, database_url=self.database_url, redis_url=self.redis_url, **self.settings)
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         if wait:

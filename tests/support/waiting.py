@@ -3,7 +3,7 @@ import inspect
 import time
 
 
-async def eventually(check, timeout=60):
+async def eventually(check, timeout=60, pause=0.05):
     """Call `check`, plain or async, until it returns something true, and return that."""
     deadline = time.monotonic() + timeout
     while True:
@@ -13,4 +13,4 @@ async def eventually(check, timeout=60):
         if result:
             return result
         assert time.monotonic() < deadline, f"still {result!r} after {timeout} s"
-        await asyncio.sleep(0.05)
+        await asyncio.sleep(pause)

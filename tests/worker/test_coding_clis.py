@@ -38,7 +38,7 @@ def released():
 async def test_it_is_woken_works_its_card_and_its_usage_shows(crew, coder, kind):
     (crew.folder / "private.txt").write_text("not for the model")
     await crew.start(coder(kind, work, model="chosen") | {"instructions": 'Sign as "Ünique"\nalways.'})
-    card_id = await crew.add(kind, "Look at @private.txt now")
+    card_id = await crew.add(kind, "Look at @private.txt now", body="The brief itself")
     session = await crew.ended(card_id)
     assert (session.stop_reason, session.result) == ("end_turn", "All done.")
 
@@ -50,6 +50,7 @@ async def test_it_is_woken_works_its_card_and_its_usage_shows(crew, coder, kind)
     sent = json.dumps(coder.model.requests[0], ensure_ascii=False)
     assert coder.model.requests[0]["model"] == "chosen"
     assert r"Sign as \"Ünique\"\nalways." in sent
+    assert "> The brief itself" in sent
     assert "not for the model" not in sent
     assert "spawn_agent" not in sent
 

@@ -8,7 +8,7 @@ from tests.support.mock_model import Shell, Tool, offered_tools, work
 from tests.support.repositories import new_repository
 
 OWN_SERVER = """
-import os
+import os, time
 from mcp.server import MCPServer
 
 server = MCPServer("own")
@@ -17,6 +17,7 @@ server = MCPServer("own")
 def greet(name: str) -> str:
     return f"{os.environ['GREETING']} {name} of {os.environ['WAKEBOARD_AGENT']}"
 
+time.sleep(2)  # The run must wait for a server that is slow to start.
 server.run()
 """
 

@@ -42,9 +42,9 @@ async def test_silence_is_a_stall_except_within_a_tool_call(crew, coder, kind):
 async def test_a_model_that_leaves_its_card_open_is_reminded_once(crew, coder, kind):
     def script(prompt):
         yield Tool("board_write", op="update", card_id=card_in(prompt), status="doing")
-        if "still open" in prompt and "Heedless" not in prompt:
+        if "You ended your turn" in prompt and "Heedless" not in prompt:
             yield Tool("board_write", op="update", card_id=card_in(prompt), status="done", body="Finished")
-        return f"Reminders: {prompt.count('still open')}"
+        return f"Reminders: {prompt.count('You ended your turn')}"
 
     await crew.start(coder(kind, script))
     heedful, heedless = await crew.add(kind), await crew.add(kind, "Heedless")
@@ -57,9 +57,9 @@ async def test_a_model_that_leaves_its_card_open_is_reminded_once(crew, coder, k
 
 async def test_a_reviewer_that_gives_no_verdict_is_reminded(crew, coder):
     def reviewer(prompt):
-        if "still open" in prompt:
+        if "You ended your turn" in prompt:
             yield Tool("board_gate", op="review", card_id=card_in(prompt), revision=1, verdict="pass", notes="Fine")
-        return f"Reminders: {prompt.count('still open')}"
+        return f"Reminders: {prompt.count('You ended your turn')}"
 
     *_, task = await crew.apply(
         {"name": "coder"},

@@ -24,6 +24,13 @@ async def test_assigning_a_card_starts_a_process_that_works_it(crew):
     assert "$(touch owned)" in (await crew.card(card_id, "DONE")).note
 
 
+async def test_a_command_can_take_the_briefing_in_place_of_the_message(crew):
+    await crew.start(*({"name": name, "runner": shell_runner("cat", stdin=name)} for name in ("message", "briefing")))
+    plain, briefed = [await crew.ended(await crew.add(name, body="The brief")) for name in ("message", "briefing")]
+    assert plain.result == plain.message
+    assert "> The brief" in briefed.result
+
+
 async def test_instructions_too_long_for_a_variable_come_in_a_file(crew):
     runner = shell_runner('wc -c < "$WAKEBOARD_INSTRUCTIONS_FILE"; echo "$WAKEBOARD_INSTRUCTIONS"')
     await crew.start({"name": "reader", "instructions": "é" * 100_000, "runner": runner})

@@ -12,7 +12,7 @@ from wakeboard.worker.conversations import Conversations
 def gives_up(prompt):
     """Each run claims the card and blocks it. Its last words say how many runs the conversation has seen."""
     card_id, runs = card_in(prompt), 0
-    while runs < prompt.count("Claim it before you start"):
+    while runs < prompt.count("Claim the card"):
         runs += 1
         yield Tool("board_write", op="update", card_id=card_id, status="doing")
         yield Tool("board_write", op="update", card_id=card_id, status="blocked", body="Stuck")
@@ -40,12 +40,12 @@ async def test_the_next_run_on_a_card_resumes_and_pays_only_for_what_is_new(crew
 @each_cli
 async def test_the_boards_owner_returns_to_its_goal_with_its_plan_in_mind(crew, coder, kind):
     def lead(prompt):
-        if "Claim it before you start" not in prompt:
+        if "Claim the card" not in prompt:
             return "I have read the digest."
         goal = card_in(prompt)
         part = card_in((yield Tool("board_write", op="create", title="A part", assignee="helper")))
         yield Tool("board_wait", card_id=goal, blocked_by=[part])
-        if prompt.count("Claim it before you start") > 1:
+        if prompt.count("Claim the card") > 1:
             yield Tool("board_write", op="update", card_id=goal, status="doing")
             yield Tool("board_write", op="update", card_id=goal, status="done", body=f"My part was {part}")
         return "Waiting."
@@ -54,7 +54,7 @@ async def test_the_boards_owner_returns_to_its_goal_with_its_plan_in_mind(crew, 
     await crew.start_worker()
     goal = await crew.add(kind)
     await crew.ended(goal)
-    assert not any("still open" in exchange.prompt for exchange in coder.model.log)
+    assert not any("You ended your turn" in exchange.prompt for exchange in coder.model.log)
     (part,) = (await crew.client.board.card(goal)).blocked_by
     accepted(await crew.client.board.claim(part))
     accepted(await crew.client.board.finish(part, "Done"))
@@ -67,7 +67,7 @@ async def test_it_starts_afresh_when_it_cannot_resume(crew, coder, kind):
     agent = coder(kind, gives_up, trouble=lambda exchange: len(exchange.results) in refusing and refuse(exchange))
 
     def refuse(exchange):
-        return Failure(400) if exchange.prompt.count("Claim it before you start") > 1 else None
+        return Failure(400) if exchange.prompt.count("Claim the card") > 1 else None
 
     await crew.start(agent)
     card_id = await crew.add(kind)

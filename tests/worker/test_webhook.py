@@ -40,6 +40,7 @@ async def test_the_service_gets_a_signed_session_despite_two_failures_and_ends_i
     assert SECRET not in (await crew.ended(await crew.add("local"))).result
 
     data = service.received[0][1]["data"]
+    assert "Claim the card" in data["briefing"]
     async with AsyncClient(data["url"], data["token"]) as own:
         accepted(await own.sessions.heartbeat(data["session"]["id"]))
         accepted(await own.board.finish(data["session"]["cardId"], "Done afar"))

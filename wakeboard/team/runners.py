@@ -38,6 +38,7 @@ class CommandRunner(LocalRunner):
     kind: Literal["command"]
     argv: Argv
     answer_argv: Argv | None = None
+    stdin: Annotated[Literal["message", "briefing"], AnyCase] = "message"
 
 
 def _http_url(url: str) -> str:

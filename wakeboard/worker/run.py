@@ -46,7 +46,7 @@ class Run:
     token: str = field(repr=False)
     remaining: Allowance
     lease_seconds: int
-    task: str  # The session's message, and whatever the workspace adds to it.
+    task: str  # The session's message or briefing, and whatever the workspace adds to it.
     cwd: Path
     env: dict[str, str] = field(repr=False)
     log: RunLog  # `log.recent()` is the output so far.

@@ -16,8 +16,9 @@ from wakeboard.errors import UserError
 from wakeboard.open_files import allow_open_files
 from wakeboard.team import AgentSpec, Team
 from wakeboard.team.fields import fold
-from wakeboard.team.runners import CliRunner, LocalRunner
+from wakeboard.team.runners import CliRunner, CommandRunner, LocalRunner
 from wakeboard.worker.answers import Answers
+from wakeboard.worker.briefing import briefing_of
 from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
 from wakeboard.worker.guardian import Guardian, Lease
@@ -241,8 +242,11 @@ class Worker:
             lease.cancel()
 
     async def _work(self, run: Run, runner: Runner | Webhook) -> RunEnding | None:
-        converses = isinstance(run.agent.runner, CliRunner)
+        spec = run.agent.runner
+        converses = isinstance(spec, CliRunner)
         try:
+            if converses or (isinstance(spec, CommandRunner) and spec.stdin == "briefing"):
+                run.task = await briefing_of(run)
             with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
                 async with self._workspaces.enter(run):
                     return await runner.run(run)

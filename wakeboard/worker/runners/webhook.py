@@ -10,6 +10,7 @@ import msgspec
 from wakeboard.client.notes import Question
 from wakeboard.team.mistakes import Place, Source
 from wakeboard.team.runners import WebhookRunner
+from wakeboard.worker.briefing import briefing_of
 from wakeboard.worker.run import Run, RunFailed
 from wakeboard.worker.signing import Endpoint
 
@@ -25,6 +26,7 @@ class Webhook:
     async def run(self, run: Run) -> None:
         data = {
             "session": run.session,
+            "briefing": await briefing_of(run),
             "url": run.url,
             "token": run.token,
             "leaseSeconds": run.lease_seconds,

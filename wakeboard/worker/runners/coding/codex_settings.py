@@ -20,6 +20,7 @@ _ALWAYS: Event = {
     "features.sleep_tool": False,
     "features.unbounded_connection_retries": False,  # A run would wait for an absent API until its timeout.
     "features.instant_interrupt": False,  # A message must wait for the tool call that is under way.
+    "mcp_optional_startup_grace_ms": 30_000,  # Otherwise the model starts without a slow server's tools.
     "tools.experimental_request_user_input.enabled": False,
 }
 # Codex has no switch for "no tools". They come from its features, its MCP servers and its catalogue of models.

@@ -18,10 +18,13 @@ log = logging.getLogger(__name__)
 
 
 class Reloads:
-    """Starts the worker's subscriptions again when the team that they were made for has been replaced."""
+    """Holds new runs back during a reload, and afterwards starts the worker's subscriptions again."""
 
     def __init__(self) -> None:
         self._next = asyncio.Event()
+        # Clear while the file is being read. An apply can make work due at once, which is meant for the new runner.
+        self.settled = asyncio.Event()
+        self.settled.set()
 
     def announce(self) -> None:
         self._next.set()
@@ -43,9 +46,11 @@ class Reloads:
 
 
 @asynccontextmanager
-async def following_team_file(client: AsyncClient, team: Team, adopt: Callable[[Team], None]) -> AsyncIterator[None]:
+async def following_team_file(
+    client: AsyncClient, team: Team, adopt: Callable[[Team], None], reloads: Reloads
+) -> AsyncIterator[None]:
     """Send the team's webhooks, and hand `adopt` each new version of it. `adopt` refuses one with a `UserError`."""
-    follower = _Follower(client, team, adopt)
+    follower = _Follower(client, team, adopt, reloads)
     await follower.senders.enter_async_context(sending_events(client, team))
     following = asyncio.create_task(follower.follow())
     try:
@@ -57,8 +62,8 @@ async def following_team_file(client: AsyncClient, team: Team, adopt: Callable[[
 
 
 class _Follower:
-    def __init__(self, client: AsyncClient, team: Team, adopt: Callable[[Team], None]) -> None:
-        self._client, self._team, self._adopt = client, team, adopt
+    def __init__(self, client: AsyncClient, team: Team, adopt: Callable[[Team], None], reloads: Reloads) -> None:
+        self._client, self._team, self._adopt, self._reloads = client, team, adopt, reloads
         self.senders = AsyncExitStack()
 
     async def follow(self) -> None:
@@ -76,12 +81,15 @@ class _Follower:
 
     async def _try_to_reload(self) -> None:
         name = self._team.source.name
+        self._reloads.settled.clear()
         try:
             await self._reload()
         except (UserError, OSError) as error:
             log.error("The worker keeps the team that it had, since %s cannot be used:\n%s", name, error)
         except Exception:
             log.exception("The worker keeps the team that it had, since reading %s failed", name)
+        finally:
+            self._reloads.settled.set()
 
     async def _reload(self) -> None:
         old = self._team

@@ -43,7 +43,7 @@ async def run_worker(url: str, token: str, team: Team, data_dir: Path) -> None:
     # The worker decides for itself how long each call is worth repeating.
     async with AsyncClient(url, token, retries=0) as client:
         worker = Worker(client, token, team, data_dir)
-        async with following_team_file(client, team, worker.adopt):
+        async with following_team_file(client, team, worker.adopt, worker.reloads):
             await worker.run()
 
 
@@ -57,7 +57,7 @@ class Worker:
         self._token, self._data_dir = token, data_dir
         self._secret_names: set[str] = set()
         self._slots = Slots(team.worker.max_concurrent, {})
-        self._reloads = Reloads()
+        self.reloads = Reloads()
         self._logs = logs_folder(data_dir)
         self._workspaces = Workspaces()
         self._conversations = Conversations(data_dir)
@@ -86,13 +86,13 @@ class Worker:
             name: spec.max_concurrent if isinstance(spec, LocalRunner) else sys.maxsize for name, spec in specs.items()
         }
         self._slots.resize(team.worker.max_concurrent, caps)
-        self._reloads.announce()
+        self.reloads.announce()
 
     async def run(self) -> None:
         allow_open_files(8192)  # A run takes four.
         self._guardian = Guardian()
-        restarting = self._reloads.restarting
-        answering = asyncio.create_task(self._answers.listen(self._reloads))
+        restarting = self.reloads.restarting
+        answering = asyncio.create_task(self._answers.listen(self.reloads))
         erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))
         tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
         try:
@@ -148,6 +148,7 @@ class Worker:
             for pause in backoff(1, 30):
                 queued = self._latest[queued.id]
                 async with self._slots.hold(queued):
+                    await self.reloads.settled.wait()
                     if self._latest[queued.id].agent != queued.agent:
                         continue  # It was renamed while this session waited.
                     if fold(queued.agent) not in self._listed:

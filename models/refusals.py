@@ -153,6 +153,10 @@ class WakeLimit(Refusal):
     """The card has used its wakes, and only a person can give it more."""
 
 
+class CardLimit(Refusal):
+    """Agents have created as many cards as they may, in this session or below this top-level card."""
+
+
 class NameTaken(Refusal):
     """A live agent already has that name."""
 

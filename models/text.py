@@ -52,6 +52,11 @@ def check_count(field: str, values: Sequence[object], limit: int) -> None:
         raise InvalidInput(f"There are {len(values):,} entries in {field}. The limit is {limit:,}.", field)
 
 
+def check_priority(priority: int | None) -> None:
+    if priority is not None and not -(2**31) <= priority < 2**31:
+        raise InvalidInput(f"The priority must be from {-(2**31):,} to {2**31 - 1:,}.", "priority")
+
+
 def clean_labels(labels: Sequence[str]) -> tuple[str, ...]:
     check_count("labels", labels, LABELS)
     for label in labels:

@@ -65,6 +65,7 @@ class BoardType(Node):
     cursor: str = versioned("The newest event's cursor.")
     paused: bool = versioned("A paused board starts nothing.")
     max_wakes: int = versioned("How often a card is started before it needs a person.")
+    max_cards: int = versioned("How many cards agents may create in one session, and below one top-level card.")
     counts: CardCountsType = versioned("How many cards stand in each column.")
     gates: GatePolicyType | None = versioned("Its gate policy. Null unless new cards are gated.")
     created_at: datetime = versioned("When it was created.")
@@ -188,6 +189,7 @@ class ConfigureBoardInput:
     board: ID | None = optional("A brd_ id or its owner's agt_ id. Omitted: the company board.")
     paused: bool | None = optional("A paused board queues no session.")
     max_wakes: int | None = optional("How often a card is started before it needs a person, from 1 to 1,000.")
+    max_cards: int | None = optional("How many cards agents may create in a session or for a goal, from 1 to 100,000.")
     gates: GatePolicyInput | None = optional("Needs an admin key. Cards created from now on are gated; null ends that.")
 
 

@@ -33,7 +33,7 @@ class CreateCardInput:
     key: str | None = optional("Creating again with the same key returns the same card.")
     priority: int | None = optional("Among an agent's due cards, the highest starts first. 0 by default.")
     labels: list[str] | None = optional("Up to 20.")
-    parent_id: ID | None = optional("The card of which this is a subtask.")
+    parent_id: ID | None = optional("The card of which this is a subtask. A run's default is the card it was woken on.")
     metadata: JSON | None = optional("A JSON object of up to 16 KB.")
 
 
@@ -76,6 +76,7 @@ class CancelCardInput:
 
     card_id: ID = plain("An open card.")
     reason: str = plain("Kept as its note.")
+    with_children: bool | None = optional("Also cancel the open cards below it, even if it is done itself.")
 
 
 @input_type
@@ -131,6 +132,7 @@ class CardMutations:
         no.AlreadyWorking,
         no.MissingNote,
         no.NotAllowed,
+        no.CardLimit,
         IllegalMove,
     )
     @staticmethod

@@ -21,7 +21,13 @@ from wakeboard.models.records.event import Event
 from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage
 from wakeboard.models.storage.paging import Page
-from wakeboard.schema.connections import CommentConnection, EventConnection, Node, SessionConnection
+from wakeboard.schema.connections import (
+    ChildCardConnection,
+    CommentConnection,
+    EventConnection,
+    Node,
+    SessionConnection,
+)
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, Last, about, field, later, shows, versioned
 from wakeboard.schema.execution import Cache
@@ -101,6 +107,12 @@ class CardType(Node):
     async def sessions(root: Card, info: Info, first: First = None, after: After = None) -> Page[Session]:
         """Its runs, oldest first. A session sees only those of its own tree."""
         return await card_sessions(info.context.store, info.context.caller, root, first=first, after=after)
+
+    @field(ChildCardConnection, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def children(root: Card, info: Info, first: First = None, after: After = None) -> Page[Card]:
+        """The cards whose parent it is, oldest first."""
+        return await queries.list_children(info.context.store, info.context.caller, root, first=first, after=after)
 
     @field(CommentConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod

@@ -69,6 +69,7 @@ class _Followable:
 AgentConnection = connection("Agent", later("agents", "AgentType"))
 BoardConnection = connection("Board", later("boards", "BoardType"))
 CardConnection = connection("Card", later("cards", "CardType"), counted=True, base=_Followable)
+ChildCardConnection = connection("ChildCard", later("cards", "CardType"), counted=True)
 CardSnapshotConnection = connection("CardSnapshot", later("events", "CardSnapshotType"))
 CommentConnection = connection("Comment", later("cards", "CommentType"), counted=True)
 EventConnection = connection("Event", later("events", "EventType"))

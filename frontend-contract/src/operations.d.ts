@@ -59,6 +59,8 @@ export type CancelCardInput = {
   cardId: string | number;
   /** Kept as its note. */
   reason: string;
+  /** Also cancel the open cards below it, even if it is done itself. */
+  withChildren?: boolean | null | undefined;
 };
 
 /** A session to cancel. */
@@ -104,6 +106,8 @@ export type ConfigureBoardInput = {
   paused?: boolean | null | undefined;
   /** How often a card is started before it needs a person, from 1 to 1,000. */
   maxWakes?: number | null | undefined;
+  /** How many cards agents may create in a session or for a goal, from 1 to 100,000. */
+  maxCards?: number | null | undefined;
   /** Needs an admin key. Cards created from now on are gated; null ends that. */
   gates?: GatePolicyInput | null | undefined;
 };
@@ -128,7 +132,7 @@ export type CreateCardInput = {
   priority?: number | null | undefined;
   /** Up to 20. */
   labels?: Array<string> | null | undefined;
-  /** The card of which this is a subtask. */
+  /** The card of which this is a subtask. A run's default is the card it was woken on. */
   parentId?: string | number | null | undefined;
   /** A JSON object of up to 16 KB. */
   metadata?: unknown;
@@ -519,6 +523,7 @@ export type CreateCardMutation = { createCard:
     | { __typename: 'AlreadyWorking', code: string, message: string }
     | { __typename: 'MissingNote', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'CardLimit', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
    };
 

@@ -33,6 +33,7 @@ async def configure_board(
     board: str | None = None,
     paused: bool | None = None,
     max_wakes: int | None = None,
+    max_cards: int | None = None,
     gates: Mapping[str, Any] | UnsetType | None = UNSET,
 ) -> Board:
     """`gates` is a whole policy, or None to turn gates off."""
@@ -43,6 +44,6 @@ async def configure_board(
     def rule(uow: UnitOfWork) -> Board:
         if gates is not UNSET:
             set_policy(uow, board_id, policy)
-        return rules.configure(uow, board_id, paused, max_wakes)
+        return rules.configure(uow, board_id, paused, max_wakes, max_cards)
 
     return await store.write(caller, board_id, rule)

@@ -12,6 +12,7 @@ from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_WAKES = 1_000
+MOST_CARDS = 100_000
 
 
 def sweep_by(uow: UnitOfWork, board_id: str, moment: datetime) -> None:
@@ -27,11 +28,15 @@ def open_board(uow: UnitOfWork, board_id: str) -> tuple[Board, bool]:
     return (board, False) if board.opened else (uow.put(replace(board, opened=True, created_at=uow.now)), True)
 
 
-def configure(uow: UnitOfWork, board_id: str, paused: bool | None, max_wakes: int | None) -> Board:
+def configure(
+    uow: UnitOfWork, board_id: str, paused: bool | None, max_wakes: int | None, max_cards: int | None = None
+) -> Board:
     if max_wakes is not None and not 1 <= max_wakes <= MOST_WAKES:
         raise InvalidInput(f"The wake limit must be from 1 to {MOST_WAKES:,}.", "max_wakes")
+    if max_cards is not None and not 1 <= max_cards <= MOST_CARDS:
+        raise InvalidInput(f"The card limit must be from 1 to {MOST_CARDS:,}.", "max_cards")
     before, _ = open_board(uow, board_id)
-    settings: dict[str, Any] = {"paused": paused, "max_wakes": max_wakes}
+    settings: dict[str, Any] = {"paused": paused, "max_wakes": max_wakes, "max_cards": max_cards}
     after = replace(before, **{name: value for name, value in settings.items() if value is not None})
     if changes := differences(before, after, settings):
         uow.put(after)

@@ -56,8 +56,7 @@ async def _sections(store: Store, caller: Caller, session: Session) -> list[Sect
     was_given_its_task = session.cause in (SessionCause.MANUAL, SessionCause.DELEGATION)
     if was_given_its_task or session.board_id is None or not _may_read_board(caller, session):
         return []
-    # A scheduled run with no standing card can have claimed some other card since.
-    card_id = session.card_id if "board" in session.metadata else None
+    card_id = session.started_for
     (agent,), (board,), cards, last_runs = await asyncio.gather(
         store.read.all(AGENT(session.agent_id)),
         store.read.all(BOARD(session.board_id)),

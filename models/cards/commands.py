@@ -101,11 +101,16 @@ async def add_blockers(store: Store, caller: Caller, *, card_id: str | None, blo
 
 
 @answers_with(Card, "status", "outcome")
-async def cancel_card(store: Store, caller: Caller, *, card_id: str | None, reason: str) -> Card:
+async def cancel_card(
+    store: Store, caller: Caller, *, card_id: str | None, reason: str, with_children: bool | None = False
+) -> Card:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_CANCEL)
     text.check_filled("reason", reason, text.PROSE)
-    expects = [DEPENDENTS(card_id)]
-    return await write_card(store, caller, card_id, lambda uow, card: cancelling.cancel(uow, card, reason), expects)
+
+    def rule(uow: UnitOfWork, card: Card) -> Card:
+        return cancelling.cancel(uow, card, reason, bool(with_children))
+
+    return await write_card(store, caller, card_id, rule, [DEPENDENTS(card_id)])
 
 
 @answers_with(Card)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.agents.members import member
-from wakeboard.models.cards import checks, moving
+from wakeboard.models.cards import checks, goals, moving
 from wakeboard.models.cards.assigning import handed_to
 from wakeboard.models.cards.blockers import check_blocker_count, with_blockers
 from wakeboard.models.cards.changes import save_card
@@ -41,6 +41,7 @@ class Draft:
         text.check_text("assignee", self.assignee, text.PROSE)
         if self.key is not None:
             text.check_filled("key", self.key, text.KEY)
+        text.check_priority(self.priority)
         check_blocker_count(self.blocked_by or ())
         self.labels = text.clean_labels(self.labels or ())
         if self.metadata is not None:
@@ -81,13 +82,14 @@ def blank_card(uow: UnitOfWork, board_id: str, card_id: str, title: str) -> Card
 
 def create(uow: UnitOfWork, board_id: str, card_id: str, draft: Draft) -> Card:
     """`draft` has been checked."""
+    parent_id = goals.default_parent_id(uow, board_id) if draft.parent_id is None else draft.parent_id
     card = replace(
         blank_card(uow, board_id, card_id, draft.title or ""),
         body=draft.body or "",
         priority=draft.priority or 0,
         labels=tuple(draft.labels or ()),
         metadata=draft.metadata or {},
-        parent_id=None if draft.parent_id is None else checks.card_on(uow, board_id, draft.parent_id).id,
+        parent_id=None if parent_id is None else checks.card_on(uow, board_id, parent_id).id,
     )
     if draft.blocked_by:
         card = with_blockers(uow, card, draft.blocked_by)
@@ -104,4 +106,5 @@ def create(uow: UnitOfWork, board_id: str, card_id: str, draft: Draft) -> Card:
         checks.require_note(card)
     elif draft.status is CardStatus.BLOCKED or card.blocked_by:
         card = moving.blocked(uow, card)
+    goals.count_new_card(uow, card)
     return save_card(uow, None, card)

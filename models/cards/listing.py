@@ -29,6 +29,8 @@ class Listing:
     assignee: str | None
     filters: list[Filter]
     cached: CachedPage
+    parent_id: str | None = None
+    newest_done_first: bool = False
 
     async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> CachedPage:
         """In the order of `columns`, starting after a number in the first of them."""
@@ -125,25 +127,31 @@ class Listing:
         stages = [stage for stage in _STAGES[column] if stage in (self.stages or ())]
         if self.stages is not None and not stages:
             return []
-        rest = f"board_id = {params.bind(self.board.id)} AND number > {params.bind(after)} AND {tests}"
+        backwards = self.newest_done_first and column is CardStatus.DONE
+        onward = "<" if backwards and after else ">"
+        rest = f"board_id = {params.bind(self.board.id)} AND number {onward} {params.bind(after)} AND {tests}"
+        if self.parent_id is not None and stages:
+            rest += f" AND parent_id = {params.bind(self.parent_id)}"
+        if self.assignee is not None and (stages or self.parent_id is not None):
+            rest += f" AND assignee = {params.bind(self.assignee)}"
         if stages:
-            if self.assignee is not None:
-                rest += f" AND assignee = {params.bind(self.assignee)}"
             rest += f" AND gate IS NOT NULL AND status = '{column}'"
-            return [_index_scan("gate->>'stage'", f"'{stage}'", rest) for stage in stages]
-        if self.assignee is not None:
-            return [_index_scan("assignee", params.bind(self.assignee), f"{rest} AND status = '{column}'")]
-        return [_index_scan("status", f"'{column}'", rest)]
+            return [_index_scan("gate->>'stage'", f"'{stage}'", rest, backwards) for stage in stages]
+        for key, value in (("parent_id", self.parent_id), ("assignee", self.assignee)):
+            if value is not None:
+                return [_index_scan(key, params.bind(value), f"{rest} AND status = '{column}'", backwards)]
+        return [_index_scan("status", f"'{column}'", rest, backwards)]
 
 
-def _index_scan(key: str, value: str, rest: str) -> str:
+def _index_scan(key: str, value: str, rest: str, backwards: bool) -> str:
     """SQL for one index scan.
 
     BETWEEN in place of `=` leaves the index on `key` as the only way to get this order, so stale statistics cannot
     mislead the planner.
     """
+    order = f"{key} DESC, number DESC" if backwards else f"{key}, number"
     return f"""SELECT id, board_id, number, labels, xmin, updated_at FROM cards
-               WHERE {rest} AND {key} BETWEEN {value} AND {value} ORDER BY {key}, number"""
+               WHERE {rest} AND {key} BETWEEN {value} AND {value} ORDER BY {order}"""
 
 
 def _concatenated(columns: list[list[str]], size: str) -> str:

@@ -7,6 +7,7 @@ from wakeboard.models.agents.members import named
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
 from wakeboard.models.cards.listing import Listing
+from wakeboard.models.cards.summaries import CHILD_COUNT
 from wakeboard.models.cards.waiting import Waiting, depends_on_board, own_waiting, why_waiting
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD, IN_FLIGHT
@@ -16,7 +17,15 @@ from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EVERYONE, Event, event_cursor
 from wakeboard.models.records.gate import Stage
 from wakeboard.models.search.filters import filters_for
-from wakeboard.models.storage.paging import Page, bad_cursor, make_cursor, page_of, page_size, read_cursor
+from wakeboard.models.storage.paging import (
+    Page,
+    bad_cursor,
+    make_cursor,
+    page_of,
+    page_size,
+    read_cursor,
+    read_position,
+)
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
@@ -33,6 +42,13 @@ _QUEUED_FOR = NamedQuery(
     board="text",
     agent="text",
     about_budget="bool",
+    size="int",
+)
+_CHILDREN = NamedQuery(
+    Card,
+    "SELECT * FROM cards WHERE parent_id = wanted.card AND number > wanted.after ORDER BY number LIMIT wanted.size",
+    card="text",
+    after="bigint",
     size="int",
 )
 
@@ -65,13 +81,15 @@ async def list_cards(
     assignee: str | None = None,
     label: str | None = None,
     search: str | None = None,
+    parent_id: str | None = None,
+    newest_done_first: bool = False,
     first: int | None = None,
     after: str | None = None,
     prose: bool = True,
 ) -> Page[Card]:
     """In column order, and oldest first within a column. Without `prose`, every card's PROSE_FIELDS are blank."""
     size = page_size(first)
-    scope = f"{board.id}:cards"
+    scope = f"{board.id}:{'latest' if newest_done_first else 'cards'}"
     # Each page's cursor carries the board's version at the first page, so a subscription from that version misses no
     # change to any page.
     moment, era, column, number = (
@@ -86,11 +104,12 @@ async def list_cards(
     ahead = [each for each in columns if _COLUMNS.index(each) >= column]
     start = number if _COLUMNS[column] in ahead else 0
     # The cache key can be a hash of the filters: after a collision the answer is still right, only slower.
-    key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search))
-    listing = Listing(board, stage, assignee, filters_for(label, search), store.pages.get(key, prose))
+    key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search, parent_id, newest_done_first))
+    filters, cached = filters_for(label, search), store.pages.get(key, prose)
+    listing = Listing(board, stage, assignee, filters, cached, parent_id, newest_done_first)
 
     async def count() -> int:
-        if stage is None and assignee is None and not listing.filters:
+        if stage is None and assignee is None and parent_id is None and not listing.filters:
             return sum(getattr(board.counts, each.lower()) for each in columns)
         return await store.read.on_indexes(lambda select: listing.count(select, columns))
 
@@ -105,6 +124,20 @@ async def list_cards(
     )
     page.event_cursor = event_cursor(board.id, moment, era)
     return page
+
+
+async def list_children(
+    store: Store, caller: Caller, card: Card, *, first: int | None = None, after: str | None = None
+) -> Page[Card]:
+    """Oldest first."""
+    require_reader(caller)
+    size, scope = page_size(first), f"{card.id}:children"
+
+    async def count() -> int:
+        return (await store.read.all(CHILD_COUNT(card.id)))[0].count
+
+    children = await store.read.all(_CHILDREN(card.id, read_position(after, scope, 0), size + 1))
+    return page_of(children, size, after, lambda child: make_cursor(scope, child.number), count)
 
 
 def explain(store: Store, card: Card) -> Waiting | Awaitable[Waiting | None] | None:

@@ -10,6 +10,7 @@ from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Count
 from wakeboard.models.store import Store
 
+_PAST_THE_END = 2**63 - 1
 _COMMENT = NamedQuery(Comment, "SELECT * FROM comments WHERE id = wanted.id", id="text")
 _OLDEST = NamedQuery(
     Comment,
@@ -20,10 +21,11 @@ _OLDEST = NamedQuery(
 )
 _NEWEST = NamedQuery(
     Comment,
-    """SELECT * FROM comments WHERE card_id = wanted.card AND number > wanted.after
+    """SELECT * FROM comments WHERE card_id = wanted.card AND number > wanted.after AND number < wanted.before
        ORDER BY number DESC LIMIT wanted.size""",
     card="text",
     after="bigint",
+    before="bigint",
     size="int",
 )
 _COUNT = NamedQuery(Count, "SELECT count(*) FROM comments WHERE card_id = wanted.card", card="text")
@@ -37,8 +39,9 @@ async def list_comments(
     first: int | None = None,
     after: str | None = None,
     last: int | None = None,
+    before: str | None = None,
 ) -> Page[Comment]:
-    """Oldest first. With `last`, the newest ones."""
+    """Oldest first. With `last`, the newest ones, or the newest that come `before` a cursor."""
     require_reader(caller)
     size = page_size(first, last)
     start = read_position(after, card.id, 0)
@@ -51,7 +54,7 @@ async def list_comments(
 
     if last is None:
         return page_of(await store.read.all(_OLDEST(card.id, start, size + 1)), size, after, cursor_of, count)
-    newest = await store.read.all(_NEWEST(card.id, start, size + 1))
+    newest = await store.read.all(_NEWEST(card.id, start, read_position(before, card.id, _PAST_THE_END), size + 1))
     return Page(newest[:size][::-1], False, len(newest) > size, cursor_of, count)
 
 

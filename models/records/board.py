@@ -5,10 +5,11 @@ import msgspec
 
 from wakeboard.models.records.event import event_cursor
 from wakeboard.models.records.gate_policy import Gating, Policy
-from wakeboard.models.storage.columns import BigInt, References, table
+from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Record
 
 DEFAULT_MAX_WAKES = 5
+DEFAULT_MAX_CARDS = 500
 
 
 class Counts(msgspec.Struct, frozen=True):
@@ -51,6 +52,7 @@ class Board(Record, frozen=True, kw_only=True):
     opened: bool = False
     paused: bool = False
     max_wakes: int = DEFAULT_MAX_WAKES
+    max_cards: Annotated[int, Column(db_default=DEFAULT_MAX_CARDS)] = DEFAULT_MAX_CARDS
     counts: Counts = Counts()
     last_event: BigInt = 0
     last_event_at: datetime | None = None

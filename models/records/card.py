@@ -8,7 +8,7 @@ import msgspec
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.gate import Gate, Stage
 from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
-from wakeboard.models.storage.columns import BigInt, References, table
+from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -74,6 +74,9 @@ class Card(Record, frozen=True, kw_only=True):
     at_wake_limit: bool = False
     # An agent took it out of parking, and no wake or claim has paid for that yet.
     revived: bool = False
+
+    # On a top-level card: how many cards agents have created below it, at any depth.
+    cards_below: Annotated[int, Column(db_default=0)] = 0
 
     reported_status: Annotated[CardStatus | None, TRACKED] = None
     # The number of the event that the owner has yet to hear of.

@@ -86,6 +86,7 @@ class Session(Record, frozen=True, kw_only=True):
     # The part of its usage that colleagues spent answering it, which its gateway's totals do not include.
     answer_tokens: BigInt = 0
     answer_micro_usd: BigInt = 0
+    cards_created: Annotated[int, Column(db_default=0)] = 0
     questions_asked: int = 0
     questions_received: int = 0
     created_at: datetime
@@ -96,6 +97,11 @@ class Session(Record, frozen=True, kw_only=True):
     def lock_id(self) -> str:
         """An agent with no seat still has its own board's row to lock."""
         return self.board_id or board_of(self.agent_id)
+
+    @property
+    def started_for(self) -> str | None:
+        """The card of a wake, a review or a scheduled run. Other sessions get one by a claim or from a parent."""
+        return self.card_id if "board" in self.metadata else None
 
     @property
     def present_card_id(self) -> str | None:

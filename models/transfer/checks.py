@@ -8,7 +8,7 @@ import msgspec
 
 from wakeboard.models import text
 from wakeboard.models.agents.rules import budget_from, colleagues_from
-from wakeboard.models.boards.rules import MOST_WAKES
+from wakeboard.models.boards.rules import MOST_CARDS, MOST_WAKES
 from wakeboard.models.cards.creating import Draft
 from wakeboard.models.gates.configuring import policy_from
 from wakeboard.models.notes.draft import Draft as NoteDraft
@@ -83,6 +83,7 @@ def _check(record: object, now: datetime) -> None:
             _check_times(record.created_at)
         case Board():
             check_range("max_wakes", record.max_wakes, 1, MOST_WAKES)
+            check_range("max_cards", record.max_cards, 1, MOST_CARDS)
             _check_times(record.created_at, record.digest.due_at, *record.out_of_budget.values())
             if record.gating:
                 policy = record.gating.policy
@@ -133,7 +134,7 @@ def _check_state(card: Card) -> None:
     _require(not done or card.note is not None, "A done card needs a note.")
     _require(bool(card.parked or card.blocked_by) or not blocked, "A blocked card is parked or has an open blocker.")
     _require(blocked or not card.parked, "Only a blocked card can be parked.")
-    _check_counts(card.version, card.wake_count)
+    _check_counts(card.version, card.wake_count, card.cards_below)
     for blocker in card.blockers:
         _check_id(blocker, "crd")
     if card.gate:

@@ -95,6 +95,7 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     wakes_spent: int = 0
     at_wake_limit: bool = False
     revived: bool = False
+    cards_below: int = 0
     reported_status: CardStatus | None = None
     unreported_since: int | None = None
     ready: bool = False
@@ -115,6 +116,7 @@ class ExportedBoard(msgspec.Struct, frozen=True, kw_only=True):
     opened: bool = False
     paused: bool = False
     max_wakes: int = 5
+    max_cards: int = 500
     counts: Counts = Counts()
     last_event: int = 0
     last_event_at: datetime | None = None
@@ -190,6 +192,7 @@ class ExportedSession(msgspec.Struct, frozen=True, kw_only=True):
     micro_usd: int = 0
     answer_tokens: int = 0
     answer_micro_usd: int = 0
+    cards_created: int = 0
     questions_asked: int = 0
     questions_received: int = 0
     created_at: datetime

@@ -187,3 +187,13 @@ def test_the_shell_completes_agents_cards_and_words(cli, client):
     assert offered("wakeboard card show crd") == [card]
     assert offered(f"wakeboard card move {card} do") == ["doing", "done"]
     assert offered("wakeboard board show w", Terminal(cli.url, "wrong")) == []
+
+
+def test_a_goal_is_listed_limited_and_cancelled_whole(cli, client):
+    goal = add(client, "Goal")
+    part = add(client, "Part", parent_id=goal)
+    assert titles(cli.json("card", "children", goal)) == ["Part"]
+    assert cli.json("board", "limits")["maxCards"] == 500
+    assert cli.json("board", "limits", "--max-cards", "7")["maxCards"] == client.board.get().max_cards == 7
+    cli("card", "cancel", goal, "--reason", "Dropped", "--with-children")
+    assert client.board.card(part).outcome == "CANCELLED"

@@ -210,6 +210,7 @@ FIELDS = {
     "Board.stageCounts": (ANYONE, None),
     "Board.stats": (BOARD_READERS, "board_read"),
     "Card.board": (BOARD_READERS, "board_read"),
+    "Card.children": (BOARD_READERS, "board_read"),
     "Card.comments": (BOARD_READERS, "board_read"),
     "Card.history": (BOARD_READERS, "board_read"),
     "Card.sessions": (BOARD_READERS, None),

@@ -102,6 +102,11 @@ WAYS = {
     ("createCard", "already_claimed"): [UNGATED, do("createCard", "owner", status="DOING", assignee="bob")],
     ("createCard", "already_working"): [UNGATED, do("createCard", "member", status="DOING")],
     ("createCard", "blocked"): [UNGATED, do("createCard", status="DONE", blockedBy=["$card"])],
+    ("createCard", "card_limit"): [
+        do("configureBoard", maxCards=1),
+        do("createCard", "reviewer"),
+        do("createCard", "reviewer", title="One too many"),
+    ],
     ("createCard", "illegal_move"): [do("createCard", status="DONE")],
     ("createCard", "missing_assignee"): [UNGATED, do("createCard", status="DOING")],
     ("createCard", "missing_note"): [UNGATED, do("createCard", status="DONE")],

@@ -10,6 +10,7 @@ import typer
 
 from wakeboard.cli import completion
 from wakeboard.cli.options import (
+    MAX_INT,
     STAGES,
     STATUSES,
     AgentName,
@@ -39,7 +40,7 @@ from wakeboard.cli.views.cards import status_sentence
 from wakeboard.cli.views.events import print_events
 from wakeboard.client import Board, Card
 from wakeboard.client.text import one_line
-from wakeboard.client.types import CardSnapshot
+from wakeboard.client.types import BoardState, CardSnapshot
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="board", help="See a board, add to it, and follow it.", no_args_is_help=True)
@@ -307,6 +308,30 @@ def pause(board: BoardName = None, as_json: AsJson = False, data: DataDir = None
 def resume(board: BoardName = None, as_json: AsJson = False, data: DataDir = None) -> None:
     """Let a paused board start agents again."""
     _set_paused(board, False, as_json, data)
+
+
+@app.command()
+def limits(
+    board: BoardName = None,
+    max_wakes: Annotated[
+        int | None, typer.Option(min=1, max=MAX_INT, metavar="N", help="Starts of a card before it needs a person.")
+    ] = None,
+    max_cards: Annotated[
+        int | None, typer.Option(min=1, max=MAX_INT, metavar="N", help="Cards that agents may create for one goal.")
+    ] = None,
+    as_json: AsJson = False,
+    data: DataDir = None,
+) -> None:
+    """Show or change the limits that keep agents from going on for ever."""
+    found: BoardState
+    with connect(data, as_json) as client:
+        if max_wakes is None and max_cards is None:
+            found = find_board(client, board)
+        else:
+            ref = board_ref(client, board)
+            found = unless_refused(client.board.configure(ref, max_wakes=max_wakes, max_cards=max_cards))
+    cards = f"agents may create {found.max_cards:,} cards in a session or below a top-level card"
+    report(found, as_json, f"On {found.id} a card is started at most {found.max_wakes:,} times, and {cards}.")
 
 
 def _set_paused(name: str | None, paused: bool, as_json: bool, data: Path | None) -> None:

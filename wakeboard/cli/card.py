@@ -68,6 +68,17 @@ def why(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
 
 
 @app.command()
+def children(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
+    """List the cards that a goal was split into."""
+    with connect(data, as_json) as client:
+        found = client.board.children(find_card(client, card).id)
+        if as_json:
+            print_json_list(found)
+        else:
+            print_table([dim(each.id), state(column(each)), one_line(each.title)] for each in found)
+
+
+@app.command()
 def history(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     """List what has happened to a card."""
 
@@ -182,9 +193,10 @@ def wait(
 def cancel(
     card: CardId,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. It becomes the card's note.")],
+    with_children: Annotated[bool, typer.Option("--with-children", help="Also the open cards below it.")] = False,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """End a card unfinished, and stop its run."""
     with connect(data, as_json) as client:
-        report_change(client.board.cancel(card, text_of(reason)), as_json)
+        report_change(client.board.cancel(card, text_of(reason), with_children=with_children), as_json)

@@ -54,9 +54,10 @@ class BoardCalls(Calls[Mode]):
         *,
         paused: bool | None = None,
         max_wakes: int | None = None,
+        max_cards: int | None = None,
         gates: Clearable[Mapping[str, Any]] = UNSET,
     ) -> BoardState | Refusal:
-        input = given(board=board, paused=paused, maxWakes=max_wakes) | {"gates": gates}
+        input = given(board=board, paused=paused, maxWakes=max_wakes, maxCards=max_cards) | {"gates": gates}
         return await self._link.mutate_for(
             BoardState, "configureBoard", input, "BoardConfigured.board", repeatable=True
         )
@@ -89,6 +90,10 @@ class BoardCalls(Calls[Mode]):
     def cards_at(self, cursor: str, board: str | None = None) -> AsyncGenerator[CardSnapshot, None]:
         """The cards as they stood at an event's cursor."""
         return self._link.records(CardSnapshot, "cardsAt", {"cursor": ("String!", cursor)}, ("board", board))
+
+    @stream
+    def children(self, card_id: str) -> AsyncGenerator[Card, None]:
+        return self._link.records(Card, "children", {}, ("card", card_id))
 
     @stream
     def comments(self, card_id: str) -> AsyncGenerator[Comment, None]:
@@ -228,8 +233,10 @@ class BoardCalls(Calls[Mode]):
         return await self._change("addBlockers", {"cardId": card_id, "blockedBy": blocked_by})
 
     @call
-    async def cancel(self, card_id: str, reason: str) -> Card | Refusal:
-        return await self._change("cancelCard", {"cardId": card_id, "reason": reason})
+    async def cancel(self, card_id: str, reason: str, *, with_children: bool = False) -> Card | Refusal:
+        return await self._change(
+            "cancelCard", given(cardId=card_id, reason=reason, withChildren=with_children or None)
+        )
 
     @call
     async def edit(

@@ -216,6 +216,8 @@ class BoardState(Record, frozen=True):
     id: str
     cursor: str
     paused: bool
+    max_wakes: int
+    max_cards: int
     counts: CardCounts
     gates: GatePolicy | None
 

@@ -2,13 +2,37 @@
 
 from typing import Any
 
+from wakeboard.models.cards.summaries import Summary
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.gate import Gate
 
+NOTE_IN_A_LIST = 200
+
 
 def card_line(card: Card) -> dict[str, Any]:
-    """A card in a list. Lists are read often and stay in the model's context, so this has no brief or note."""
+    """A card in a list. Lists stay in the model's context, so this has no brief, and only the start of a long note."""
+    note = card.note or ""
+    return _heading(card) | _without_empty({"note": note[:NOTE_IN_A_LIST], "note_cut": len(note) > NOTE_IN_A_LIST})
+
+
+def summary_line(card: Summary) -> dict[str, Any]:
+    """A blocker or a child of the card that is being read."""
+    rare = {
+        "outcome": card.outcome and card.outcome.lower(),
+        "parked": card.parked_because is not None,
+        "note": card.note,
+        "note_cut": card.note_is_cut,
+    }
+    line = {"id": card.id, "title": card.title, "status": card.status.lower(), "assignee": card.assignee}
+    return line | _without_empty(rare)
+
+
+def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value}
+
+
+def _heading(card: Card) -> dict[str, Any]:
     line = {
         "id": card.id,
         "title": card.title,
@@ -24,11 +48,11 @@ def card_line(card: Card) -> dict[str, Any]:
         "labels": card.labels,
         "parent_id": card.parent_id,
     }
-    return line | {name: value for name, value in rare.items() if value}
+    return line | _without_empty(rare)
 
 
 def card_view(card: Card) -> dict[str, Any]:
-    view = card_line(card) | {
+    view = _heading(card) | {
         "board_id": card.board_id,
         "body": card.body,
         "note": card.note,

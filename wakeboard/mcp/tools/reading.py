@@ -1,18 +1,15 @@
-import asyncio
 from collections.abc import Hashable
-from inspect import isawaitable
 from typing import Annotated, Any
 
 import msgspec
 from cachetools import LRUCache
 
 from wakeboard.mcp.declare import Arguments, Declaration, about, seated
-from wakeboard.mcp.views import card_line, card_view, comment_view
+from wakeboard.mcp.tools.reading_card import read_card
+from wakeboard.mcp.views import card_line
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.boards.refs import no_board
-from wakeboard.models.cards.checks import unknown_card
-from wakeboard.models.cards.queries import explain, find_card, list_cards
-from wakeboard.models.comments.queries import list_comments
+from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.errors import BadInput
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller, Scope, Tool
@@ -30,13 +27,17 @@ class Read(Arguments):
     card_id: Annotated[str | None, about("Read this one card in full.")] = None
     status: CardStatus | None = None
     owner: Annotated[str | None, about("An assignee's name.")] = None
+    search: Annotated[str | None, about("Words in a card or its comments.")] = None
+    label: str | None = None
+    parent_id: str | None = None
     limit: Annotated[int | None, about(f"{DEFAULT_SIZE} by default, {MOST_CARDS} at most.")] = None
     after: str | None = None
+    before: Annotated[str | None, about("With card_id: for older comments.")] = None
 
 
 async def _read(store: Store, caller: Caller, asked: Read) -> object:
     if asked.card_id:
-        return await _one_card(store, caller, asked.card_id)
+        return await read_card(store, caller, asked.card_id, asked.before or None)
     board = await find_board(store, caller, None)
     if board is None:
         raise no_board(caller)
@@ -55,9 +56,12 @@ async def _page(store: Store, board: Board, asked: Read) -> dict[str, Any]:
         board,
         status=[asked.status] if asked.status else None,
         assignee=asked.owner or None,
+        search=asked.search or None,
+        label=asked.label or None,
+        parent_id=asked.parent_id or None,
+        newest_done_first=True,
         first=asked.limit,
         after=asked.after or None,
-        prose=False,
     )
     answer: dict[str, Any] = {"cards": msgspec.Raw(msgspec.json.encode([card_line(card) for card in page.nodes]))}
     if page.has_next_page:
@@ -65,26 +69,12 @@ async def _page(store: Store, board: Board, asked: Read) -> dict[str, Any]:
     return answer
 
 
-async def _one_card(store: Store, caller: Caller, card_id: str) -> object:
-    card = await find_card(store, caller, card_id)
-    if card is None:
-        raise no_board(caller) if caller.session_id and caller.home is None else unknown_card(card_id)
-    explained = explain(store, card)
-    listing = list_comments(store, caller, card, last=DEFAULT_SIZE)
-    waiting, comments = (
-        await asyncio.gather(explained, listing) if isawaitable(explained) else (explained, await listing)
-    )
-    total = await comments.count() if comments.has_previous_page and comments.count else len(comments.nodes)
-    return {
-        "card": card_view(card) | ({"waiting": waiting.message} if waiting else {}),
-        "comments": [comment_view(comment) for comment in comments.nodes],
-        "total_comments": total,
-    }
-
-
 BOARD_READ = Declaration(
     name=Tool.BOARD_READ,
-    description="List your board's cards, or give card_id for one card with its brief, note and comments.",
+    description=(
+        "List or search your board's cards: open ones, then the newest done. Or give card_id for one card with its"
+        " brief, note, blockers, children and comments."
+    ),
     arguments=Read,
     run=_read,
     scope=Scope.AGENTS_READ,

@@ -19,6 +19,9 @@ class Write(Arguments):
     assignee: Annotated[str | UnsetType | None, about("An agent's name; null unassigns.", nullable=True)] = UNSET
     blocked_by: Annotated[list[str] | None, about("create: ids of cards that must be done first.")] = None
     key: Annotated[str | None, about("create: the same key gives the same card.")] = None
+    priority: Annotated[int | None, about("create: the highest starts first.")] = None
+    labels: list[str] | None = None
+    parent_id: Annotated[str | None, about("create: by default, the card that you were woken on.")] = None
 
 
 class Wait(Arguments):
@@ -29,6 +32,7 @@ class Wait(Arguments):
 class Cancel(Arguments):
     card_id: str
     reason: str
+    with_children: Annotated[bool | None, about("Also the open cards below it.")] = None
 
 
 async def _write(store: Store, caller: Caller, asked: Write) -> object:
@@ -44,6 +48,9 @@ async def _write(store: Store, caller: Caller, asked: Write) -> object:
                 assignee=asked.assignee or None,
                 blocked_by=asked.blocked_by,
                 key=asked.key or None,
+                priority=asked.priority,
+                labels=asked.labels,
+                parent_id=asked.parent_id or None,
             )
             return {"card": card_view(card), "created": created}
         case "comment":
@@ -64,7 +71,10 @@ async def _wait(store: Store, caller: Caller, asked: Wait) -> object:
 
 
 async def _cancel(store: Store, caller: Caller, asked: Cancel) -> object:
-    return {"card": card_view(await commands.cancel_card(store, caller, card_id=asked.card_id, reason=asked.reason))}
+    card = await commands.cancel_card(
+        store, caller, card_id=asked.card_id, reason=asked.reason, with_children=asked.with_children
+    )
+    return {"card": card_view(card)}
 
 
 async def _owns_its_board(store: Store, caller: Caller) -> bool:

@@ -50,6 +50,8 @@ def send_digest(uow: UnitOfWork, board_id: str) -> None:
 
 
 def _send(uow: UnitOfWork, board: Board) -> None:
+    if board.cooldowns and board.holds_back(uow.require(AGENT(board.owner_id)).name):
+        return  # The end of the cooldown asks for another sweep.
     again = [CARD(card_id) for card_id in board.digest.card_ids]
     uow.expect([UNREPORTED(board.id, STAMPED_AT_ONCE), _BACKLOG(board.id), AGENT(board.owner_id), *again])
     unheard = [card for card in map(uow.require, again) if card.reported_status and not card.unreported_since]

@@ -2,6 +2,7 @@
 
 from wakeboard.models.agents.budgets import over_budget
 from wakeboard.models.cards.changes import save_card
+from wakeboard.models.cards.retrying import last_failure
 from wakeboard.models.gates import messages
 from wakeboard.models.gates.blocking import park_in_review
 from wakeboard.models.gates.reviewing import advance
@@ -29,7 +30,9 @@ def run_reviews(uow: UnitOfWork, board_id: str) -> None:
     found = uow.find(
         SUBMITTED(board_id), lambda card: card.board_id == board_id and card.gate and card.gate.submitted_at
     )
-    found.sort(key=lambda card: (gate_of(card).awaits_room, gate_of(card).submitted_at, card.number))
+    found.sort(
+        key=lambda card: (gate_of(card).awaits_room, last_failure(card), gate_of(card).submitted_at, card.number)
+    )
     uow.expect(query for card in found for query in independence.queries_for(uow, card))
     for each in found:
         card = uow.require(CARD(each.id))
@@ -52,7 +55,8 @@ def _call_reviewers(uow: UnitOfWork, card: Card, panel: dict[str, Agent]) -> Non
             park_in_review(uow, card, f"Its reviewer cannot start. {obstacle}")
             return
     for agent in owing:
-        if agent.name not in gating_of(uow, card.board_id).open_reviews:
+        must_wait = card.retry_at or uow.board(card.board_id).holds_back(agent.name)
+        if not must_wait and agent.name not in gating_of(uow, card.board_id).open_reviews:
             _wake(uow, card, agent)
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from wakeboard.clock.deadlines import block_expired_cards
 from wakeboard.clock.digest import send_digest
+from wakeboard.clock.recovery import end_cooldowns, release_due_cards
 from wakeboard.clock.review import run_reviews
 from wakeboard.clock.wake import wake_due_cards
 from wakeboard.models.agents.budget_marks import clear_lapsed_marks
@@ -27,6 +28,8 @@ def sweep(uow: UnitOfWork, board_id: str) -> None:
     # Each duty that has more to do, now or later, asks for another sweep.
     board = uow.put(replace(uow.board(board_id), sweep_at=None))
     clear_lapsed_marks(uow, board_id)
+    release_due_cards(uow, board_id)
+    end_cooldowns(uow, board_id)
     if board.gating:
         block_expired_cards(uow, board_id)
         run_reviews(uow, board_id)

@@ -7,17 +7,19 @@ from wakeboard.models import text
 from wakeboard.models.agents.budgets import spent_by
 from wakeboard.models.agents.members import find_member, named
 from wakeboard.models.boards.rules import sweep_by
-from wakeboard.models.cards import wake_limit
+from wakeboard.models.cards import retrying, wake_limit
 from wakeboard.models.cards.changes import save_card, with_run
 from wakeboard.models.cards.checks import cards_in_flight
 from wakeboard.models.cards.waiting import DUE, why_waiting
 from wakeboard.models.gates import messages
-from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
+from wakeboard.models.named_queries.cards import CARD_TO_PROBE, IN_FLIGHT, NEXT_CARDS
 from wakeboard.models.named_queries.gates import NEXT_UNGATED
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import EventKind
-from wakeboard.models.records.session import SessionCause
+from wakeboard.models.records.recovery import CooldownPhase
+from wakeboard.models.records.session import SessionCause, WakeReason
+from wakeboard.models.schedules import firing
 from wakeboard.models.sessions.lifecycle import queue_session
 from wakeboard.models.stages.state import policy_of
 from wakeboard.models.stages.transitions import has_ungated_work
@@ -27,9 +29,16 @@ from wakeboard.models.unit_of_work import UnitOfWork
 def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
     board = uow.board(board_id)
     organization_id = board.organization_id
-    ready = [card for card in _candidates(uow, board_id) if card.assignee not in board.out_of_budget]
+    probing = {name for name, cooldown in board.cooldowns.items() if cooldown.phase is CooldownPhase.READY}
+    uow.expect(CARD_TO_PROBE(board_id, name) for name in probing)
+    held_back = {*board.out_of_budget, *filter(board.holds_back, board.cooldowns)}
+    ready = [card for card in _candidates(uow, board_id) if card.assignee not in held_back]
+
+    def rank(card: Card) -> tuple[float, int, int]:
+        return retrying.last_failure(card) if card.assignee in probing else 0, -card.priority, card.number
+
     best: dict[str, Card] = {}
-    for card in sorted(ready, key=lambda card: (-card.priority, card.number)):
+    for card in sorted(ready, key=rank):
         best.setdefault(card.assignee or "", card)
     uow.expect(query for name in best for query in (named(organization_id, name), IN_FLIGHT(board_id, name)))
     agents = [agent for name in best if (agent := find_member(uow, organization_id, name))]
@@ -41,6 +50,8 @@ def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
             continue
         if parked_instead(uow, card, agent):
             sweep_by(uow, board_id, uow.now)  # The agent's next card is now at the front.
+        elif card.schedule_id:
+            firing.run_again(uow, card, agent)
         else:
             _wake(uow, card, agent)
 
@@ -62,9 +73,11 @@ def _wake(uow: UnitOfWork, card: Card, agent: Agent) -> None:
         SessionCause.WAKE,
         messages.to_worker(card, policy_of(uow, card)) if card.gate else _message(card),
         card_id=card.id,
+        wake_reason=card.wake_reason or WakeReason.ASSIGNED,
         metadata={"board": {"card_id": card.id, "board_id": card.board_id}},
     )
-    woken = wake_limit.spend(with_run(uow, card, session.id))
+    woken = retrying.before_wake(card, uow.board(card.board_id).cooldowns.get(agent.name))
+    woken = replace(wake_limit.count_wake(with_run(uow, woken, session.id)), wake_reason=None)
     woken = replace(woken, woken_session_id=session.id, session_id=session.id, wake_count=card.wake_count + 1)
     save_card(uow, card, woken, kind=EventKind.WOKEN, session_id=session.id)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.recovery import Cooldown
 from wakeboard.models.records.session import Session
 
 T = TypeVar("T")
@@ -46,6 +47,19 @@ class TokensSpent(NamedTuple):
 
 class SessionEnded(NamedTuple):
     session: Session
+    # Its agent's, if the run failed for a reason that its work should wait out.
+    cooldown: Cooldown | None
+
+
+class CooldownChanged(NamedTuple):
+    """An agent's cooldown has begun or is over."""
+
+    board_id: str
+    agent: str
+
+
+class BudgetChanged(NamedTuple):
+    agent: Agent
 
 
 class RunStopped(NamedTuple):

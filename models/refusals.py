@@ -4,6 +4,7 @@ Each docstring and field note is published in the GraphQL schema.
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, ClassVar
 
 from pydantic.alias_generators import to_snake
@@ -68,6 +69,13 @@ class AmbiguousColleague(Refusal):
     """Several running colleagues have that name."""
 
     session_ids: Annotated[list[str], "Their sessions, by which to ask again."]
+
+
+@dataclass(eq=False)
+class CoolingDown(Refusal):
+    """The agent cannot work for now. A session that is queued stays so."""
+
+    until: Annotated[datetime | None, "When the wait ends. Null while one run is finding out whether it can work."]
 
 
 class UnknownNote(Refusal):

@@ -1,6 +1,6 @@
 """What a rule works on: the loaded records and their changes, the time, and who is calling."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -25,6 +25,10 @@ class UnitOfWork(ChangeSet):
 
     def board(self, board_id: str) -> Board:
         return self._records[Board].get(board_id) or self.require(BOARD(board_id))
+
+    def expect_boards(self, board_ids: Iterable[str]) -> None:
+        """Like `expect`, without asking for a board that this transaction has created."""
+        self.expect(BOARD(board_id) for board_id in board_ids if board_id not in self._records[Board])
 
     def events(self) -> list[Event]:
         return [row for row in self.appended if isinstance(row, Event)]

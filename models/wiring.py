@@ -3,8 +3,9 @@
 from functools import partial
 
 from wakeboard.models import follow_ups
-from wakeboard.models.cards import parking, renaming, runs
-from wakeboard.models.gates import review_sessions, spending
+from wakeboard.models.cards import budget_parking, parking, renaming, runs
+from wakeboard.models.gates import cooling, review_sessions, spending
+from wakeboard.models.schedules import firing
 from wakeboard.models.schedules import rules as schedules
 from wakeboard.models.sessions import ending
 from wakeboard.models.store import Store
@@ -14,9 +15,16 @@ from wakeboard.models.unit_of_work import Handlers
 HANDLERS: Handlers = {
     follow_ups.AgentDeleted: [schedules.delete_schedules_of, parking.take_cards_from, ending.cancel_sessions_of],
     follow_ups.AgentRenamed: [renaming.rename_in_sessions, renaming.rename_on_cards, schedules.follow_renamed_agent],
+    follow_ups.BudgetChanged: [budget_parking.follow_budget],
+    follow_ups.CooldownChanged: [cooling.follow_cooldown],
     follow_ups.SessionStarted: [runs.note_started],
     follow_ups.TokensSpent: [spending.charge_card],
-    follow_ups.SessionEnded: [runs.note_stopping, parking.release_cards, review_sessions.note_review_ended],
+    follow_ups.SessionEnded: [
+        runs.note_stopping,
+        parking.release_cards,
+        review_sessions.note_review_ended,
+        firing.requeue_cardless,
+    ],
     follow_ups.RunStopped: [runs.forget_stopped],
     follow_ups.CardLeftReview: [review_sessions.dismiss_reviewers],
 }

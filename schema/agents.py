@@ -8,6 +8,7 @@ from wakeboard.models.agents import commands, queries
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.records.agent import Agent, Budget, BudgetPeriod, Colleagues
 from wakeboard.models.records.board import Board
+from wakeboard.models.records.recovery import Cooldown
 from wakeboard.models.records.session import Usage
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.boards import BoardType
@@ -51,6 +52,16 @@ class ColleaguesType:
     crew: bool = plain("Whether running sessions on its board are colleagues too.")
 
 
+@shows(Cooldown)
+class CooldownType:
+    """Why no session of an agent starts for now."""
+
+    until: datetime = plain("When the wait ends. One run then goes first, and the others follow once it works.")
+    reason: str = plain("The stop reason that caused it, such as `rate_limited`, or `repeated_failures`.")
+    session_id: strawberry.ID = plain("The session that ended for that reason.")
+    probe_id: strawberry.ID | None = plain("The session that has gone first, once the wait is over.")
+
+
 @shows(Agent)
 class AgentType(Node):
     """A member of the team."""
@@ -63,6 +74,7 @@ class AgentType(Node):
     budget: BudgetType | None = plain("Null if it has no cap.")
     colleagues: ColleaguesType = plain("Its settings for questions.")
     tools: list[str] | None = plain("The only tools that its sessions have. Null is all of them.")
+    retries: int = plain("How often an interrupted card starts again by itself.")
     created_at: datetime = plain("When it was created.")
     deleted_at: datetime | None = plain("When it was deleted, if it was.")
 
@@ -79,6 +91,12 @@ class AgentType(Node):
     async def spent(root: Agent, info: Info) -> Usage:
         """In its present budget period, or today if it has no budget, with the sessions that it delegated to."""
         return await queries.spending(info.context.store, info.context.caller, root)
+
+    @field(CooldownType | None)
+    @staticmethod
+    async def cooldown(root: Agent, info: Info) -> Cooldown | None:
+        """Null unless a failed run keeps it from starting."""
+        return await queries.cooldown_of(info.context.store, info.context.caller, root)
 
     @field(bool)
     @staticmethod
@@ -117,6 +135,7 @@ class _AgentFields:
     budget: BudgetInput | None = optional("Its caps.")
     colleagues: ColleaguesInput | None = optional("Its settings for questions.")
     tools: list[str] | None = optional("The only tools that its sessions have. By default all of them.")
+    retries: int | None = optional("How often an interrupted card starts again by itself: 0 by default, 100 at most.")
 
 
 @input_type
@@ -135,6 +154,13 @@ class RenameAgentInput:
 
     name: str = plain("Its present name.")
     new_name: str = plain("Unique in any letter case. At most 100 characters.")
+
+
+@input_type
+class ResumeAgentInput:
+    """An agent that can work again."""
+
+    name: str = plain("Its name.")
 
 
 @input_type
@@ -191,3 +217,9 @@ class AgentMutations:
     async def delete_agent(info: Info, input: DeleteAgentInput) -> AgentChanged:
         """Take an agent off rosters, cancel its sessions and unassign its open cards. Its board and history stay."""
         return AgentChanged(agent=await commands.delete_agent(info.context.store, info.context.caller, **given(input)))
+
+    @mutation(no.UnknownMember)
+    @staticmethod
+    async def resume_agent(info: Info, input: ResumeAgentInput) -> AgentChanged:
+        """End an agent's cooldown now, and forget its back-off. It does nothing to an agent that has none."""
+        return AgentChanged(agent=await commands.resume_agent(info.context.store, info.context.caller, **given(input)))

@@ -15,7 +15,7 @@ from wakeboard.models.cards.waiting import Waiting, WaitReason
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.history.queries import card_history
 from wakeboard.models.records.board import Board
-from wakeboard.models.records.card import Card, CardStatus, Outcome
+from wakeboard.models.records.card import Card, CardStatus, Outcome, ParkReason
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.session import Session, Usage
@@ -41,6 +41,8 @@ class WaitingType:
 
     reason: WaitReason = versioned("The cause, for a program.")
     message: str = versioned("The cause, for a person.")
+    until: datetime | None = versioned("When this wait ends by itself, if that is known.")
+    park_reason: ParkReason | None = versioned("Why it was parked, if it was and that is known.")
 
 
 @shows(Comment)

@@ -43,6 +43,7 @@ class GateType:
     budget_tokens: BigInt | None = versioned("The tokens that its sessions may use. Null: the policy's budget.")
     deadline_seconds: int | None = versioned("The time that it has from its first claim. Null: the policy's deadline.")
     deadline: datetime | None = versioned("When it runs out of time. Null before its first claim.")
+    deadline_stopped_at: datetime | None = versioned("Set while a cooldown stops its clock. The deadline then moves.")
     eval_threshold: float | None = versioned("The eval score that it needs. Null: its tests must pass instead.")
     retries: int = versioned("How often it was sent back.")
     revision: int = versioned("How often it was submitted.")

@@ -1,5 +1,7 @@
 """The mutations of sessions."""
 
+from datetime import datetime
+
 import strawberry
 from strawberry import ID
 
@@ -51,6 +53,7 @@ class EndSessionInput:
     stop_reason: str = plain("`end_turn` completes it. Any other fails it.")
     result: str | None = optional("What the run returned.")
     usage: UsageInput | None = optional("Its final totals.")
+    retry_at: datetime | None = optional("With `rate_limited`: when the limit ends. At most eight days count.")
 
 
 @input_type
@@ -87,7 +90,7 @@ class SessionStarted:
 
 @strawberry.type
 class SessionMutations:
-    @mutation(no.InvalidInput, no.UnknownMember, no.NotAllowed, no.SessionEnded, no.OverBudget)
+    @mutation(no.InvalidInput, no.UnknownMember, no.NotAllowed, no.SessionEnded, no.OverBudget, no.CoolingDown)
     @staticmethod
     async def create_session(info: Info, input: CreateSessionInput) -> SessionChanged:
         """Queue a run. What a session creates is its own child."""
@@ -95,7 +98,7 @@ class SessionMutations:
             session=await commands.create_session(info.context.store, info.context.caller, **given(input))
         )
 
-    @mutation(no.InvalidInput, no.SessionEnded, no.AlreadyStarted, no.OverBudget, no.StillStopping)
+    @mutation(no.InvalidInput, no.SessionEnded, no.AlreadyStarted, no.OverBudget, no.StillStopping, no.CoolingDown)
     @staticmethod
     async def start_session(info: Info, input: StartSessionInput) -> SessionStarted:
         """Take a queued session. Exactly one gateway succeeds."""
@@ -111,7 +114,7 @@ class SessionMutations:
     @mutation(no.InvalidInput, no.SessionEnded)
     @staticmethod
     async def end_session(info: Info, input: EndSessionInput) -> SessionChanged:
-        """Report that a run is over. A card that it leaves unfinished is parked.
+        """Report that a run is over. Its stop reason decides whether an unfinished card is tried again or parked.
 
         Call it after SessionEnded too, once the run has stopped: late usage counts, and the card's next run waits.
         """

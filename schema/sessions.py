@@ -13,7 +13,7 @@ from wakeboard.models.briefings.queries import briefing_of
 from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.records.question import Question
-from wakeboard.models.records.session import Session, SessionCause, SessionStatus
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.trees import MOST_SESSIONS
@@ -34,6 +34,7 @@ class SessionType(Node):
     agent: str = plain("The agent's name.")
     status: SessionStatus = plain("Where it stands.")
     cause: SessionCause = plain("What queued it.")
+    wake_reason: WakeReason | None = plain("Why the clock woke it on its card, if it did.")
     card_id: ID | None = plain("The card that it was woken on or first claimed. A child has the one its parent was on.")
     board_id: ID | None = plain("Its agent's seat when it was queued.")
     parent_id: ID | None = plain("The session that delegated to it.")

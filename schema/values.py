@@ -5,15 +5,17 @@ import strawberry
 from wakeboard.models.cards.waiting import WaitReason
 from wakeboard.models.records.agent import BudgetPeriod
 from wakeboard.models.records.caller import Actor
-from wakeboard.models.records.card import CardStatus, Outcome
+from wakeboard.models.records.card import CardStatus, Outcome, ParkReason
 from wakeboard.models.records.event import EventKind
-from wakeboard.models.records.session import SessionCause, SessionStatus, Usage
+from wakeboard.models.records.session import SessionCause, SessionStatus, Usage, WakeReason
 from wakeboard.schema.declare import input_type, optional, plain, shows, versioned
 from wakeboard.schema.execution import Cache
 from wakeboard.schema.scalars import BigInt
 
 strawberry.enum(CardStatus, description="A board's four columns, in order.")
 strawberry.enum(Outcome, description="How a done card ended.")
+strawberry.enum(ParkReason, description="Why a card was parked.")
+strawberry.enum(WakeReason, description="Why the clock woke an agent on a card.")
 strawberry.enum(WaitReason, description="Why nobody is working on a card.")
 strawberry.enum(
     EventKind,

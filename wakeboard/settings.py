@@ -54,6 +54,7 @@ class Settings(BaseSettings):
     digest_seconds: Seconds = 60
     digest_delay_seconds: Seconds = 2
     lease_seconds: Annotated[int, Field(gt=0, le=A_YEAR)] = 60
+    backoff_seconds: Annotated[float, Field(gt=0, le=900)] = 10
 
     requests_per_second: PositiveInt = 30_000
     max_connections: Annotated[int, Field(ge=10, le=500_000)] = 18_000
@@ -69,6 +70,7 @@ class Settings(BaseSettings):
     def tuning(self) -> Tuning:
         return Tuning(
             lease=timedelta(seconds=self.lease_seconds),
+            first_backoff=timedelta(seconds=self.backoff_seconds),
             digest_delay=timedelta(seconds=self.digest_delay_seconds),
             digest_gap=timedelta(seconds=self.digest_seconds),
         )

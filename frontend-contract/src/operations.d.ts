@@ -257,6 +257,12 @@ export type RedeemSignInCodeInput = {
   name: string;
 };
 
+/** An agent that can work again. */
+export type ResumeAgentInput = {
+  /** Its name. */
+  name: string;
+};
+
 /** A key to revoke. */
 export type RevokeKeyInput = {
   /** Its key_ id. */
@@ -326,6 +332,8 @@ export type UpdateAgentInput = {
   colleagues?: ColleaguesInput | null | undefined;
   /** The only tools that its sessions have. By default all of them. */
   tools?: Array<string> | null | undefined;
+  /** How often an interrupted card starts again by itself: 0 by default, 100 at most. */
+  retries?: number | null | undefined;
 };
 
 /** A move of status. */
@@ -361,7 +369,9 @@ export type WaitReason =
   | 'WIP'
   | 'REVIEW'
   | 'CHECK'
-  | 'APPROVAL';
+  | 'APPROVAL'
+  | 'COOLDOWN'
+  | 'RETRY';
 
 export type ViewerQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -390,7 +400,7 @@ export type RevokeKeyMutation = { revokeKey:
 
 export type BoardInfoFragment = { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null };
 
-export type BoardCardFragment = { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null };
+export type BoardCardFragment = { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null };
 
 export type EventInfoFragment = { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, actor: { id: string, name: string } };
 
@@ -408,7 +418,7 @@ export type BoardHeadQueryVariables = Exact<{
 
 export type BoardHeadQuery = { board: { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
-export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
+export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
 
 export type BoardOpeningQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -416,7 +426,7 @@ export type BoardOpeningQueryVariables = Exact<{
 }>;
 
 
-export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
+export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
 export type BoardSearchQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -436,7 +446,7 @@ export type BoardCardsQueryVariables = Exact<{
 }>;
 
 
-export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type BlockedCardNotesQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -453,7 +463,7 @@ export type BoardChangedSubscriptionVariables = Exact<{
 }>;
 
 
-export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null, affected: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, actor: { id: string, name: string } } };
+export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null, affected: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, actor: { id: string, name: string } } };
 
 export type ConfigureBoardMutationVariables = Exact<{
   input: ConfigureBoardInput;
@@ -472,14 +482,14 @@ export type CardDetailQueryVariables = Exact<{
 }>;
 
 
-export type CardDetailQuery = { card: { boardId: string, body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, gate: { criteria: string | null, scope: Array<string>, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number } } | null };
+export type CardDetailQuery = { card: { boardId: string, body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, gate: { criteria: string | null, scope: Array<string>, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number } } | null };
 
 export type CardWaitingQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type CardWaitingQuery = { card: { id: string, waiting: { reason: WaitReason, message: string } | null } | null };
+export type CardWaitingQuery = { card: { id: string, waiting: { reason: WaitReason, message: string, until: string | null } | null } | null };
 
 export type CardCommentsQueryVariables = Exact<{
   id: string | number;
@@ -511,7 +521,7 @@ export type CreateCardMutationVariables = Exact<{
 
 
 export type CreateCardMutation = { createCard:
-    | { __typename: 'CardCreated', created: boolean, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardCreated', created: boolean, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingAssignee', code: string, message: string }
@@ -546,7 +556,7 @@ export type UpdateCardMutationVariables = Exact<{
 
 
 export type UpdateCardMutation = { updateCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -571,7 +581,7 @@ export type EditCardMutationVariables = Exact<{
 
 
 export type EditCardMutation = { editCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -591,7 +601,7 @@ export type AssignCardMutationVariables = Exact<{
 
 
 export type AssignCardMutation = { assignCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -611,7 +621,7 @@ export type AddBlockersMutationVariables = Exact<{
 
 
 export type AddBlockersMutation = { addBlockers:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -629,7 +639,7 @@ export type CancelCardMutationVariables = Exact<{
 
 
 export type CancelCardMutation = { cancelCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -644,7 +654,7 @@ export type PlanCardMutationVariables = Exact<{
 
 
 export type PlanCardMutation = { planCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -662,7 +672,7 @@ export type ApproveCardMutationVariables = Exact<{
 
 
 export type ApproveCardMutation = { approveCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -678,7 +688,7 @@ export type ForceCardMutationVariables = Exact<{
 
 
 export type ForceCardMutation = { forceCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -751,7 +761,7 @@ export type AgentsQueryVariables = Exact<{
 }>;
 
 
-export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, retries: number, cooldown: { until: string, reason: string } | null, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type SessionsQueryVariables = Exact<{
   status?: Array<SessionStatus> | SessionStatus | null | undefined;
@@ -792,6 +802,16 @@ export type UpdateAgentMutationVariables = Exact<{
 export type UpdateAgentMutation = { updateAgent:
     | { __typename: 'AgentChanged', agent: { id: string } }
     | { __typename: 'InvalidInput', code: string, message: string }
+    | { __typename: 'UnknownMember', code: string, message: string }
+   };
+
+export type ResumeAgentMutationVariables = Exact<{
+  input: ResumeAgentInput;
+}>;
+
+
+export type ResumeAgentMutation = { resumeAgent:
+    | { __typename: 'AgentChanged', agent: { id: string } }
     | { __typename: 'UnknownMember', code: string, message: string }
    };
 
@@ -857,5 +877,6 @@ export declare const SessionDetail: Operation<SessionDetailQuery, SessionDetailQ
 export declare const SessionText: Operation<SessionTextQuery, SessionTextQueryVariables>;
 export declare const Schedules: Operation<SchedulesQuery, SchedulesQueryVariables>;
 export declare const UpdateAgent: Operation<UpdateAgentMutation, UpdateAgentMutationVariables>;
+export declare const ResumeAgent: Operation<ResumeAgentMutation, ResumeAgentMutationVariables>;
 export declare const CancelSession: Operation<CancelSessionMutation, CancelSessionMutationVariables>;
 export declare const FireSchedule: Operation<FireScheduleMutation, FireScheduleMutationVariables>;

@@ -2,8 +2,8 @@ from collections.abc import Callable
 from typing import Unpack
 
 from wakeboard.models.access.withholding import answers_with
-from wakeboard.models.agents import renaming, rules
-from wakeboard.models.agents.members import named
+from wakeboard.models.agents import cooldowns, renaming, rules
+from wakeboard.models.agents.members import member, named
 from wakeboard.models.agents.rules import AgentFields
 from wakeboard.models.named_queries.agents import CEO
 from wakeboard.models.records.agent import Agent
@@ -30,6 +30,11 @@ async def rename_agent(store: Store, caller: Caller, *, name: str, new_name: str
 @answers_with(Agent, "deleted_at")
 async def delete_agent(store: Store, caller: Caller, *, name: str) -> Agent:
     return await _write_team(store, caller, name, lambda uow: rules.delete(uow, name))
+
+
+@answers_with(Agent)
+async def resume_agent(store: Store, caller: Caller, *, name: str) -> Agent:
+    return await _write_team(store, caller, name, lambda uow: cooldowns.resume(uow, member(uow, name)))
 
 
 async def _write_team(store: Store, caller: Caller, name: str, rule: Callable[[UnitOfWork], Agent]) -> Agent:

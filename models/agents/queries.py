@@ -2,8 +2,10 @@ from wakeboard.models import text
 from wakeboard.models.agents.budgets import spent_by
 from wakeboard.models.agents.members import named
 from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.caller import Caller, Scope, Tool
+from wakeboard.models.records.recovery import Cooldown
 from wakeboard.models.records.session import Usage
 from wakeboard.models.refusals import UnknownMember
 from wakeboard.models.storage.paging import Page
@@ -63,3 +65,11 @@ async def is_busy(store: Store, caller: Caller, agent: Agent) -> bool:
         caller.require(Scope.AGENTS_READ)
     (running,) = await store.read.all(_RUNNING(agent.id))
     return running.count > 0
+
+
+async def cooldown_of(store: Store, caller: Caller, agent: Agent) -> Cooldown | None:
+    """None unless it keeps the agent from starting."""
+    if caller.is_key:
+        caller.require(Scope.AGENTS_READ)
+    board = await store.read.one(BOARD(agent.budget_board_id))
+    return board.cooldowns[agent.name] if board and agent.live and board.holds_back(agent.name) else None

@@ -61,7 +61,8 @@ def _rename_on_board(uow: UnitOfWork, board_id: str, renamed: AgentRenamed) -> N
         policy=replace(before.gating.policy, reviewers=renamed.names(before.gating.policy.reviewers)),
         open_reviews=renamed.keys(before.gating.open_reviews),
     )
-    uow.put(replace(before, gating=gating, out_of_budget=renamed.keys(before.out_of_budget)))
+    board = replace(before, gating=gating, out_of_budget=renamed.keys(before.out_of_budget))
+    uow.put(replace(board, cooldowns=renamed.keys(board.cooldowns), failed_cards=renamed.keys(board.failed_cards)))
     if before.opened:  # Answers about a board are kept until its next event, and they show agents' names.
         record(uow, board_id, EventKind.BOARD_CHANGED, reason="agent_renamed", affects=(EVERYONE,))
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from wakeboard.models import follow_ups, text
 from wakeboard.models.access.withholding import may_read
+from wakeboard.models.agents import cooldowns
 from wakeboard.models.agents.members import find_member, member, members
 from wakeboard.models.agents.seats import find_ceo, leads_of, reseat
 from wakeboard.models.boards.rules import sweep_by
@@ -21,6 +22,7 @@ from wakeboard.models.refusals import InvalidInput, NameTaken
 from wakeboard.models.unit_of_work import UnitOfWork
 
 ROSTER = 500
+MOST_RETRIES = 100
 MOST_QUESTIONS = 100
 LONGEST_WAIT_SECONDS = 3_600
 
@@ -35,6 +37,7 @@ class AgentFields(TypedDict, total=False):
     budget: Mapping[str, Any] | None
     colleagues: Mapping[str, Any] | None
     tools: Sequence[str] | None
+    retries: int | None
 
 
 def hire(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
@@ -48,6 +51,7 @@ def hire(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
         created_at=uow.now,
     )
     uow.add(Board(id=board_of(agent.id), organization_id=organization_id, owner_id=agent.id, created_at=uow.now))
+    uow.own(board_of(agent.id))
     return _change(uow, uow.put(agent), fields)
 
 
@@ -73,6 +77,8 @@ def update(uow: UnitOfWork, name: str, fields: AgentFields) -> Agent:
     agent = _change(uow, before, fields)
     if (agent.budget, agent.seat_id) != (before.budget, before.seat_id):
         sweep_by(uow, before.budget_board_id, uow.now)  # It may owe a review there that it can no longer do.
+    if agent.budget != before.budget:
+        uow.follow_up(follow_ups.BudgetChanged(agent))
     return agent
 
 
@@ -83,6 +89,7 @@ def delete(uow: UnitOfWork, name: str) -> Agent:
         uow.put(replace(lead, roster=tuple(name for name in lead.roster if name != before.name)))
     gone = replace(before, deleted_at=uow.now, folded_name=None, ceo=False, board=False, roster=(), seat_owner_id=None)
     reseat(uow, before, uow.put(gone))
+    cooldowns.follow_agents(uow, [(before, gone)])
     uow.follow_up(follow_ups.AgentDeleted(before, board_ids))
     for board in map(uow.board, board_ids):
         if board.gating and board.gating.counts.in_review:
@@ -109,6 +116,8 @@ def _change(uow: UnitOfWork, before: Agent, fields: AgentFields) -> Agent:
         changes["colleagues"] = colleagues_from(fields["colleagues"] or {})
     if "tools" in fields:
         changes["tools"] = None if fields["tools"] is None else _tools(fields["tools"])
+    if "retries" in fields:
+        changes["retries"] = retries_from(fields["retries"])
     if "roster" in fields:
         text.check_count("roster", fields["roster"] or (), ROSTER)
         changes["roster"] = tuple(agent.name for agent in members(uow, fields["roster"] or ()))
@@ -119,6 +128,12 @@ def _change(uow: UnitOfWork, before: Agent, fields: AgentFields) -> Agent:
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
+
+
+def retries_from(retries: int | None) -> int:
+    if not 0 <= (retries or 0) <= MOST_RETRIES:
+        raise InvalidInput(f"An agent may have 0 to {MOST_RETRIES} retries.", "retries")
+    return retries or 0
 
 
 def budget_from(values: Mapping[str, Any]) -> Budget | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from wakeboard.models.agents.budget_marks import review_marks
+from wakeboard.models.agents.cooldowns import follow_agents
 from wakeboard.models.agents.members import members
 from wakeboard.models.named_queries.agents import AGENT, CEO, EVERY_AGENT, ROSTERS_NAMING
 from wakeboard.models.records.agent import Agent
@@ -54,6 +55,7 @@ def reseat(uow: UnitOfWork, before: Agent, after: Agent) -> None:
         if owner_id != agent.seat_owner_id:
             uow.put(replace(agent, seat_owner_id=owner_id))
             reseated.append(agent)
+    follow_agents(uow, [(agent, uow.require(AGENT(agent.id))) for agent in reseated])
     others = [agent for agent in reseated if agent.id != after.id]
     changed = (before.budget, before.seat_id) != (after.budget, uow.require(AGENT(after.id)).seat_id)
     review_marks(uow, [*others, before] if changed or not after.live else others)

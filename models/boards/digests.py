@@ -27,7 +27,10 @@ def note_unreported(uow: UnitOfWork, board_id: str) -> None:
         update_digest(uow, board_id, due_at=uow.now + uow.tuning.digest_delay)
 
 
-def note_digest_ended(uow: UnitOfWork, session: Session) -> None:
+def note_digest_ended(uow: UnitOfWork, session: Session, *, waits_out_cooldown: bool) -> None:
+    if waits_out_cooldown:  # It is sent again afterwards, and that does not count as a failure.
+        update_digest(uow, session.lock_id, session_id=None, due_at=uow.now)
+        return
     digest = uow.board(session.lock_id).digest
     gap = uow.tuning.digest_gap
     not_before = (session.started_at or session.created_at) + gap

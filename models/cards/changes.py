@@ -15,10 +15,10 @@ from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.board import Counts
 from wakeboard.models.records.caller import SYSTEM, Caller
-from wakeboard.models.records.card import TRACKED_FIELDS, Card, CardStatus, Outcome, Run
+from wakeboard.models.records.card import TRACKED_FIELDS, Card, CardStatus, Outcome, ParkReason, Run
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Stage
-from wakeboard.models.records.session import SessionStatus
+from wakeboard.models.records.session import SessionStatus, WakeReason
 from wakeboard.models.sessions.ending import cancel_with_descendants
 from wakeboard.models.sessions.lifecycle import close_session
 from wakeboard.models.stages import transitions
@@ -47,10 +47,12 @@ def without_run(card: Card, session_id: str) -> Card:
     return replace(card, runs=runs, session_id=None if card.session_id == session_id else card.session_id)
 
 
-def park(uow: UnitOfWork, card: Card, because: str, *, reason: str = "parked", **changes: Any) -> Card:
+def park(
+    uow: UnitOfWork, card: Card, kind: ParkReason, because: str, *, reason: str = "parked", **changes: Any
+) -> Card:
     """Put the card in front of the owner, with a comment that says why. `card` may carry changes of its own."""
     before = uow.require(CARD(card.id))
-    parked = replace(card, status=BLOCKED, parked_because=because, **changes)
+    parked = replace(replace(card, status=BLOCKED, parked_because=because, park_reason=kind, retry_at=None), **changes)
     parked = save_card(uow, before, parked, reason=reason, by=SYSTEM)
     add_comment(uow, parked, because)
     return parked
@@ -76,6 +78,8 @@ def save_card(
     moved = before is None or (card.status, card.parked) != (before.status, before.parked)
     if moved:
         card = _after_move(uow, before, card, actor)
+    if before and (moved or card.assignee != before.assignee):
+        card = _with_next_wake(before, card)
     stale_sessions = _stale_sessions(card)
     for stale in stale_sessions:
         card = without_run(card, stale)
@@ -131,12 +135,27 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
     return replace(
         card,
         parked_because=card.parked_because if parked else None,
+        park_reason=(card.park_reason or ParkReason.BY_HAND) if parked else None,
         at_wake_limit=card.at_wake_limit and parked,
         reported_status=None,
         unreported_since=board.last_event + 1 if owner_must_hear else None,
         outcome=(card.outcome or Outcome.COMPLETED) if status is DONE else None,
         started_at=card.started_at or (uow.now if status is DOING else None),
         completed_at=uow.now if status is DONE else None,
+    )
+
+
+def _with_next_wake(before: Card, card: Card) -> Card:
+    """After a move or a hand-over, what was noted for the next wake holds only if this very change has noted it."""
+    reassigned = card.assignee != before.assignee
+    reason = WakeReason.ASSIGNED if reassigned or not card.wake_count else WakeReason.RETURNED
+    if card.wake_reason and card.wake_reason is not before.wake_reason:
+        reason = card.wake_reason
+    return replace(
+        card,
+        wake_reason=reason if card.status is TODO else None,
+        retry_at=None if card.retry_at == before.retry_at else card.retry_at,
+        recovery=None if reassigned or card.status in (BLOCKED, DONE) else card.recovery,
     )
 
 
@@ -180,6 +199,10 @@ def _update_board(uow: UnitOfWork, before: Card | None, card: Card) -> None:
     newly_ready = card.ready and not (before and before.ready and before.assignee == card.assignee)
     if freed or newly_ready:
         sweep_by(uow, card.board_id, uow.now)
+    if card.retry_at and not (before and before.retry_at == card.retry_at):
+        board = uow.board(card.board_id)
+        uow.put(replace(board, next_retry_at=min(card.retry_at, board.next_retry_at or card.retry_at)))
+        sweep_by(uow, card.board_id, card.retry_at)
     if card.unreported_since and not (before and before.unreported_since == card.unreported_since):
         note_unreported(uow, card.board_id)
 
@@ -196,11 +219,21 @@ def _dependents(uow: UnitOfWork, before: Card | None, card: Card) -> list[Card]:
         return []
     found = uow.find_by(DEPENDENTS(card.id), _awaited_by)
     uow.expect(SESSION(session_id) for other in found for session_id in other.runs)
+    uow.expect(CARD(each) for other in found if _lost_a_blocker(other) for each in other.blockers)
     return sorted(found, key=lambda other: other.number)
 
 
 def _awaited_by(card: Card) -> list[Key]:
     return [] if card.status is DONE else [(blocker_id,) for blocker_id in card.blockers]
+
+
+def _lost_a_blocker(card: Card) -> bool:
+    return card.is_parked_only_for(ParkReason.BLOCKER_CANCELLED)
+
+
+def _has_cancelled_blocker(uow: UnitOfWork, card: Card) -> bool:
+    blockers = (uow.get(CARD(blocker_id)) for blocker_id in card.blockers)
+    return any(blocker and blocker.outcome is Outcome.CANCELLED for blocker in blockers)
 
 
 def _follow_blocker(uow: UnitOfWork, card: Card, blocker: Card) -> None:
@@ -211,12 +244,19 @@ def _follow_blocker(uow: UnitOfWork, card: Card, blocker: Card) -> None:
         park(
             uow,
             after,
+            ParkReason.BLOCKER_CANCELLED,
             because,
             reason="blocker_cancelled",
             unreported_since=uow.board(card.board_id).last_event + 1,
+            # A card that needed a person already still does once its blocker is reopened.
+            **({"park_reason": card.park_reason} if card.parked and not card.retry_at else {}),
         )
+    elif blocker.id in still_open and _lost_a_blocker(card) and not _has_cancelled_blocker(uow, card):
+        save_card(uow, card, replace(after, parked_because=None), reason="blocker_reopened", by=SYSTEM)
     elif card.status is BLOCKED and not card.parked and not still_open:
-        save_card(uow, card, replace(after, status=TODO), reason="healed", by=SYSTEM)
+        save_card(
+            uow, card, replace(after, status=TODO, wake_reason=WakeReason.BLOCKERS_DONE), reason="healed", by=SYSTEM
+        )
     elif blocker.id in still_open and (card.status is TODO or (card.status is DOING and card.session_id)):
         save_card(uow, card, replace(after, status=BLOCKED), reason="blocker_reopened", by=SYSTEM)
     else:

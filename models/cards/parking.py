@@ -3,11 +3,16 @@
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups
+from wakeboard.models.agents.budgets import over_budget
+from wakeboard.models.cards import retrying
+from wakeboard.models.cards.budget_parking import park_for_budget
 from wakeboard.models.cards.changes import park, save_card, without_run, without_wake
+from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD, OPEN_CARDS_OF
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.caller import SYSTEM
-from wakeboard.models.records.card import CardStatus
+from wakeboard.models.records.card import Card, CardStatus, ParkReason
+from wakeboard.models.records.recovery import OVER_BUDGET
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
@@ -23,13 +28,27 @@ def release_cards(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
         left_unfinished = before.session_id == session.id and card.status in (CardStatus.TODO, CardStatus.DOING)
         if left_unfinished and card.blocked_by:
             save_card(uow, before, replace(card, status=CardStatus.BLOCKED), reason="blockers_open", by=SYSTEM)
-        elif left_unfinished and not card.claim_deferred:
-            ending = f"Session {session.id} ended ({session.stop_reason}) with this card still {card.status.lower()}."
-            park(uow, card, f"{ending} Parked for the board's owner.")
         elif left_unfinished:
-            save_card(uow, before, without_wake(card), reason="wake_cleared", by=SYSTEM)
+            _retry_or_park(uow, before, card, ended)
         else:
             save_card(uow, before, card, reason="released", by=SYSTEM, session_id=session.id)
+
+
+def _retry_or_park(uow: UnitOfWork, before: Card, card: Card, ended: follow_ups.SessionEnded) -> None:
+    session = ended.session
+    agent = uow.require(AGENT(session.agent_id))
+    ending = f"Session {session.id} ended ({session.stop_reason}) with this card still {card.status.lower()}."
+    outcome = retrying.another_try(uow, card, ended)
+    if isinstance(outcome, Card):
+        again = without_wake(replace(outcome, status=CardStatus.TODO))
+        reason = str(again.wake_reason).lower()
+        save_card(uow, before, again, reason=reason, by=SYSTEM, session_id=session.id)
+    elif card.claim_deferred:
+        save_card(uow, before, without_wake(card), reason="wake_cleared", by=SYSTEM)
+    elif session.stop_reason == OVER_BUDGET and over_budget(uow, agent):
+        park_for_budget(uow, card, agent, ending, reason="parked")
+    else:
+        park(uow, card, outcome, f"{ending}{retrying.explained(outcome)} Parked for the board's owner.")
 
 
 def take_cards_from(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
@@ -47,6 +66,11 @@ def take_cards_from(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
     for before in cards:
         card = replace(without_wake(before), assignee=None, deleted_assignee=agent.name, session_id=None)
         if card.status is CardStatus.DOING and before.in_flight:
-            park(uow, card, f"Its assignee, {agent.name}, was deleted. Parked for the board's owner.")
+            park(
+                uow,
+                card,
+                ParkReason.AGENT_DELETED,
+                f"Its assignee, {agent.name}, was deleted. Parked for the board's owner.",
+            )
         else:
             save_card(uow, before, card, reason="agent_deleted")

@@ -1,12 +1,13 @@
 """What is due, and why everything else waits. The sweep and `Card.waiting` both ask here, so they cannot disagree."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from enum import auto
 
 import msgspec
 
 from wakeboard.models.records.board import Board
-from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.card import Card, CardStatus, ParkReason
 from wakeboard.models.records.gate import Clause, Gate, Stage
 from wakeboard.models.storage.rows import Choice
 
@@ -28,11 +29,15 @@ class WaitReason(Choice):
     REVIEW = auto()
     CHECK = auto()
     APPROVAL = auto()
+    COOLDOWN = auto()
+    RETRY = auto()
 
 
 class Waiting(msgspec.Struct, frozen=True):
     reason: WaitReason
     message: str
+    until: datetime | None = None
+    park_reason: ParkReason | None = None
 
 
 # The sweep wakes a card that has this answer, so readers see it only for an instant.
@@ -77,13 +82,19 @@ def why_waiting(card: Card, board: Board, in_flight: Sequence[Card]) -> Waiting 
     """`in_flight` are the other cards that take up its assignee on this board."""
     if card.ready and board.paused:
         return Waiting(WaitReason.PAUSED, "The board is paused. Resume it to start this card.")
+    if board.cooldowns and depends_on_board(card) and board.holds_back(name := card.assignee or ""):
+        return Waiting(
+            WaitReason.COOLDOWN, board.cooldowns[name].explained(name), board.cooldowns[name].starts_again_at
+        )
     if card.ready and in_flight:
         held = min(in_flight, key=lambda other: other.number)
         return Waiting(WaitReason.ASSIGNEE_BUSY, f"{card.assignee} is busy with {held.id}.")
     if card.ready and card.gate and board.gating and not board.gating.has_room_to_wake:
         return _NO_ROOM_TO_START
     if depends_on_board(card) and (until := board.out_of_budget.get(card.assignee or "")):
-        return Waiting(WaitReason.OVER_BUDGET, f"{card.assignee} is over budget until {until:%Y-%m-%d %H:%M} UTC.")
+        return Waiting(
+            WaitReason.OVER_BUDGET, f"{card.assignee} is over budget until {until:%Y-%m-%d %H:%M} UTC.", until
+        )
     return own_waiting(card)
 
 
@@ -106,10 +117,14 @@ def _gate_reason(gate: Gate) -> Waiting | None:
 
 def _own_reason(card: Card) -> Waiting | None:
     if card.parked_because is not None:
-        return Waiting(WaitReason.WAKE_LIMIT if card.at_wake_limit else WaitReason.PARKED, card.parked_because)
+        reason = WaitReason.WAKE_LIMIT if card.at_wake_limit else WaitReason.PARKED
+        return Waiting(reason, card.parked_because, card.retry_at, card.park_reason)
     if card.blocked_by:
         return Waiting(WaitReason.BLOCKERS, f"It waits on {', '.join(card.blocked_by)}.")
-    if card.schedule_id:
+    if card.retry_at:
+        message = f"Its last run was interrupted. It starts again at {card.retry_at:%Y-%m-%d %H:%M:%S} UTC."
+        return Waiting(WaitReason.RETRY, message, card.retry_at)
+    if card.schedule_id and not card.awaits_another_try:
         return _SCHEDULED
     if card.deleted_assignee:
         return Waiting(WaitReason.UNASSIGNED, f"Its assignee, {card.deleted_assignee}, was deleted. Assign it again.")

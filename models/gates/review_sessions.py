@@ -4,9 +4,12 @@ from msgspec.structs import replace
 
 from wakeboard.models import follow_ups
 from wakeboard.models.boards.rules import sweep_by
+from wakeboard.models.cards import retrying
+from wakeboard.models.cards.changes import save_card
 from wakeboard.models.gates.blocking import park_in_review
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import SESSION
+from wakeboard.models.records.card import Card, ParkReason
 from wakeboard.models.records.session import SessionCause
 from wakeboard.models.sessions import ending
 from wakeboard.models.stages.independence import panel_of
@@ -26,8 +29,13 @@ def note_review_ended(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
         return
     card = uow.require(CARD(open_review.card_id))
     if gate_of(card).verdict_of(session.agent) is None and session.agent in panel_of(uow, card):
+        outcome = retrying.another_try(uow, card, ended)
+        if isinstance(outcome, Card):  # It stays in review, and the sweep wakes this reviewer again.
+            save_card(uow, card, replace(outcome, wake_reason=None))
+            return
         cause = f"{session.agent}'s review, session {session.id}, ended ({session.stop_reason}) with no verdict."
-        park_in_review(uow, card, cause)
+        kind = ParkReason.NO_REVIEW if outcome is ParkReason.RUN_ENDED else outcome
+        park_in_review(uow, card, cause + retrying.explained(outcome), kind)
 
 
 def dismiss_reviewers(uow: UnitOfWork, left: follow_ups.CardLeftReview) -> None:

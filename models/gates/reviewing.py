@@ -16,6 +16,7 @@ from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Clause, Review, Stage, Stop, Verdict
+from wakeboard.models.records.session import WakeReason
 from wakeboard.models.refusals import NotAllowed
 from wakeboard.models.stages import clauses
 from wakeboard.models.stages.independence import independent_reviewers, involved, panel_of, require_unbriefed
@@ -115,7 +116,7 @@ def _send_back(uow: UnitOfWork, before: Card) -> Card:
     if gate_of(card).retries > policy_of(uow, card).retry_ceiling:
         return block(uow, card, Stop.RETRY_CEILING)
     # The retry ceiling already bounds this loop, so the next wake does not count toward the wake limit.
-    card = replace(back_in_line(card), wakes_spent=card.wakes_spent - 1)
+    card = replace(back_in_line(card), wakes_spent=card.wakes_spent - 1, wake_reason=WakeReason.SENT_BACK)
     return save_card(uow, before, card, reason="sent_back")
 
 

@@ -48,7 +48,7 @@ def submit(uow: UnitOfWork, before: Card, artifact: str, paths: tuple[str, ...],
 
 def handed_in(uow: UnitOfWork, card: Card) -> Card:
     """No session is responsible for the card any more, so its worker's exit does not park it."""
-    card = replace(card, session_id=None, woken_session_id=None, claim_deferred=False)
+    card = replace(card, session_id=None, woken_session_id=None, claim_deferred=False, recovery=None, retry_at=None)
     return with_gate(card, submitted_at=uow.now, reported=False)
 
 

@@ -51,3 +51,24 @@ UNREPORTED = NamedQuery(
     board="text",
     size="int",
 )
+RETRYING = NamedQuery(
+    Card,
+    "SELECT * FROM cards WHERE board_id = wanted.board AND retry_at IS NOT NULL ORDER BY retry_at LIMIT wanted.size",
+    board="text",
+    size="int",
+)
+PARKED_FOR_BUDGET = NamedQuery(
+    Card,
+    """SELECT * FROM cards WHERE board_id = wanted.board AND retry_at IS NOT NULL
+       AND assignee = wanted.agent AND park_reason = 'OVER_BUDGET' """,
+    board="text",
+    agent="text",
+)
+# The card on which an agent tries again after a cooldown: the best of those that have not failed, or not lately.
+CARD_TO_PROBE = NamedQuery(
+    Card,
+    """SELECT * FROM cards WHERE board_id = wanted.board AND assignee = wanted.agent AND ready
+       ORDER BY (recovery->>'failed_at')::timestamptz NULLS FIRST, priority DESC, number LIMIT 1""",
+    board="text",
+    agent="text",
+)

@@ -18,3 +18,11 @@ EXPIRING = NamedQuery(
 )
 # Each agent's best ready card among those from before the board was gated.
 NEXT_UNGATED = best_cards("ready AND gate IS NULL")
+# The cards whose deadline an agent's cooldown may stop: its own that wait to start again, and those in review.
+WITH_DEADLINE = NamedQuery(
+    Card,
+    """SELECT * FROM cards WHERE board_id = wanted.board AND gate IS NOT NULL AND gate->>'deadline' IS NOT NULL
+       AND (gate->>'stage' = 'IN_REVIEW' OR (gate->>'stage' = 'PLANNED' AND assignee = wanted.agent))""",
+    board="text",
+    agent="text",
+)

@@ -7,7 +7,7 @@ import msgspec
 
 from wakeboard.models.ids import board_of
 from wakeboard.models.records.caller import Tool
-from wakeboard.models.storage.columns import References, table
+from wakeboard.models.storage.columns import Column, References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -64,6 +64,8 @@ class Agent(Record, frozen=True, kw_only=True):
     budget: Budget | None = None
     colleagues: Colleagues = Colleagues()
     tools: tuple[Tool, ...] | None = None
+    # How often an interrupted card starts again by itself.
+    retries: Annotated[int, Column(db_default=0)] = 0
     created_at: datetime
     deleted_at: datetime | None = None
 

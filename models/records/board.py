@@ -5,6 +5,7 @@ import msgspec
 
 from wakeboard.models.records.event import event_cursor
 from wakeboard.models.records.gate_policy import Gating, Policy
+from wakeboard.models.records.recovery import Cooldown
 from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Record
 
@@ -60,6 +61,11 @@ class Board(Record, frozen=True, kw_only=True):
     era: str = ""
     # Agents known to be over budget, by name, with the end of their period.
     out_of_budget: dict[str, datetime] = msgspec.field(default_factory=dict)
+    # Also by agent: its cooldown, and the cards on which its latest runs have failed in a row.
+    cooldowns: Annotated[dict[str, Cooldown], Column(db_default={})] = msgspec.field(default_factory=dict)
+    failed_cards: Annotated[dict[str, tuple[str, ...]], Column(db_default={})] = msgspec.field(default_factory=dict)
+    # No card's `retry_at` is earlier than this.
+    next_retry_at: datetime | None = None
     digest: Digest = Digest()
     # None unless gates are on, or once were.
     gating: Gating | None = None
@@ -70,6 +76,10 @@ class Board(Record, frozen=True, kw_only=True):
     @property
     def lock_id(self) -> str:
         return self.id
+
+    def holds_back(self, agent: str) -> bool:
+        """Whether a cooldown keeps the agent from starting."""
+        return agent in self.cooldowns and self.cooldowns[agent].holds_back
 
     @property
     def gates(self) -> Policy | None:

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 
 from wakeboard.models.records.caller import Actor
-from wakeboard.models.records.gate import Gate, Stage
+from wakeboard.models.records.gate import Gate, Stage, Stop
+from wakeboard.models.records.recovery import Recovery
+from wakeboard.models.records.session import WakeReason
 from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
 from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Choice, Record
@@ -22,6 +24,25 @@ class CardStatus(Choice):
 class Outcome(Choice):
     COMPLETED = auto()
     CANCELLED = auto()
+
+
+class ParkReason(Choice):
+    # A person or an agent blocked it.
+    BY_HAND = auto()
+    # Its run ended with the card open, in a way that is not retried.
+    RUN_ENDED = auto()
+    RETRIES_USED = auto()
+    # It has met nothing but cooldowns for too long.
+    COOLDOWN_LIMIT = auto()
+    WAKE_LIMIT = auto()
+    OVER_BUDGET = auto()
+    NOT_SEATED = auto()
+    AGENT_DELETED = auto()
+    BLOCKER_CANCELLED = auto()
+    # A gate stopped it, and `gate.blocked_reason` says which.
+    GATE = auto()
+    # Its reviewers are missing, cannot start, or gave no verdict.
+    NO_REVIEW = auto()
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -54,6 +75,8 @@ class Card(Record, frozen=True, kw_only=True):
     blocked_by: Annotated[tuple[str, ...], TRACKED, IN_SNAPSHOT] = ()
     # Why a blocked card needs the owner or a person. None while it merely waits on blockers.
     parked_because: Annotated[str | None, TRACKED] = None
+    # The same for a program. None on a card that was parked before this was kept.
+    park_reason: ParkReason | None = None
     # The schedule whose standing card this is.
     schedule_id: Annotated[str | None, References("Schedule", db_constraint=False)] = None
     # Only on a gated card. `expires_at` is when it runs out of time or tokens, for the sweep's index.
@@ -74,6 +97,13 @@ class Card(Record, frozen=True, kw_only=True):
     at_wake_limit: bool = False
     # An agent took it out of parking, and no wake or claim has paid for that yet.
     revived: bool = False
+    # The wakes that followed a blocker's completion, which have a limit of their own.
+    progress_wakes: Annotated[int, Column(db_default=0)] = 0
+    # Why it will next be woken. The wake moves this to its session.
+    wake_reason: WakeReason | None = None
+    recovery: Recovery | None = None
+    # When its back-off ends or, if it is parked for its agent's budget, when that period does.
+    retry_at: datetime | None = None
 
     # On a top-level card: how many cards agents have created below it, at any depth.
     cards_below: Annotated[int, Column(db_default=0)] = 0
@@ -100,6 +130,15 @@ class Card(Record, frozen=True, kw_only=True):
     @property
     def parked(self) -> bool:
         return self.parked_because is not None
+
+    def is_parked_only_for(self, reason: ParkReason) -> bool:
+        """A gated card may have run out of time or tokens as well."""
+        return self.park_reason is reason and (self.gate is None or self.gate.blocked_reason == Stop.PARKED)
+
+    @property
+    def awaits_another_try(self) -> bool:
+        """Whether its next wake only repeats a run that failed."""
+        return self.wake_reason in (WakeReason.RETRY, WakeReason.COOLDOWN)
 
     @property
     def stage(self) -> Stage | None:

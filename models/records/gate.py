@@ -83,6 +83,7 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     # These start again when a key takes the card out of BLOCKED.
     deadline: Annotated[datetime | None, TRACKED] = None
+    deadline_stopped_at: Annotated[datetime | None, TRACKED] = None
     tokens_used: int = 0
     retries: Annotated[int, TRACKED] = 0
 

@@ -29,6 +29,19 @@ class SessionCause(Choice):
     MANUAL = auto()
 
 
+class WakeReason(Choice):
+    ASSIGNED = auto()
+    # Somebody moved it back to todo.
+    RETURNED = auto()
+    BLOCKERS_DONE = auto()
+    SENT_BACK = auto()
+    BUDGET_RESTORED = auto()
+    # Its last run was interrupted.
+    RETRY = auto()
+    # Its last run met a limit, or the agent could not work.
+    COOLDOWN = auto()
+
+
 class Usage(Row, frozen=True):
     tokens: int = 0
     micro_usd: int = 0
@@ -52,6 +65,8 @@ class Session(Record, frozen=True, kw_only=True):
     agent: Annotated[str, Column(attribute="agent_name")]
     status: SessionStatus = SessionStatus.QUEUED
     cause: SessionCause
+    # Why the clock woke it on its card. None for other sessions, and for those from before this was kept.
+    wake_reason: WakeReason | None = None
     message: str | None
     metadata: dict[str, Any] = msgspec.field(default_factory=dict)
     # The board whose history tells of it, and the card on which its usage shows.

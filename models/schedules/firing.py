@@ -2,17 +2,21 @@
 
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import over_budget
 from wakeboard.models.cards import wake_limit
-from wakeboard.models.cards.changes import park, save_card, with_run, without_wake
+from wakeboard.models.cards.budget_parking import park_for_budget
+from wakeboard.models.cards.changes import save_card, with_run, without_wake
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.named_queries.agents import AGENT
+from wakeboard.models.named_queries.schedules import SCHEDULE
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.recovery import waits_out
 from wakeboard.models.records.schedule import Schedule
-from wakeboard.models.records.session import Session, SessionCause
+from wakeboard.models.records.session import Session, SessionCause, WakeReason
 from wakeboard.models.schedules import standing
 from wakeboard.models.sessions.lifecycle import queue_session, tell_board
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -28,7 +32,7 @@ def fire(uow: UnitOfWork, schedule: Schedule) -> Schedule:
         # As with wakes, only the first over-budget card of a budget period is parked.
         is_news = card is not None and mark_out_of_budget(uow, card.board_id, agent)
         return skip(uow, schedule, refusal.message, parking=is_news)
-    session = _start_on(uow, schedule, agent, card) if card else _start_without_card(uow, schedule, agent)
+    session = _start_on(uow, schedule, agent, card, None) if card else _start_without_card(uow, schedule, agent)
     return uow.put(replace(schedule, last_fired_at=uow.now, last_session_id=session.id, skipped_because=None))
 
 
@@ -36,10 +40,25 @@ def skip(uow: UnitOfWork, schedule: Schedule, because: str, *, parking: bool = F
     if card := standing.card_of(uow, schedule):
         comment = f"The schedule fired and started nothing. {because}"
         if parking:
-            park(uow, card, f"{comment} Parked for the board's owner.", reason="over_budget")
+            park_for_budget(uow, card, uow.require(AGENT(schedule.agent_id)), comment)
         else:
             add_comment(uow, card, comment)
     return uow.put(replace(schedule, last_fired_at=uow.now, skipped_because=because))
+
+
+def run_again(uow: UnitOfWork, card: Card, agent: Agent) -> None:
+    """Repeat a standing card's run, after an interruption or a cooldown. This is not a fire."""
+    _start_on(uow, uow.require(SCHEDULE(card.schedule_id)), agent, card, card.wake_reason)
+
+
+def requeue_cardless(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
+    """A scheduled run with no card to return to waits out a cooldown in the queue."""
+    session = ended.session
+    if session.cause is SessionCause.SCHEDULE and session.card_id is None and waits_out(ended.cooldown, uow.now):
+        schedule = uow.get(SCHEDULE(session.metadata.get("schedule_id", "")))
+        if schedule and schedule.live and schedule.last_session_id == session.id:
+            again = _start_without_card(uow, schedule, uow.require(AGENT(schedule.agent_id)))
+            uow.put(replace(schedule, last_session_id=again.id))
 
 
 def _held_back(uow: UnitOfWork, card: Card | None) -> str | None:
@@ -48,7 +67,7 @@ def _held_back(uow: UnitOfWork, card: Card | None) -> str | None:
     return "The board is paused." if card and uow.board(card.board_id).paused else None
 
 
-def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card) -> Session:
+def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card, again: WakeReason | None) -> Session:
     message = (
         f"{schedule.prompt}\n\n"
         f"This is a scheduled run, and card {before.id} is already claimed for you. Its note and comments tell of"
@@ -56,9 +75,11 @@ def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card) -
         " did, or to blocked with the reason."
     )
     metadata = {"board": {"card_id": before.id, "board_id": before.board_id}, "schedule_id": schedule.id}
-    session = queue_session(uow, agent, SessionCause.SCHEDULE, message, card_id=before.id, metadata=metadata)
+    session = queue_session(
+        uow, agent, SessionCause.SCHEDULE, message, card_id=before.id, metadata=metadata, wake_reason=again
+    )
     card = replace(
-        with_run(uow, without_wake(wake_limit.refill(before)), session.id),
+        with_run(uow, without_wake(before if again else wake_limit.refill(before)), session.id),
         status=CardStatus.DOING,
         assignee=agent.name,
         session_id=session.id,
@@ -70,7 +91,8 @@ def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card) -
     )
     card = save_card(uow, before, card, reason="schedule", by=SYSTEM, session_id=session.id)
     tell_board(uow, session, "queued", None)
-    add_comment(uow, card, f"The schedule fired, and queued session {session.id}.")
+    if not again:
+        add_comment(uow, card, f"The schedule fired, and queued session {session.id}.")
     return session
 
 

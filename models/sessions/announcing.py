@@ -25,10 +25,15 @@ class _Queued(Row, frozen=True):
 
 
 # One that is known to be over budget, or waits for a run to stop, is left out, and so is announced when it can start.
+# So is one whose agent is cooling down.
 _CAN_START = """status = 'QUEUED' AND NOT EXISTS (
     SELECT FROM agents payer WHERE id IN (s.agent_id, s.root_agent_id) AND budget IS NOT NULL AND (
         SELECT out_of_budget ? payer.name FROM boards
         WHERE id = 'brd' || substr(coalesce(payer.seat_owner_id, payer.id), 4)) OFFSET 0)
+    AND NOT EXISTS (
+        SELECT FROM agents own WHERE id = s.agent_id AND (
+            SELECT cooldowns -> own.name ->> 'phase' IN ('WAITING', 'PROBING') FROM boards
+            WHERE id = 'brd' || substr(coalesce(own.seat_owner_id, own.id), 4)) OFFSET 0)
     AND (parent_id IS NOT NULL OR NOT EXISTS (
         SELECT FROM cards, jsonb_each_text(stopping) run WHERE id = s.card_id
         AND run.value IS NOT DISTINCT FROM CASE WHEN s.cause = 'REVIEW' THEN s.agent END OFFSET 0))"""

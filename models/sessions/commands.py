@@ -1,4 +1,5 @@
 from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -78,10 +79,17 @@ async def heartbeat(store: Store, caller: Caller, *, session_id: str, usage: Tot
 
 
 async def end_session(
-    store: Store, caller: Caller, *, session_id: str, stop_reason: str, result: str | None = None, usage: Totals = None
+    store: Store,
+    caller: Caller,
+    *,
+    session_id: str,
+    stop_reason: str,
+    result: str | None = None,
+    usage: Totals = None,
+    retry_at: datetime | None = None,
 ) -> Session:
     def rule(uow: UnitOfWork, session: Session) -> Session | Refusal:
-        return running.finish(uow, session, stop_reason, result, totals_from(usage))
+        return running.finish(uow, session, stop_reason, result, totals_from(usage), retry_at)
 
     return await _as_gateway(store, _signing_off(caller, session_id), session_id, rule)
 

@@ -1,13 +1,18 @@
 """Ending sessions, with all that follows for their cards, their board's digest and their descendants."""
 
+from datetime import datetime
+
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups
+from wakeboard.models.agents import cooldowns
 from wakeboard.models.boards.digests import note_digest_ended
+from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE, by_root, live_by_card
 from wakeboard.models.records.caller import Caller
-from wakeboard.models.records.card import Card
+from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.recovery import waits_out
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.sessions.lifecycle import close_session
@@ -24,21 +29,34 @@ def end(
     result: str | None = None,
     by: Caller | None = None,
     run_is_over: bool = False,
+    retry_at: datetime | None = None,
 ) -> Session:
     """Unless `run_is_over`, a run that has started is taken to go on until its gateway hears of this."""
-    _expect_cards(uow, [session])
+    _expect_cards_and_agents(uow, [session])
     if run_is_over or not session.card_ids:
         session = replace(session, lease_until=None)
     session = close_session(uow, session, status, stop_reason, result=result, by=by)
-    uow.follow_up(follow_ups.SessionEnded(session))
+    agent = uow.require(AGENT(session.agent_id))
+    cooldown = cooldowns.note_ended(uow, agent, session, retry_at, delivered=_has_delivered(uow, session))
+    uow.follow_up(follow_ups.SessionEnded(session, cooldown))
     if session.parent_id and session.labels and status is not SessionStatus.CANCELLED:
         join_labels(uow, session.parent_id, session.labels)
     if session.cause is SessionCause.DIGEST:
-        note_digest_ended(uow, session)
+        note_digest_ended(uow, session, waits_out_cooldown=waits_out(cooldown, uow.now))
     if status is SessionStatus.FAILED and session.has_children:
         # Nobody is left to read their results, and a new run on the card would pay for the same work again.
         cancel_with_descendants(uow, session, stop_reason)
     return session
+
+
+def _has_delivered(uow: UnitOfWork, session: Session) -> bool:
+    """Whether a run that ended by itself had first finished, submitted or judged its card."""
+    if session.card_id is None or session.parent_id or session.status is not SessionStatus.FAILED:
+        return False
+    card = uow.require(CARD(session.card_id))
+    if card.gate and session.reviewer:
+        return card.gate.verdict_of(session.reviewer) is not None
+    return card.status is CardStatus.DONE or bool(card.gate and card.gate.submitted_at)
 
 
 def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> Session:
@@ -50,7 +68,7 @@ def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> 
                 doomed[session.id] = session
     live = [session for session in doomed.values() if session.live]
     uow.hold(session.lock_id for session in live)
-    _expect_cards(uow, live)
+    _expect_cards_and_agents(uow, live)
     inherited = "parent_failed" if top.status is SessionStatus.FAILED else "parent_cancelled"
     for session in live:
         # Read again, since ending one can have ended another.
@@ -84,10 +102,11 @@ def cancel_sessions_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> Non
         lambda session: session.live and agent.id in (session.agent_id, session.root_agent_id),
     )
     uow.expect(TREE(session.root_id) for session in sessions if session.has_children)
-    _expect_cards(uow, sessions)
+    _expect_cards_and_agents(uow, sessions)
     for session in sorted(sessions, key=lambda session: session.depth):
         cancel_with_descendants(uow, uow.require(SESSION(session.id)), "agent_deleted")
 
 
-def _expect_cards(uow: UnitOfWork, sessions: list[Session]) -> None:
-    uow.expect(CARD(card) for session in sessions for card in session.card_ids)
+def _expect_cards_and_agents(uow: UnitOfWork, sessions: list[Session]) -> None:
+    cards = [CARD(card_id) for session in sessions for card_id in session.card_ids]
+    uow.expect([*cards, *(AGENT(session.agent_id) for session in sessions)])

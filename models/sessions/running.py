@@ -1,11 +1,13 @@
 """A gateway's side of a session: start, heartbeat and end."""
 
+from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups, text
 from wakeboard.models.access.tokens import SESSION_PREFIX, hash_token, new_token
+from wakeboard.models.agents import cooldowns
 from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import Allowance, allowance, charge, over_budget, payers
 from wakeboard.models.feed import topics
@@ -56,6 +58,9 @@ def start(uow: UnitOfWork, before: Session, attempt: str) -> Started | Refusal:
         return _leave_queued(uow, before, refusal)
     if not is_repeat and (too_soon := still_stopping(uow, before)):
         return _leave_queued(uow, before, too_soon)
+    own_agent = uow.require(AGENT(before.agent_id))
+    if not is_repeat and (cooling_down := cooldowns.refusal_for(uow, own_agent)):
+        return _leave_queued(uow, before, cooling_down)
 
     token = new_token(SESSION_PREFIX)
     session = uow.put(
@@ -73,6 +78,7 @@ def start(uow: UnitOfWork, before: Session, attempt: str) -> Started | Refusal:
         uow.signal(topics.end_of(session.id))  # Whoever follows the board with the old token is cut off.
     else:
         uow.follow_up(follow_ups.SessionStarted(session))
+        cooldowns.note_started(uow, own_agent, session)
         tell_board(uow, session, "started", None, FieldChange("sessionStatus", before.status, session.status))
     return Started(session, token, max(int(uow.tuning.lease.total_seconds()), 1), allowance(uow, *paying))
 
@@ -103,7 +109,14 @@ def heartbeat(uow: UnitOfWork, session: Session, totals: Usage) -> Session | Ref
     return uow.put(replace(session, lease_until=uow.now + uow.tuning.lease))
 
 
-def finish(uow: UnitOfWork, session: Session, stop_reason: str, result: str | None, totals: Usage) -> Session | Refusal:
+def finish(
+    uow: UnitOfWork,
+    session: Session,
+    stop_reason: str,
+    result: str | None,
+    totals: Usage,
+    retry_at: datetime | None = None,
+) -> Session | Refusal:
     """Nothing in the report can be refused, so that the end of a run always lands."""
     session = report_usage(uow, session, totals)
     if not session.live:
@@ -114,7 +127,7 @@ def finish(uow: UnitOfWork, session: Session, stop_reason: str, result: str | No
     # It goes into a comment of ours that models read, where it must stay one line.
     stop_reason = " ".join(text.make_storable(stop_reason, _STOP_REASON).split()) or "unknown"
     result = result and text.make_storable(result, text.PROSE)
-    return end(uow, session, status, stop_reason, result=result, run_is_over=True)
+    return end(uow, session, status, stop_reason, result=result, run_is_over=True, retry_at=retry_at)
 
 
 def report_usage(uow: UnitOfWork, before: Session, totals: Usage) -> Session:
@@ -128,4 +141,5 @@ def report_usage(uow: UnitOfWork, before: Session, totals: Usage) -> Session:
     charge(uow, before, more)
     session = uow.put(replace(before, tokens=before.tokens + more.tokens, micro_usd=before.micro_usd + more.micro_usd))
     tell_board(uow, session, "usage", None)
+    cooldowns.note_usage(uow, session)
     return uow.require(SESSION(session.id))

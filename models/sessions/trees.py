@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from wakeboard.models import text
+from wakeboard.models.agents import cooldowns
 from wakeboard.models.agents.budgets import over_budget, payers
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.sessions import SESSION, TREE, by_root
@@ -53,6 +54,8 @@ def create_child(
         )
     if refusal := over_budget(uow, *payers(uow, agent.id, parent.root_agent_id)):
         raise refusal
+    if cooling_down := cooldowns.refusal_for(uow, agent):  # The parent would be left waiting, perhaps for days.
+        raise cooling_down
 
     uow.put(replace(root, tree_size=root.tree_size + 1))
     uow.put(replace(uow.require(SESSION(parent.id)), has_children=True))

@@ -70,7 +70,7 @@ def has_budget(gate: Gate, policy: Policy) -> bool:
 
 
 def is_late(gate: Gate, now: datetime) -> bool:
-    return gate.deadline is not None and gate.deadline <= now
+    return gate.deadline is not None and gate.deadline <= (gate.deadline_stopped_at or now)
 
 
 def used_up(gate: Gate, policy: Policy, now: datetime) -> Stop | None:

@@ -14,7 +14,7 @@ from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EVERYONE, FieldChange
 from wakeboard.models.records.gate import VISIBLE_FIELDS, Attempt, AttemptOutcome, Clause, Gate, Stage, Stop
 from wakeboard.models.records.gate_policy import StageCounts
-from wakeboard.models.stages import clauses
+from wakeboard.models.stages import clauses, deadlines
 from wakeboard.models.stages.state import gate_of, gating_of, policy_of, update_gating
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -35,6 +35,7 @@ def staged(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller) -> C
             gate = replace(gate, trees=(*gate.trees, root_id))
     # A card in BACKLOG shows as todo even if it has blockers, since it needs a plan first.
     status = CardStatus.TODO if stage is Stage.BACKLOG else card.status
+    gate = deadlines.with_clock_set(uow, card, gate)
     return replace(card, gate=gate, status=status, expires_at=_expiry(uow, card, gate))
 
 
@@ -93,7 +94,7 @@ def _stage_of(card: Card) -> Stage:
 def _entering(uow: UnitOfWork, card: Card, was: Stage | None, stage: Stage, actor: Caller) -> Gate:
     gate = replace(gate_of(card), stage=stage, blocked_reason=None)
     if was is Stage.BLOCKED and actor.is_key and stage is not Stage.DONE:
-        gate = replace(gate, deadline=None, tokens_used=0, retries=0)
+        gate = replace(gate, deadline=None, deadline_stopped_at=None, tokens_used=0, retries=0)
     seconds = gate.deadline_seconds or policy_of(uow, card).deadline_seconds
     if stage is Stage.IN_PROGRESS and gate.deadline is None and seconds:
         gate = replace(gate, deadline=uow.now + timedelta(seconds=seconds))
@@ -122,7 +123,8 @@ def _why_blocked(uow: UnitOfWork, card: Card, actor: Caller) -> str:
 def _expiry(uow: UnitOfWork, card: Card, gate: Gate) -> datetime | None:
     if gate.stage in (Stage.BACKLOG, Stage.BLOCKED, Stage.DONE):
         return None
-    return gate.deadline if clauses.has_budget(gate, policy_of(uow, card)) else uow.now
+    deadline = None if gate.deadline_stopped_at else gate.deadline
+    return deadline if clauses.has_budget(gate, policy_of(uow, card)) else uow.now
 
 
 def counted_as(card: Card | None) -> tuple[str, ...]:

@@ -102,6 +102,10 @@ class ChangeSet:
         if missing := set(lock_ids) - self._locked:
             raise MissingLocks(missing)
 
+    def own(self, lock_id: str) -> None:
+        """Count as held the lock of a row that this transaction creates, since nobody else can know of it."""
+        self._locked.add(lock_id)
+
     def put(self, record: R) -> R:
         lock_id = record.lock_id
         if lock_id is not None and lock_id not in self._locked:

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from wakeboard.models import text
-from wakeboard.models.agents.rules import budget_from, colleagues_from
+from wakeboard.models.agents.rules import budget_from, colleagues_from, retries_from
 from wakeboard.models.boards.rules import MOST_CARDS, MOST_WAKES
 from wakeboard.models.cards.creating import Draft
 from wakeboard.models.gates.configuring import policy_from
@@ -71,7 +71,7 @@ def _check(record: object, now: datetime) -> None:
                 check_range("priority", record.snapshot.priority, -(2**31), 2**31 - 1)
         case Card():
             _check_card(record)
-            _check_times(record.updated_at, record.expires_at)
+            _check_times(record.updated_at, record.expires_at, record.retry_at)
             _check_state(record)
         case NewCard():
             _check_card(record)
@@ -94,6 +94,7 @@ def _check(record: object, now: datetime) -> None:
             _require(record.name.isprintable(), "A name is one line, with no control or invisible characters.")
             text.check_text("description", record.description, text.PROSE)
             _check_times(record.created_at, record.deleted_at)
+            retries_from(record.retries)
             colleagues_from(msgspec.structs.asdict(record.colleagues))
             budget_from(msgspec.structs.asdict(record.budget) if record.budget else {})
         case Note():
@@ -134,7 +135,10 @@ def _check_state(card: Card) -> None:
     _require(not done or card.note is not None, "A done card needs a note.")
     _require(bool(card.parked or card.blocked_by) or not blocked, "A blocked card is parked or has an open blocker.")
     _require(blocked or not card.parked, "Only a blocked card can be parked.")
-    _check_counts(card.version, card.wake_count, card.cards_below)
+    _check_counts(card.version, card.wake_count, card.cards_below, card.progress_wakes)
+    if card.recovery:
+        _check_counts(card.recovery.free_restarts, *card.recovery.retries_used.values())
+        _check_times(card.recovery.cooling_since, card.recovery.failed_at)
     for blocker in card.blockers:
         _check_id(blocker, "crd")
     if card.gate:
@@ -142,7 +146,7 @@ def _check_state(card: Card) -> None:
         check_allowances(card.gate.budget_tokens, card.gate.deadline_seconds)
         for root_id in card.gate.trees:
             _check_id(root_id, "ses")
-        _check_times(card.gate.deadline, card.gate.submitted_at)
+        _check_times(card.gate.deadline, card.gate.deadline_stopped_at, card.gate.submitted_at)
 
 
 def _check_session(session: Session, now: datetime) -> None:

@@ -17,21 +17,25 @@ import msgspec
 from wakeboard.models.records.agent import Agent, Budget, Colleagues
 from wakeboard.models.records.board import Board, Counts, Digest
 from wakeboard.models.records.caller import Tool
-from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome, Run
+from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome, ParkReason, Run
 from wakeboard.models.records.charge import Charge
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind, FieldChange
 from wakeboard.models.records.gate import Attempt, Gate
 from wakeboard.models.records.gate_policy import Gating
 from wakeboard.models.records.note import Note
+from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.schedule import Schedule
-from wakeboard.models.records.session import Session, SessionCause, SessionStatus
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.storage.rows import Row
 
 FORMAT = 1
 
 # Stored fields that are left out on purpose. An import gives them the record's default.
-NOT_EXPORTED: dict[type[Row], set[str]] = {}
+NOT_EXPORTED: dict[type[Row], set[str]] = {
+    # The agents may well run with other logins and limits where the file is imported.
+    Board: {"cooldowns", "failed_cards", "next_retry_at"},
+}
 
 
 class ExportedEvent(msgspec.Struct, frozen=True, kw_only=True):
@@ -96,6 +100,11 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     at_wake_limit: bool = False
     revived: bool = False
     cards_below: int = 0
+    park_reason: ParkReason | None = None
+    progress_wakes: int = 0
+    wake_reason: WakeReason | None = None
+    recovery: Recovery | None = None
+    retry_at: datetime | None = None
     reported_status: CardStatus | None = None
     unreported_since: int | None = None
     ready: bool = False
@@ -167,6 +176,7 @@ class ExportedSession(msgspec.Struct, frozen=True, kw_only=True):
     agent: str
     status: SessionStatus = SessionStatus.QUEUED
     cause: SessionCause
+    wake_reason: WakeReason | None = None
     message: str | None
     metadata: dict[str, Any] = msgspec.field(default_factory=dict)
     board_id: str | None
@@ -213,6 +223,7 @@ class ExportedAgent(msgspec.Struct, frozen=True, kw_only=True):
     budget: Budget | None = None
     colleagues: Colleagues = Colleagues()
     tools: tuple[Tool, ...] | None = None
+    retries: int = 0
     created_at: datetime
     deleted_at: datetime | None = None
 

@@ -82,4 +82,6 @@ def session_without_run_state(session: Session, now: datetime) -> Session:
 def board_without_run_state(board: Board) -> Board:
     gating = board.gating and replace(board.gating, open_reviews={}, counts=replace(board.gating.counts, woken=0))
     digest = Digest(due_at=board.digest.due_at, stamping_through=board.digest.stamping_through)
-    return replace(board, gating=gating, digest=digest, sweep_at=None)
+    return replace(
+        board, gating=gating, digest=digest, sweep_at=None, cooldowns={}, failed_cards={}, next_retry_at=None
+    )

@@ -277,6 +277,7 @@ class _Restorer:
             gating=board.gating and replace(board.gating, counts=StageCounts(**self._stages.get(board_id, Counter()))),
             last_event_at=newest.at if newest else None,
             sweep_at=self._now if newest else None,
+            next_retry_at=self._now if newest else None,  # The first sweep finds the true one.
         )
 
     def _board(self, line: int, board_id: str) -> Board:

@@ -1,5 +1,7 @@
 """`team`, `session`, `schedule`, `webhook` and listing keys."""
 
+from datetime import UTC, datetime, timedelta
+
 from wakeboard.client import accepted
 
 
@@ -8,13 +10,24 @@ def test_an_agent_is_added_changed_and_removed(cli, client):
     edited = cli.json("team", "edit", "OPS", "--budget-tokens", 1000)
     assert edited["budget"] == {"tokens": 1000, "microUsd": 2_500_000, "period": "WEEK"}
     assert "$2.50, 1,000 tokens a week" in cli("team", "list")
-    assert "roster  writer" in cli("team", "show", "ops")
+    assert "roster   writer" in cli("team", "show", "ops")
     cleared = cli.json("team", "edit", "ops", "--no-budget", "--roster", "")
     assert (cleared["budget"], cleared["roster"]) == (None, [])
     assert "--yes" in cli.error("team", "remove", "ops")
     assert client.team.get("ops")
     cli("team", "remove", "ops", "--yes")
     assert client.team.get("ops") is None
+
+
+def test_a_cooldown_is_shown_and_ended(cli, client):
+    assert cli.json("team", "edit", "writer", "--retries", 2)["retries"] == 2
+    until = datetime.now(UTC) + timedelta(hours=1)
+    client.sessions.end(client.sessions.create("writer", "Go").id, "rate_limited", retry_at=until)
+    waiting = client.board.card(client.board.create("Write", assignee="writer").card.id).waiting
+    assert (waiting.reason, waiting.until, client.team.get("writer").cooldown.until) == ("COOLDOWN", until, until)
+    assert "cooling down" in cli("team", "list") and "rate_limited, until" in cli("team", "show", "writer")
+    assert "Resumed writer" in cli("team", "resume", "writer")
+    assert client.team.get("writer").cooldown is None
 
 
 def test_a_session_is_started_listed_and_cancelled(cli):

@@ -111,7 +111,8 @@ async def test_only_the_first_card_of_a_period_is_parked_for_budget(world):
     await world.sweep(seconds=timedelta(hours=12).total_seconds() - 1)
     assert (await world.waiting(second)).reason == "OVER_BUDGET"
     await world.sweep(seconds=1)
-    assert (await world.card(second)).wake_count == 1
+    assert (await world.card(first)).wake_count == 1
+    assert (await world.waiting(second)).reason == "ASSIGNEE_BUSY"
 
 
 async def claim_directly(world, card, lead):

@@ -13,6 +13,7 @@ _EXPECTED = {"answered", "unanswered", "UNAVAILABLE", "UNAUTHENTICATED"}
 def check(history):
     """The violations, by guarantee. Empty if all held."""
     checks = (no_write_lost, one_run_a_card, every_due_card_woken, each_fire_once, each_event_once, no_internal_error)
+    checks += (recovery_is_bounded,)
     return {guarantee.__name__: found for guarantee in checks if (found := list(guarantee(history)))}
 
 
@@ -127,6 +128,32 @@ def every_due_card_woken(history):
         is_free = all(history.cards[blocker]["status"] == "DONE" for blocker in card["blockers"])
         if stuck(card) or (card["status"] == "BLOCKED" and not card["parked"] and is_free):
             yield f"nothing will move {card}"
+
+
+def recovery_is_bounded(history):
+    by_card = defaultdict(list)
+    for session in sorted(history.sessions.values(), key=lambda session: _time(session["createdAt"])):
+        if session["cause"] == "WAKE":
+            by_card[session["cardId"]].append(session)
+    # An operator's write gives a card its retries anew.
+    written = defaultdict(list)
+    for event in history.all_events():
+        if event["actor"]["id"].startswith("key_") and event["kind"] in ("MOVED", "ASSIGNED"):
+            written[event["cardId"]].append(_time(event["at"]))
+    for card_id, sessions in by_card.items():
+        used = 0
+        for last, session in pairwise(sessions):
+            ended, created = _time(last["endedAt"]), _time(session["createdAt"])
+            if session["wakeReason"] not in ("RETRY", "COOLDOWN") or any(
+                _time(last["createdAt"]) <= at <= created for at in written[card_id]
+            ):
+                used = 0
+            elif last["stopReason"] != "worker_stopped":
+                used += session["wakeReason"] == "RETRY"
+                if used > team.RETRIES:
+                    yield f"{card_id} was retried {used} times"
+                if created - ended < team.BACKOFF_SECONDS - 0.001:
+                    yield f"{session['id']} followed {last['id']} without a back-off"
 
 
 def each_fire_once(history):

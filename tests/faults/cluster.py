@@ -21,6 +21,7 @@ from wakeboard.services import local_services
 # Short, so that a fault of a few seconds outlasts a lease.
 LEASE_SECONDS = 5
 SETTINGS = {"lease_seconds": LEASE_SECONDS, "sweep_seconds": 1, "digest_seconds": 5, "drain_seconds": 1}
+SETTINGS |= {"backoff_seconds": team.BACKOFF_SECONDS}
 
 
 class Program:

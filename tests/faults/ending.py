@@ -14,7 +14,7 @@ from tests.faults.history import Process
 _CARD = "id boardId title body status assignee version parked blockers blockedBy gate { stage }"
 _EVENT = """number kind reason at cardId sessionId actor { id } comment { id cardId body }
             snapshot { title status assignee version stage }"""
-_SESSION = "id agent cause status cardId stopReason createdAt startedAt endedAt"
+_SESSION = "id agent cause status cardId stopReason wakeReason createdAt startedAt endedAt"
 
 
 class Ending:

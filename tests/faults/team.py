@@ -17,6 +17,7 @@ REVIEWERS = ["rex", "ria"]
 TIMER = "timer"
 # The load is this agent's gateway, and writes notes with its sessions' tokens.
 SCRIBE = "scribe"
+RETRIES, BACKOFF_SECONDS = 2, 0.2
 EVERY_MINUTE, HASTENED = "* * * * *", "0 0 29 2 *"
 
 
@@ -29,7 +30,7 @@ class Team:
 
 async def hire(org):
     for name in [*BOARDS["boss"], *BOARDS[GATED], *REVIEWERS, TIMER, SCRIBE]:
-        await mutate(org, "createAgent", name=name)
+        await mutate(org, "createAgent", name=name, retries=0 if name == TIMER else RETRIES)
     boards = {}
     for name in BOARDS:
         seats = {"boss": {"ceo": True}, GATED: {"board": True, "roster": BOARDS[GATED] + REVIEWERS}}

@@ -127,6 +127,13 @@ def leave_a_card_unwoken(history):
     next(card for card in history.cards.values() if not card["assignee"] and not card["gate"])["assignee"] = "ann"
 
 
+def retry_for_ever(history):
+    session = _a_run(history)[0] | {"cardId": "crd_looping", "wakeReason": "RETRY", "stopReason": "signal_9"}
+    for day in range(1, team.RETRIES + 3):
+        times = dict.fromkeys(["createdAt", "startedAt", "endedAt"], f"2100-01-0{day}T00:00:00Z")
+        history.sessions[f"ses_{day}"] = session | times | {"id": f"ses_{day}"}
+
+
 def fire_twice(history):
     schedule = next(each for each in history.schedules if each["cron"] == team.HASTENED)
     history.hastened[schedule["id"]] = len(fires_of(history, schedule)) - 1
@@ -150,6 +157,7 @@ SPOILERS = {
     **dict.fromkeys([wake_twice, start_twice, let_a_process_outlive_its_session], "one_run_a_card"),
     work_on_after_a_reassignment: "one_run_a_card",
     leave_a_card_unwoken: "every_due_card_woken",
+    retry_for_ever: "recovery_is_bounded",
     fire_twice: "each_fire_once",
     **dict.fromkeys([deliver_twice, deliver_out_of_order, stop_delivering], "each_event_once"),
 }

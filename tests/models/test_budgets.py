@@ -53,7 +53,8 @@ async def test_a_run_that_passes_the_cap_is_stopped_its_next_card_is_parked_and_
 
     await cap(world, "ann", micro_usd=2_000)
     await world.sweep()
-    assert [(await world.card(card)).wake_count for card in cards] == [1, 0, 1, 0]
+    assert [(await world.card(card)).wake_count for card in cards] == [2, 0, 0, 0]
+    assert [(await world.waiting(card)).reason for card in cards[1:]] == ["ASSIGNEE_BUSY"] * 3
 
 
 @pytest.mark.parametrize(
@@ -186,7 +187,7 @@ async def test_a_shorter_period_frees_cards_at_its_own_end(world):
     await world.sweep()
     assert "until 2030-01-16 00:00" in (await world.waiting(card)).message
     await world.sweep(hours=12)
-    assert (await world.card(card)).wake_count == 1
+    assert (await world.waiting(card)).reason == "ASSIGNEE_BUSY"  # The card that was parked goes first.
 
 
 async def test_cards_stop_waiting_for_the_budget_of_an_agent_that_a_roster_seats_elsewhere(world):

@@ -5,12 +5,13 @@ import os
 import random
 from collections import Counter
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
 from tests.support.world import BLOCKED, DOING, DONE, TODO, every
 from wakeboard.clock.sweep import sweeps_following
-from wakeboard.models.agents.commands import delete_agent, update_agent
+from wakeboard.models.agents.commands import delete_agent, resume_agent, update_agent
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards import commands as cards
 from wakeboard.models.cards.queries import list_cards
@@ -27,6 +28,7 @@ from wakeboard.models.sessions import commands as sessions
 
 AGENTS = ["ann", "bob", "lead"]
 STEPS = 120
+STOP_REASONS = ["end_turn"] * 3 + ["x", "rate_limited", "not_logged_in", "model_error", "signal_9", "worker_stopped"]
 STANDING = "Recurring: Tidy"
 
 
@@ -64,14 +66,14 @@ class Driver:
         yield 1, lambda: world.hire("bob")
         yield 0.6, lambda: update_agent(store, world.admin, name="rival", roster=pick([[], [], ["ann"], ["bob"]]))
         yield 0.5, lambda: self.fire(agent)
+        yield 1, lambda: update_agent(store, world.admin, name=agent, retries=pick([0, 2, 2]))
+        yield 0.3, lambda: resume_agent(store, world.admin, name=agent)
         if queued := self.ids(SessionStatus.QUEUED):
             yield 10, lambda: self.keep(world.start(pick(queued)))
         if running := self.ids(SessionStatus.RUNNING):
             live = pick(running)
-            yield (
-                4,
-                lambda: sessions.end_session(store, world.admin, session_id=live, stop_reason=pick(["end_turn", "x"])),
-            )
+            ending = {"stop_reason": pick(STOP_REASONS), "retry_at": pick([None, world.now + timedelta(seconds=45)])}
+            yield 4, lambda: sessions.end_session(store, world.admin, session_id=live, **ending)
             yield 1, lambda: sessions.heartbeat(store, world.admin, session_id=live, usage={"tokens": pick([50, 200])})
             yield 1, lambda: sessions.cancel_session(store, world.admin, session_id=live)
             yield 1, lambda: sessions.create_session(store, by, agent=agent, message="Help")
@@ -158,6 +160,36 @@ def no_run_works_on_after_an_operator_took_its_card(driver):
                     assert not (had_the_card and session.card_id == event.card_id and not session.later_card_id)
 
 
+def nothing_starts_during_a_cooldown(driver):
+    """Judged from the history alone."""
+    agent_of = {session.id: session.agent for session in driver.sessions}
+    held_back, probes = set(), {}
+    for event in driver.events:
+        if (event.reason or "").startswith("cooldown_") and event.affects:
+            (name,) = event.affects
+            (held_back.add if event.reason in ("cooldown_waiting", "cooldown_probing") else held_back.discard)(name)
+            probes[name] = event.reason == "cooldown_probing"
+        elif event.reason == "started" and (name := agent_of[event.session_id]) in held_back:
+            assert probes.pop(name, False)
+
+
+async def failing_agents_come_to_rest(driver):
+    """From whatever state the walk has left, runs that always fail use a bounded number of starts."""
+    world = driver.world
+    await configure_board(driver.store, world.admin, paused=False)
+    for _ in range(40 * len(driver.cards)):
+        await world.sweep(days=2)
+        busy = [session for session in await world.sessions() if session.live or session.lease_until]
+        if not busy:
+            return
+        for session in busy:
+            with suppress(Refusal):
+                await world.start(session.id)
+            with suppress(Refusal):
+                await world.end(session, driver.random.choice(["rate_limited", "model_error", "signal_9"]))
+    raise AssertionError("the agents are started for ever")
+
+
 def no_agent_holds_two_claims(driver):
     claims = Counter(card.assignee for card in driver.cards if card.status is DOING and card.title != STANDING)
     assert max(claims.values(), default=1) == 1
@@ -176,9 +208,19 @@ def no_card_is_silently_stuck(driver):
             assert card.session_id in driver.ids(SessionStatus.QUEUED)
         elif waiting.reason is WaitReason.OVER_BUDGET:
             assert driver.board.sweep_at
+        elif waiting.until:
+            assert driver.world.now < waiting.until >= driver.board.sweep_at
+        elif waiting.reason is WaitReason.COOLDOWN:
+            assert driver.board.cooldowns[card.assignee].probe_id in running
+        assert card.parked == (card.park_reason is not None)
     if any(card.unreported_since for card in driver.cards):
         assert driver.board.digest.due_at
-        assert driver.board.paused or driver.board.digest.session_id or driver.board.sweep_at
+        assert (
+            driver.board.paused
+            or driver.board.digest.session_id
+            or driver.board.sweep_at
+            or driver.board.holds_back("lead")
+        )
 
 
 def events_name_every_card_that_changed(driver, before):
@@ -229,5 +271,8 @@ async def test_the_board_keeps_its_promises(world, seed):
         no_card_is_silently_stuck(driver)
         events_name_every_card_that_changed(driver, before)
     await history_replays(driver)
+    nothing_starts_during_a_cooldown(driver)
+    if seed % 4 == 0:
+        await failing_agents_come_to_rest(driver)
     assert driver.outcomes["made"] > STEPS / 2
     assert len(driver.outcomes) > 4

@@ -105,6 +105,7 @@ ROWS = [
     gql("updateAgent", WRITE, name="bob", description="Changed"),
     gql("renameAgent", WRITE, name="bob", newName="robert"),
     gql("recordApply", WRITE, teamFile=TEAM_FILE, entries=[{"targetId": "new", "hashes": {"budget": "0f"}}]),
+    gql("resumeAgent", WRITE, name="bob"),
     gql("deleteAgent", WRITE, name="bob"),
     gql("ensureBoard", WRITE, agentId="$lead"),
     gql("configureBoard", WRITE, board="$board", maxWakes=9),

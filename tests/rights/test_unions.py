@@ -83,6 +83,7 @@ UNGATED = do("configureBoard", gates=None)
 UNSEATED = do("updateAgent", name="lead", ceo=False)
 ENDED = do("endSession")
 WAITING = do("addBlockers")
+LIMITED = {"stopReason": "rate_limited", "retryAt": "2999-01-01T00:00:00Z"}
 NO_ROOM = [policy(wipInProgress=1), do("planCard")]
 NO_WAKES_LEFT = [do("configureBoard", maxWakes=1), do("assignCard", assignee="lead")]
 NO_WAKES_LEFT += [
@@ -124,6 +125,7 @@ WAYS = {
     ("updateCard", "wake_limit"): [*NO_WAKES_LEFT, do("updateCard", "owner")],
     ("updateCard", "wip_limit"): [*NO_ROOM, do("updateCard", cardId="$backlog", status="DOING")],
     ("assignCard", "already_claimed"): [do("assignCard", "owner", cardId="$claimed")],
+    ("assignCard", "already_resolved"): [do("cancelCard"), do("assignCard", "owner")],
     ("assignCard", "illegal_move"): [do("forceCard", stage="BLOCKED"), do("assignCard", "member", cardId="$submitted")],
     ("assignCard", "not_allowed"): [do("assignCard", "owner", cardId="$backlog", assignee="rex")],
     ("assignCard", "wake_limit"): [*NO_WAKES_LEFT, do("assignCard", "owner")],
@@ -150,6 +152,11 @@ WAYS = {
     ("recordCheck", "not_independent"): [do("recordCheck", "member", cardId="$claimed")],
     ("approveCard", "not_allowed"): [do("approveCard")],
     ("forceCard", "not_allowed"): [do("forceCard", "write")],
+    ("createSession", "cooling_down"): [
+        do("endSession", sessionId="$member", **LIMITED),
+        do("createSession", "owner", agent="ann"),
+    ],
+    ("startSession", "cooling_down"): [do("endSession", sessionId="$member", **LIMITED), do("startSession")],
     ("createSession", "not_allowed"): [do("createSession", "reviewer")],
     ("createSession", "over_budget"): [*budget_spent("lead"), do("createSession", agent="lead")],
     ("createSession", "session_ended"): [do("createSession", parentId="$ended")],

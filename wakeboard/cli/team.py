@@ -23,6 +23,7 @@ Usd = Annotated[
     float | None, typer.Option(min=0, max=1e9, callback=finite, metavar="USD", help="The most it may spend a period.")
 ]
 Tokens = Annotated[int | None, typer.Option(min=0, max=2**53 - 1, metavar="N", help="The most it may use a period.")]
+Retries = Annotated[int | None, typer.Option(min=0, max=100, metavar="N", help="Restarts of an interrupted card.")]
 Period = Annotated[str | None, one_of(("day", "week", "month"), "The budget's UTC period")]
 
 
@@ -32,6 +33,7 @@ def list_agents(as_json: AsJson = False, data: DataDir = None) -> None:
 
     def row(agent: AgentActivity) -> list[Cell]:
         doing = Styled("busy", "yellow") if agent.busy else Styled("idle", "dim")
+        doing = Styled("cooling down", "yellow") if agent.cooldown else doing
         return [one_line(agent.name), _role(agent) or "-", doing, spend(agent.spent) or "-", _budget_of(agent) or "-"]
 
     with connect(data, as_json) as client:
@@ -57,6 +59,8 @@ def show(name: AgentName, as_json: AsJson = False, data: DataDir = None) -> None
             ("tools", "all" if agent.tools is None else ", ".join(agent.tools) or "none"),
             ("budget", _budget_of(agent) or "none"),
             ("spent", spend(agent.spent)),
+            ("retries", str(agent.retries)),
+            ("cooldown", _cooldown_of(agent)),
         ]
     )
     print_section("Description", agent.description)
@@ -72,6 +76,7 @@ def add(
     budget_usd: Usd = None,
     budget_tokens: Tokens = None,
     period: Period = None,
+    retries: Retries = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
@@ -79,7 +84,7 @@ def add(
     budget = _budget(None, budget_usd, budget_tokens, period)
     with connect(data, as_json) as client:
         result = client.team.create(
-            name, description=description, ceo=ceo, board=board, roster=listed(roster), budget=budget
+            name, description=description, ceo=ceo, board=board, roster=listed(roster), budget=budget, retries=retries
         )
         agent = unless_refused(result)
     report(agent, as_json, f"Added {agent.name} as {agent.id}.")
@@ -95,6 +100,7 @@ def edit(
     budget_usd: Usd = None,
     budget_tokens: Tokens = None,
     period: Period = None,
+    retries: Retries = None,
     no_budget: Annotated[bool, typer.Option("--no-budget", help="Remove its budget.")] = False,
     as_json: AsJson = False,
     data: DataDir = None,
@@ -104,15 +110,30 @@ def edit(
     budgeting = (budget_usd, budget_tokens, period) != (None, None, None)
     if budgeting and no_budget:
         raise typer.BadParameter("Give a budget or --no-budget, not both.")
-    if not (budgeting or no_budget or roster) and (description, ceo, board) == (None, None, None):
+    if not (budgeting or no_budget or roster) and (description, ceo, board, retries) == (None,) * 4:
         raise UserError("Name something to change, such as --budget-usd. --help lists the fields.")
     with connect(data, as_json) as client:
         agent = find_agent(client, name)
         budget = _budget(agent.budget, budget_usd, budget_tokens, period) or (None if no_budget else UNSET)
         result = client.team.update(
-            agent.name, description=description, ceo=ceo, board=board, roster=listed(roster), budget=budget
+            agent.name,
+            description=description,
+            ceo=ceo,
+            board=board,
+            roster=listed(roster),
+            budget=budget,
+            retries=retries,
         )
         report(unless_refused(result), as_json, f"Changed {agent.name}.")
+
+
+@app.command()
+def resume(name: AgentName, as_json: AsJson = False, data: DataDir = None) -> None:
+    """End an agent's cooldown now, once its login or limit is mended."""
+    with connect(data, as_json) as client:
+        agent = find_agent(client, name)
+        said = f"Resumed {agent.name}." if agent.cooldown else f"{agent.name} was not cooling down."
+        report(unless_refused(client.team.resume(agent.name)), as_json, said)
 
 
 @app.command()
@@ -135,6 +156,11 @@ def _budget(present: Budget | None, usd: float | None, tokens: int | None, perio
     if micro_usd is None and tokens is None:
         raise typer.BadParameter("A period needs --budget-usd or --budget-tokens.")
     return Budget(tokens, micro_usd, period or present.period)
+
+
+def _cooldown_of(agent: AgentActivity) -> str:
+    cooldown = agent.cooldown
+    return f"{cooldown.reason}, until {cooldown.until.astimezone():%Y-%m-%d %H:%M:%S %Z}" if cooldown else ""
 
 
 def _role(agent: Agent) -> str:

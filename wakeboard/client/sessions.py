@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -75,9 +76,22 @@ class SessionCalls(Calls[Mode]):
 
     @call
     async def end(
-        self, session_id: str, stop_reason: str = "end_turn", *, result: str | None = None, usage: Usage | None = None
+        self,
+        session_id: str,
+        stop_reason: str = "end_turn",
+        *,
+        result: str | None = None,
+        usage: Usage | None = None,
+        retry_at: datetime | None = None,
     ) -> Session | Refusal:
-        input = given(sessionId=session_id, stopReason=stop_reason, result=result, usage=usage)
+        """With `rate_limited`, `retry_at` says when the limit ends."""
+        input = given(
+            sessionId=session_id,
+            stopReason=stop_reason,
+            result=result,
+            usage=usage,
+            retryAt=retry_at and retry_at.isoformat(),
+        )
         return await self._change("endSession", input, repeatable=True)
 
     @call

@@ -34,9 +34,10 @@ class TeamCalls(Calls[Mode]):
         budget: Budget | None = None,
         tools: Sequence[str] | None = None,
         colleagues: Mapping[str, Any] | None = None,
+        retries: int | None = None,
     ) -> Agent | Refusal:
         input = given(name=name, description=description, ceo=ceo, board=board, roster=roster)
-        input |= given(budget=budget, tools=tools, colleagues=colleagues)
+        input |= given(budget=budget, tools=tools, colleagues=colleagues, retries=retries)
         return await self._link.mutate_for(Agent, "createAgent", input, "AgentChanged.agent")
 
     @call
@@ -51,16 +52,22 @@ class TeamCalls(Calls[Mode]):
         budget: Clearable[Budget] = UNSET,
         tools: Clearable[Sequence[str]] = UNSET,
         colleagues: Clearable[Mapping[str, Any]] = UNSET,
+        retries: int | None = None,
     ) -> Agent | Refusal:
         """Omitted fields stay as they are. None removes a budget, a tool list or colleague settings."""
         input = given(name=name, description=description, ceo=ceo, board=board, roster=roster)
-        input |= {"budget": budget, "tools": tools, "colleagues": colleagues}
+        input |= {"budget": budget, "tools": tools, "colleagues": colleagues} | given(retries=retries)
         return await self._link.mutate_for(Agent, "updateAgent", input, "AgentChanged.agent", repeatable=True)
 
     @call
     async def rename(self, name: str, new_name: str) -> Agent | Refusal:
         input = {"name": name, "newName": new_name}
         return await self._link.mutate_for(Agent, "renameAgent", input, "AgentChanged.agent")
+
+    @call
+    async def resume(self, name: str) -> Agent | Refusal:
+        """End the agent's cooldown, if it has one."""
+        return await self._link.mutate_for(Agent, "resumeAgent", {"name": name}, "AgentChanged.agent", repeatable=True)
 
     @call
     async def delete(self, name: str) -> Agent | Refusal:

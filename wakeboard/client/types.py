@@ -69,6 +69,8 @@ class Usage(Record, frozen=True):
 class Waiting(Record, frozen=True):
     reason: str
     message: str
+    until: datetime | None = None
+    park_reason: str | None = None
 
 
 class Review(Record, frozen=True):
@@ -277,9 +279,16 @@ class Agent(Record, frozen=True):
     tools: list[str] | None
     budget: Budget | None
     colleagues: Colleagues
+    retries: int
+
+
+class Cooldown(Record, frozen=True):
+    until: datetime
+    reason: str
 
 
 class AgentActivity(Agent, frozen=True):
+    cooldown: Cooldown | None
     busy: bool
     spent: Usage
 

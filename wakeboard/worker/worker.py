@@ -161,7 +161,7 @@ class Worker:
                         lease = Lease(held_until(asked_at, started.lease_seconds))
                         return await self._conduct(self.agents[fold(queued.agent)], started, lease)
                     self._claimed.discard(queued.id)
-                if started.code not in ("over_budget", "still_stopping") or self._stopping:
+                if started.code not in ("over_budget", "still_stopping", "cooling_down") or self._stopping:
                     return None
                 with suppress(TimeoutError):  # It stays queued, and is announced again when it can start.
                     await asyncio.wait_for(announced.wait(), pause)

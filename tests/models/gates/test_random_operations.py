@@ -9,7 +9,7 @@ from tests.models import test_random_operations as ungated
 from tests.models.gates.test_whole_boards import Crew
 from tests.support.gated import BACKLOG, BLOCK, BLOCKED, DONE, FAIL, IN_PROGRESS, IN_REVIEW, PASS, PLANNED
 from tests.support.world import DOING, every
-from wakeboard.models.agents.commands import delete_agent, update_agent
+from wakeboard.models.agents.commands import delete_agent, resume_agent, update_agent
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.waiting import DUE
 from wakeboard.models.history.queries import cards_at
@@ -44,6 +44,7 @@ class Driver(ungated.Driver):
         yield 0.1, lambda: configure_board(self.store, world.admin, gates=None)
         yield 0.1, lambda: delete_agent(self.store, world.admin, name="di")
         yield 0.5, lambda: world.hire("di")
+        yield 0.3, lambda: update_agent(self.store, world.admin, name=pick(REVIEWERS), retries=1)
         yield 0.5, lambda: update_agent(self.store, world.admin, name="ann", roster=["bob", "rex"])
         yield 0.2, lambda: self.keep(world.run("ann", parent_id=anyone.session_id))
         yield 0.2, lambda: self.keep(world.run("rex", parent_id=anyone.session_id))
@@ -152,7 +153,8 @@ def nothing_is_stranded(driver):
         assert card.expires_at is None or driver.world.now < card.expires_at >= board.sweep_at
         assert not gate.awaits_room or counts.in_review >= 2
         if gate.stage is IN_REVIEW:
-            assert gate.awaiting and (reviewing or board.paused if gate.awaits_verdict else gate.reported)
+            held_back = card.retry_at or any(map(board.holds_back, REVIEWERS))
+            assert gate.awaiting and (reviewing or board.paused or held_back if gate.awaits_verdict else gate.reported)
     assert [getattr(counts, stage.lower()) for stage in Stage] == [
         sum(card.stage is stage for card in driver.cards) for stage in Stage
     ]
@@ -172,6 +174,9 @@ async def good_agents_finish_what_is_left(world, driver):
         await world.acknowledge(session)
     await configure_board(world.store, world.admin, paused=False)
     await world.policy()
+    for name in (await world.board()).cooldowns:
+        await resume_agent(world.store, world.admin, name=name)
+    await world.sweep(minutes=15)
     for card in driver.cards:
         card = await world.card(card)
         if card.status != "DONE" and (card.gate is None or card.in_flight or card.assignee == "rex"):
@@ -208,4 +213,5 @@ async def test_no_card_is_completed_without_review_or_a_force(world, seed):
     snapshots = await every(lambda **page: cards_at(driver.store, driver.board, driver.board.cursor, **page))
     assert {each.card_id: each.stage for each in snapshots if each.stage} == auditor.stages
     assert auditor.moves[IN_REVIEW, DONE] >= COMPLETIONS and driver.outcomes["illegal_move"]
+    ungated.nothing_starts_during_a_cooldown(driver)
     await good_agents_finish_what_is_left(world, driver)

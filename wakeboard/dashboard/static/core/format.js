@@ -83,4 +83,6 @@ export const WAIT_LABELS = {
   REVIEW: "Being reviewed",
   CHECK: "Waits for a check",
   APPROVAL: "Needs approval",
+  COOLDOWN: "Agent is cooling down",
+  RETRY: "Will be tried again",
 };

@@ -4,6 +4,14 @@ import { placeName, words } from "../core/format.js";
 
 const list = new Intl.ListFormat("en");
 
+/** @type {Record<string, string>} */
+const COOLDOWN_STEPS = {
+  cooldown_waiting: "let an agent cool down",
+  cooldown_ready: "let an agent try again",
+  cooldown_probing: "held an agent's other runs back while one tries",
+  cooldown_ended: "ended an agent's cooldown",
+};
+
 /** What changes as a side effect of other changes, and tells a person nothing. */
 const BOOKKEEPING = new Set(["blockedBy", "wokenSessionId", "wakeCount", "reportedStatus", "awaiting"]);
 
@@ -80,6 +88,7 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
     case "SESSION_CHANGED":
       return `${RUN_STEPS[reason ?? ""] ?? "changed a run"}${cardId ? ` on ${card}` : ""}`;
     case "BOARD_CHANGED":
+      if (reason && reason in COOLDOWN_STEPS) return COOLDOWN_STEPS[reason];
       return after("paused") === undefined
         ? `changed the board${because}`
         : `${after("paused") ? "paused" : "resumed"} the board`;

@@ -30,6 +30,12 @@ def home_of(folder: Path) -> Path:
     return checkout.home if checkout else folder
 
 
+def git_folders(top: Path) -> tuple[Path, Path]:
+    """A working tree's own git folder, and the one that it shares with the repository's other worktrees."""
+    own = _path_in(top / ".git", prefix="gitdir: ") or (top / ".git").resolve()
+    return own, _path_in(own / "commondir") or own
+
+
 def _path_in(file: Path, prefix: str = "") -> Path | None:
     try:
         return (file.parent / os.fsdecode(file.read_bytes()).rstrip("\r\n").removeprefix(prefix)).resolve()

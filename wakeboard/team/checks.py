@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from graphlib import CycleError, TopologicalSorter
 
 from wakeboard.globs import globs_within, normalised
+from wakeboard.repositories import home_of
 from wakeboard.team.fields import fold, suggestion
 from wakeboard.team.mistakes import Mistake, Place
 from wakeboard.team.runners import CodexRunner
@@ -167,4 +168,21 @@ def _webhooks(team: Team) -> Iterator[Mistake]:
     yield from unknown_agents(team, ((("webhooks", n, "board"), hook.board) for n, hook in enumerate(team.webhooks)))
 
 
-CHECKS: list[Callable[[Team], Iterator[Mistake]]] = [_agents, _tasks, _schedules, _gates, _unseated, _webhooks]
+def _repositories(team: Team) -> Iterator[Mistake]:
+    seen = set()
+    for index, repository in enumerate(team.repositories):
+        home = home_of(repository.path)
+        if home in seen:
+            yield Mistake(("repositories", index, "path"), f"There is already a table for the repository {home}.")
+        seen.add(home)
+
+
+CHECKS: list[Callable[[Team], Iterator[Mistake]]] = [
+    _agents,
+    _tasks,
+    _schedules,
+    _gates,
+    _unseated,
+    _webhooks,
+    _repositories,
+]

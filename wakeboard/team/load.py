@@ -70,7 +70,7 @@ def _explain(error: ErrorDetails) -> Mistake:
     key = next((step for step in reversed(place) if isinstance(step, str)), "the file")
     match error["type"]:
         case "extra_forbidden":
-            known = [name for section in sections for name in section.model_fields]
+            known = [field.alias or name for section in sections for name, field in section.model_fields.items()]
             message = f"Unknown key `{key}`." + (suggestion(key, known) or f" The keys here are {', '.join(known)}.")
         case "missing":
             message = f"`{key}` is missing."
@@ -83,6 +83,8 @@ def _explain(error: ErrorDetails) -> Mistake:
             message = f"`{key}`: {error['ctx']['error']}"
         case "list_type" if isinstance(error["input"], dict):
             message = f"`{key}` is a list, so write its header with double brackets: [[{key}]]."
+        case "tuple_type":
+            message = f'`{key}` must be a list, such as ["one", "two"].'
         case "model_type" | "model_attributes_type" | "dict_type":
             message = f"`{key}` must be a table, such as {{ key = value }}."
         case _:

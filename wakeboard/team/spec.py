@@ -25,6 +25,7 @@ from wakeboard.team.fields import (
 )
 from wakeboard.team.gates import GatesSpec, PlanSpec
 from wakeboard.team.mistakes import Place, Source
+from wakeboard.team.repositories import RepositorySpec
 from wakeboard.team.runners import RunnerSpec, WebhookRunner
 from wakeboard.team.webhooks import WebhookSpec
 
@@ -121,6 +122,7 @@ class Team(Section):
     agents: list[AgentSpec] = Field(default_factory=list)
     tasks: list[TaskSpec] = Field(default_factory=list)
     schedules: list[ScheduleSpec] = Field(default_factory=list)
+    repositories: list[RepositorySpec] = Field(default_factory=list)
     gates: GatesSpec | None = None
     webhooks: list[WebhookSpec] = Field(default_factory=list)
     worker: WorkerSpec = WorkerSpec()

@@ -33,8 +33,8 @@ Sink = Callable[[bytes], None]
 class Input:
     """A program's standard input. With `more`, it stays open for `write` until `end`."""
 
-    def __init__(self, text: str = "", *, more: bool = False) -> None:
-        self._unsent, self._more = text.encode(), more
+    def __init__(self, text: str | bytes = "", *, more: bool = False) -> None:
+        self._unsent, self._more = text.encode() if isinstance(text, str) else text, more
         self._pipe: IO[bytes] | None = None
 
     def write(self, text: str) -> None:

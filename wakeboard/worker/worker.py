@@ -32,6 +32,7 @@ from wakeboard.worker.runners.webhook import Webhook
 from wakeboard.worker.sandbox import Sandboxes, runner_environment
 from wakeboard.worker.slots import Slots
 from wakeboard.worker.workspace import Workspaces
+from wakeboard.worker.worktrees import Repositories, check_repositories
 
 log = logging.getLogger(__name__)
 _ENDED = "SessionChanged { __typename }"
@@ -59,6 +60,8 @@ class Worker:
         self._slots = Slots(team.worker.max_concurrent, {})
         self.reloads = Reloads()
         self._logs = logs_folder(data_dir)
+        self._guardian = Guardian()
+        self.repositories = Repositories(data_dir, self._guardian)
         self._workspaces = Workspaces()
         self._conversations = Conversations(data_dir)
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -74,12 +77,14 @@ class Worker:
         """Start all later runs as this team says. Whatever can refuse it comes first, so that nothing is half done."""
         agents = {fold(agent.name): agent for agent in team.agents if agent.runner}
         runners = {name: runner_for(team, agent) for name, agent in agents.items()}
+        check_repositories(team)
         self._sandboxes = Sandboxes(team, self._data_dir)
         self.agents |= agents
         self.runners |= runners
         self._listed = agents
         self._secret_names.update(team.secret_names)  # A secret that the file no longer names is a secret still.
         self._env = inherited(os.environ, self.client.url, self._token, self._secret_names)
+        self.repositories.adopt(team, self._sandboxes, self._env)
         self._keep_logs = team.worker.keep_logs
         specs = {name: agent.runner for name, agent in self.agents.items()}
         caps = {
@@ -90,7 +95,6 @@ class Worker:
 
     async def run(self) -> None:
         allow_open_files(8192)  # A run takes four.
-        self._guardian = Guardian()
         restarting = self.reloads.restarting
         answering = asyncio.create_task(self._answers.listen(self.reloads))
         erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))

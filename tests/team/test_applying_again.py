@@ -171,3 +171,17 @@ async def test_an_unrelated_repository_is_refused_and_a_clone_is_not(apply, clie
     assert [card.title async for card in client.board.cards()] == ["Draft"]
     await apply(other, "two/shop/team.toml", take_over=True)
     assert (await apply(other, "two/shop/team.toml"))["draft"].action == "unchanged"
+
+
+async def test_a_boards_card_limit_follows_the_file(apply, client):
+    await apply(TEAM)
+    default = (await client.board.get()).max_cards
+    limited = TEAM.replace("ceo = true", "ceo = true\nmax_cards = 40")
+    assert (await apply(limited))["lead"].changed == ["max_cards"]
+    assert (await client.board.get()).max_cards == 40
+    accepted(await client.board.configure(max_cards=70))
+    assert differing(await apply(limited)) == {"lead": ["max_cards"]}
+    await apply(TEAM)
+    assert (await client.board.get()).max_cards == default
+    with pytest.raises(TeamFileError, match="'writer' owns none"):
+        await apply(TEAM.replace("budget", "max_cards = 9\nbudget"))

@@ -55,6 +55,9 @@ def _agents(team: Team) -> Iterator[Mistake]:
     taken = {fold(agent.name) for agent in team.agents}
     for index, agent in enumerate(team.agents):
         place = ("agents", index)
+        if agent.max_cards and not (agent.ceo or agent.board):
+            message = f"`max_cards` is a limit of the board that an agent owns, and {agent.name!r} owns none."
+            yield Mistake((*place, "max_cards"), message)
         if agent.was:
             if fold(agent.was) in taken:
                 yield Mistake((*place, "was"), f"{agent.was!r} is already a `name` or a `was` in this file.")

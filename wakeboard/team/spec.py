@@ -83,6 +83,7 @@ class AgentSpec(Section):
     tools: list[Tool] | None = None
     colleagues: ColleaguesSpec = ColleaguesSpec()
     gates: GatesSpec | None = None
+    max_cards: Annotated[int, Field(ge=1, le=100_000, strict=True)] | None = None
     runner: RunnerSpec | None = None
 
 

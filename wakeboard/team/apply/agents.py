@@ -6,12 +6,14 @@ import msgspec
 
 from wakeboard.client import Agent
 from wakeboard.team.apply.changes import Change, action_for
+from wakeboard.team.apply.last_applied import Comparison
 from wakeboard.team.apply.state import Applying
 from wakeboard.team.fields import fold
 from wakeboard.team.mistakes import Mistake, Place
 from wakeboard.team.spec import AgentSpec
 
 _COLLEAGUES = "colleagues."
+_DEFAULT_MAX_CARDS = 500
 
 
 async def find_renamed(applying: Applying) -> None:
@@ -91,16 +93,32 @@ async def _update(applying: Applying, place: Place, spec: AgentSpec, before: Age
         result = await applying.client.team.update(spec.name, **fields)
         agent = applying.agents[fold(spec.name)] = applying.accepted(place, result)
 
+    limit = await _apply_card_limit(applying, place, spec, agent)
+    updates, differences = updates | limit.updates, differences + limit.differences
+
     workers_own = {"runner": _runner_as_written(applying, spec), "instructions": spec.instructions}
     changed = []
     if before:
         changed += [setting for setting in ("name", "ceo") if getattr(before, setting) != getattr(agent, setting)]
         changed += [setting for setting in updates if setting not in changed]
         changed += last_applied.edited(agent.id, workers_own)
-    remembered = in_file | by_id | workers_own | {"was": spec.was and fold(spec.was)}
+    remembered = in_file | by_id | workers_own | {"was": spec.was and fold(spec.was), "max_cards": spec.max_cards}
     last_applied.remember(agent.id, remembered, announce=True)
     action = action_for(created=before is None, changed=changed)
     applying.changes.append(Change("agent", agent.name, action, agent.id, changed, differences))
+
+
+async def _apply_card_limit(applying: Applying, place: Place, spec: AgentSpec, agent: Agent) -> Comparison:
+    """A file that is silent on it leaves it to people, unless it has just taken a limit of its own away."""
+    last_applied, written = applying.last_applied, {"max_cards": spec.max_cards}
+    if spec.max_cards is None and not last_applied.edited(agent.id, written):
+        return Comparison({}, [])
+    board = applying.accepted(place, await applying.client.board.configure(agent.id))
+    in_file = {"max_cards": spec.max_cards or _DEFAULT_MAX_CARDS}
+    comparison = last_applied.compare(agent.id, in_file, {"max_cards": board.max_cards}, written)
+    if comparison.updates:
+        applying.accepted(place, await applying.client.board.configure(agent.id, **comparison.updates))
+    return comparison
 
 
 def _own_settings(spec: AgentSpec) -> dict[str, Any]:

@@ -72,7 +72,8 @@ class Crew:
         """Write and apply a team of these agents, under the CEO `boss`: by default one that nothing runs."""
         sections["agents"] = [runnable(agent) for agent in ((boss or {"name": "boss"}) | {"ceo": True}, *agents)]
         self.team_file.write_text("".join(f"{name} = {toml(value)}\n" for name, value in sections.items()))
-        return await apply_team(self.client, load_team(self.team_file))
+        # Crews in different folders may share a server, and each lists the same CEO.
+        return await apply_team(self.client, load_team(self.team_file), take_over=True)
 
     async def start_worker(self, **env):
         """With a key that can only run sessions, and no environment but a PATH and `env`."""

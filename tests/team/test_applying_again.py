@@ -1,6 +1,7 @@
 """Only what changed in the file reaches the server, and what has left the file is not forgotten."""
 
 import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -185,3 +186,28 @@ async def test_a_boards_card_limit_follows_the_file(apply, client):
     assert (await client.board.get()).max_cards == default
     with pytest.raises(TeamFileError, match="'writer' owns none"):
         await apply(TEAM.replace("budget", "max_cards = 9\nbudget"))
+
+
+async def test_only_coding_runners_are_retried_unless_the_file_says(apply, client):
+    settings = {
+        "claude": 'runner = { kind = "claude-code" }',
+        "codex": 'runner = { kind = "codex" }',
+        "never": 'runner = { kind = "codex" }\nretries = 0',
+        "script": 'runner = { kind = "command", argv = ["true"] }',
+        "gateway": "",
+        "safe": "retries = 2",
+    }
+    await apply("".join(f'[[agents]]\nname = "{name}"\n{lines}\n' for name, lines in settings.items()))
+    retries = {agent.name: agent.retries async for agent in client.team.all()}
+    assert retries == {"claude": 3, "codex": 3, "never": 0, "script": 0, "gateway": 0, "safe": 2}
+
+
+async def test_a_changed_runner_ends_a_cooldown_and_no_other_change_does(apply, client):
+    await apply(TEAM)
+    session = accepted(await client.sessions.create("writer", "Go"))
+    accepted(await client.sessions.start(session.id))
+    accepted(await client.sessions.end(session.id, "rate_limited", retry_at=datetime.now(UTC) + timedelta(hours=5)))
+    assert (await apply(TEAM.replace("usd = 1", "usd = 2")))["writer"].changed == ["budget"]
+    assert (await client.team.get("writer")).cooldown.reason == "rate_limited"
+    assert "runner" in (await apply(TEAM.replace('"true"', '"echo"')))["writer"].changed
+    assert (await client.team.get("writer")).cooldown is None

@@ -26,8 +26,10 @@ from wakeboard.team.fields import (
 from wakeboard.team.gates import GatesSpec, PlanSpec
 from wakeboard.team.mistakes import Place, Source
 from wakeboard.team.repositories import RepositorySpec
-from wakeboard.team.runners import RunnerSpec, WebhookRunner
+from wakeboard.team.runners import CliRunner, RunnerSpec, WebhookRunner
 from wakeboard.team.webhooks import WebhookSpec
+
+CODING_RETRIES = 3
 
 Tool = Annotated[
     Literal[
@@ -85,6 +87,14 @@ class AgentSpec(Section):
     gates: GatesSpec | None = None
     max_cards: Annotated[int, Field(ge=1, le=100_000, strict=True)] | None = None
     runner: RunnerSpec | None = None
+    retries: Annotated[int, Field(ge=0, le=100, strict=True)] | None = None
+
+    @property
+    def retries_or_default(self) -> int:
+        """A coding CLI resumes where it stopped. Other work may not be safe to repeat."""
+        if self.retries is not None:
+            return self.retries
+        return CODING_RETRIES if isinstance(self.runner, CliRunner) else 0
 
 
 class TaskSpec(Section):

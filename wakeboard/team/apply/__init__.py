@@ -24,6 +24,7 @@ STEPS: list[Callable[[Applying], Awaitable[None]]] = [
     boards.apply_webhooks,
     boards.apply_gates,
     schedules.apply_schedules,
+    agents.resume_changed_runners,
     agents.report_agents_that_left,
     tasks.apply_tasks,
 ]

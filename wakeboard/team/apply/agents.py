@@ -128,6 +128,7 @@ def _own_settings(spec: AgentSpec) -> dict[str, Any]:
         "ceo": spec.ceo,
         "board": spec.board,
         "budget": spec.budget.as_budget() if spec.budget else None,
+        "retries": spec.retries_or_default,
         "tools": spec.tools and list(dict.fromkeys(spec.tools)),
     }
 
@@ -138,6 +139,13 @@ def _runner_as_written(applying: Applying, spec: AgentSpec) -> str | None:
         return None
     written, path = spec.runner.model_dump_json(exclude_unset=True), applying.team.source.path
     return written.replace(str(path.resolve().parent), ".") if path else written
+
+
+async def resume_changed_runners(applying: Applying) -> None:
+    """What made the agent cool down may just have been mended. By now the workers have been told of the change."""
+    for change in applying.changes:
+        if change.kind == "agent" and "runner" in change.changed:
+            applying.accepted(("agents",), await applying.client.team.resume(change.name))
 
 
 async def report_agents_that_left(applying: Applying) -> None:

@@ -29,12 +29,13 @@ ORDER = 90
 CALLS_A_SESSION = 10
 HEADERS = {"Accept": "application/json, text/event-stream", "Mcp-Protocol-Version": "2025-11-25"}
 
-LINE = "id title status assignee blockedBy outcome priority labels parentId"
-CARD = f"{LINE} boardId body note wokenSessionId reportedStatus wakeCount createdAt updatedAt metadata"
+LINE = "id title status assignee blockedBy outcome priority labels parentId note"
+CARD = f"{LINE} boardId body wokenSessionId reportedStatus wakeCount createdAt updatedAt metadata"
 COMMENT_FIELDS = "id cardId author { id name } body createdAt"
 LIST = f"{{ board {{ id cards {{ nodes {{ {LINE} }} pageInfo {{ hasNextPage endCursor }} }} }} }}"
 ONE = f"""query ($id: ID!) {{ card(id: $id) {{
-  {CARD} waiting {{ message }} comments(last: 50) {{ totalCount nodes {{ {COMMENT_FIELDS} }} }} }} }}"""
+  {CARD} waiting {{ message }} children {{ totalCount nodes {{ {LINE} }} }}
+  comments(last: 50) {{ totalCount nodes {{ {COMMENT_FIELDS} }} }} }} }}"""
 AGENTS = "{ viewer { agent { roster } } agents(first: 100) { nodes { name description busy } } }"
 QUEUED = "query ($agent: String!) { sessions(agent: $agent, status: [QUEUED]) { nodes { id } } }"
 RESULT = "query ($id: ID!) { session(id: $id) { id agent status stopReason result } }"

@@ -1,6 +1,5 @@
 """A card's comments: those since the last run, and earlier ones as far as there is room."""
 
-import asyncio
 from datetime import UTC, datetime
 
 from wakeboard.models import text
@@ -8,13 +7,13 @@ from wakeboard.models.briefings.context import OnCard, read_call
 from wakeboard.models.briefings.layout import Entry, Section
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.storage.query import NamedQuery
-from wakeboard.models.storage.rows import Count, Row
+from wakeboard.models.storage.rows import Row
 
 # For people and for everyone else, each.
 _MOST_NEW = 20
 _MOST_EARLIER = 5
 _LONGEST = 8_000
-_EVER, _NEVER = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+_EVER = datetime.fromtimestamp(0, UTC)
 
 
 class _Comment(Row, frozen=True):
@@ -22,44 +21,49 @@ class _Comment(Row, frozen=True):
     author_name: str
     created_at: datetime
     body: str
+    is_new: bool
+    by_people: bool
+    # How many of the card's comments agree with it in those two.
+    group_size: int
 
 
-_IN_PERIOD = "FROM comments WHERE card_id = wanted.card AND created_at >= wanted.since AND created_at < wanted.until"
-_PERIOD = {"card": "text", "since": "timestamptz", "until": "timestamptz"}
-_COUNT = NamedQuery(Count, f"SELECT count(*) {_IN_PERIOD}", **_PERIOD)
-# A key that was not issued to a named person still speaks for whoever runs the team.
-_NEWEST = NamedQuery(
+# One pass over the thread serves both sections. A key that was not issued to a named person still speaks for whoever
+# runs the team, so it counts as one.
+_NEWEST_OF_EACH_GROUP = NamedQuery(
     _Comment,
-    f"""SELECT author_id, author_name, created_at, left(body, {_LONGEST + 1}) AS body {_IN_PERIOD}
-        AND (starts_with(author_id, 'usr_') OR starts_with(author_id, 'key_')) = wanted.by_people
-        ORDER BY number DESC LIMIT wanted.size""",
-    **_PERIOD,
-    by_people="bool",
-    size="int",
+    f"""SELECT comment.*, is_new, by_people, group_size FROM (
+            SELECT created_at >= wanted.since AS is_new, author_id LIKE 'usr%' OR author_id LIKE 'key%' AS by_people,
+                   count(*) AS group_size, array_agg(number ORDER BY number DESC) AS numbers
+            FROM comments WHERE card_id = wanted.card GROUP BY 1, 2
+        ) groups,
+        unnest(numbers[:CASE WHEN is_new THEN {_MOST_NEW} ELSE {_MOST_EARLIER} END]) chosen(number), LATERAL (
+            SELECT author_id, author_name, created_at, left(body, {_LONGEST + 1}) AS body FROM comments
+            WHERE card_id = wanted.card AND number = chosen.number OFFSET 0
+        ) comment ORDER BY by_people DESC, chosen.number DESC""",
+    card="text",
+    since="timestamptz",
 )
 
 
 async def new_comments(on: OnCard) -> Section:
     """From the start of the last run, since that may not have seen what was written while it worked."""
-    since = on.last_run and on.last_run.started_at
-    title = "Comments since the last run began" if since else "Comments"
-    return await _section(on, title, since or _EVER, _NEVER, _MOST_NEW, weight=6)
+    return await _section(on, "Comments since the last run began" if on.last_run else "Comments", is_new=True, weight=6)
 
 
 async def earlier_comments(on: OnCard) -> Section:
     """A run that starts afresh has not seen these either."""
-    until = on.last_run and on.last_run.started_at
-    return await _section(on, "Earlier comments", _EVER, until, _MOST_EARLIER, weight=1) if until else Section("", [])
+    return await _section(on, "Earlier comments", is_new=False, weight=1)
 
 
-async def _section(on: OnCard, title: str, since: datetime, until: datetime, most: int, weight: int) -> Section:
-    read, period = on.store.read, (on.card.id, since, until)
-    by_people, by_others, (total,) = await asyncio.gather(
-        read.all(_NEWEST(*period, True, most)), read.all(_NEWEST(*period, False, most)), read.all(_COUNT(*period))
-    )
-    entries = [_entry(comment) for comment in (*by_people, *by_others)]
+async def _section(on: OnCard, title: str, *, is_new: bool, weight: int) -> Section:
+    since = (on.last_run and on.last_run.started_at) or _EVER
+    found = [
+        each for each in await on.store.read.all(_NEWEST_OF_EACH_GROUP(on.card.id, since)) if each.is_new == is_new
+    ]
+    total = sum({comment.by_people: comment.group_size for comment in found}.values())
     more = f"Read the comments whole with {read_call(on.card.id)}, which says how to go further back."
-    return Section(f"{title} (people's first, newest first)", entries, more, weight, total.count - len(entries))
+    entries = [_entry(comment) for comment in found]
+    return Section(f"{title} (people's first, newest first)", entries, more, weight, total - len(found))
 
 
 def _entry(comment: _Comment) -> Entry:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.world import BLOCKED, DOING, DONE, TODO
@@ -8,6 +10,7 @@ from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import erase_subject
 from wakeboard.models.records.audit import AuditAction
+from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 from wakeboard.models.sessions.commands import start_session
 
 
@@ -98,6 +101,23 @@ async def test_a_huge_card_fits_and_keeps_something_of_everything(world):
     assert all(part in text for part in ("> Brief.", "> Result 0.", "> Stop at noon.", "3. Finish by"))
     assert f'Read it whole with board_read({{card_id: "{card.id}"}})' in ours(text)
     assert "more not shown. Read the comments whole" in ours(text)
+
+
+async def test_the_longest_prompt_of_a_schedule_stays_whole_on_a_busy_standing_card(world):
+    prompt = "p" * 20_000
+    schedule = await create_schedule(world.store, world.admin, agent="ann", cron="0 9 * * *", prompt=prompt)
+
+    async def fire():
+        return await world.start(
+            (await fire_schedule(world.store, world.admin, schedule_id=schedule.id)).last_session_id
+        )
+
+    first = await fire()
+    part = await world.create(by=first, status=DONE, body="n" * 5_000)
+    await comment(world, SimpleNamespace(id=part.parent_id), "c" * 5_000, first)
+    await world.end(first, result="r" * 5_000)
+    text = await briefing(world, await fire())
+    assert prompt in text and "Your schedule fired" in text and len(text) <= MOST_CHARACTERS
 
 
 async def test_a_digest_has_each_note_or_stop_reason(world):

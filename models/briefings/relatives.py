@@ -18,15 +18,12 @@ async def goals(on: OnCard) -> Section:
     return Section("The goals above it, nearest first", entries, READ_ANY)
 
 
-async def blockers_of(on: OnCard) -> list[Summary]:
+async def blockers(on: OnCard) -> Section:
     # Twice an even share, so that a few long notes can use what short ones leave.
     longest = 2 * MOST_CHARACTERS // max(len(on.card.blockers), 1)
-    return await summaries_of(on.store, on.card.blockers, longest)
-
-
-async def blockers(on: OnCard) -> Section:
+    found = await summaries_of(on.store, on.card.blockers, longest)
     more = f"{read_call(on.card.id)} lists them all. {READ_ANY}"
-    return Section("The cards that it waited on", [entry_for(each) for each in await blockers_of(on)], more, weight=6)
+    return Section("The cards that it waited on", [entry_for(each) for each in found], more, weight=6)
 
 
 async def children(on: OnCard) -> Section:

@@ -84,7 +84,7 @@ def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card, a
         assignee=agent.name,
         session_id=session.id,
         parked_because=None,
-        cards_below=0,  # It stands for ever, so the card limit is for each fire.
+        cards_below=before.cards_below if again else 0,  # It stands for ever, so the card limit is for each fire.
         # Drop the blockers that an earlier run added, which would keep this run from finishing.
         blockers=(),
         blocked_by=(),

@@ -75,7 +75,10 @@ async def mcp(org, board_id, verb, **input):
         if answer["refusal"] == "not_allowed" and "scope" in answer["message"]:
             return "forbidden", None
         return answer["refusal"], None
-    return _ok(verb, answer["cards"] if verb == "list" else (answer.get("card") or answer["comment"]) | answer)
+    if verb == "list":  # Only a model's list has the newest done card first.
+        done = [card for card in answer["cards"] if card["status"] == "done"]
+        return _ok(verb, [card for card in answer["cards"] if card not in done] + done[::-1])
+    return _ok(verb, (answer.get("card") or answer["comment"]) | answer)
 
 
 async def rest(org, board_id, verb, card_id=None, **input):

@@ -6,10 +6,12 @@ from tests.support.world import BLOCKED, DOING, DONE, TODO
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.briefings.layout import MOST_CHARACTERS
 from wakeboard.models.briefings.queries import briefing_of
+from wakeboard.models.briefings.reasons import SENTENCES
 from wakeboard.models.cards.commands import comment_on_card
 from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import erase_subject
 from wakeboard.models.records.audit import AuditAction
+from wakeboard.models.records.session import WakeReason
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 from wakeboard.models.sessions.commands import start_session
 
@@ -59,7 +61,7 @@ async def test_a_goal_that_is_woken_again_sees_its_children_and_its_last_words(w
 
 @pytest.mark.parametrize(
     ("stop_reason", "assignee", "why"),
-    [("exit_1", "ann", "a retry"), ("end_turn", "ann", "put back"), ("exit_1", "bob", "handed to you")],
+    [("end_turn", "ann", "put back"), ("exit_1", "bob", "Another agent worked on it")],
 )
 async def test_a_later_run_is_told_why_and_gets_peoples_comments_first(world, stop_reason, assignee, why):
     card, kim = await world.create(assignee="ann"), await world.key("agents:write", person="Kim")
@@ -74,6 +76,20 @@ async def test_a_later_run_is_told_why_and_gets_peoples_comments_first(world, st
     parts = [why, "since the last run", 'The person "Kim"', "> Use tabs", "> Half way", "Earlier comm", "> Old advice"]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
+
+
+@pytest.mark.parametrize(("stop_reason", "why"), [("stalled", "was interrupted"), ("rate_limited", "a usage limit")])
+async def test_a_retry_says_so(world, stop_reason, why):
+    await update_agent(world.store, world.admin, name="ann", retries=1)
+    card = await world.create(assignee="ann")
+    await world.end(await world.wake(card), stop_reason)
+    await world.sweep(minutes=5)
+    text = await briefing(world, await world.wake(card))
+    assert why in text and f'with "{stop_reason}"' in text
+
+
+def test_every_reason_for_a_wake_has_its_sentence():
+    assert set(SENTENCES) == set(WakeReason)
 
 
 async def test_no_text_from_a_card_can_pass_for_ours(world):

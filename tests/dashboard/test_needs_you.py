@@ -115,3 +115,15 @@ async def test_an_agent_that_waits_for_a_cancelled_run_to_stop_is_not_said_to_la
     await expect(stranded.get_by_role("button", name="Start a worker")).to_have_count(1)
     await call(team, "endSession", sessionId=session["id"], stopReason="cancelled")
     await expect(stranded.get_by_role("button", name="Start a worker")).to_have_count(2)
+
+
+async def test_a_cooldown_is_shown_in_words_and_ended(browsers, team):
+    card_id = await new_card(team, "Limited", assignee="ann")
+    session, _ = await take(team, "ann")
+    later = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
+    await must(team, "endSession", sessionId=session["id"], stopReason="rate_limited", retryAt=later)
+    page = await browsers.open(team, "/")
+    await expect(page.get_by_text("Agent is cooling down")).to_be_visible()
+    await page.get_by_text("Limited", exact=True).click()
+    await button(page, "Resume agent").click()
+    assert (await take(team, "ann"))[0]["cardId"] == card_id

@@ -77,11 +77,13 @@ def do_card(luck):
     fate = luck.random()
     if fate < 0.05:
         sys.exit(1)
-    if fate < 0.09:
+    if fate < 0.11:
+        journal(fate="limited")
         sys.exit(75)  # Rate limited, which cools its agent down.
-    if fate < 0.13:
+    if fate < 0.17:
+        journal(fate="killed")
         os.kill(os.getpid(), 9)  # Interrupted, which uses a retry.
-    if fate < 0.23:
+    if fate < 0.27:
         mutate("updateCard", cardId=CARD, status="BLOCKED", note="Stuck")
         work(1.5)  # Long enough for the card to be revived before this run is over.
     elif claimed["card"]["gate"]:

@@ -23,7 +23,11 @@ async def test_every_guarantee_holds_under_each_kind_of_fault(tmp_path, subtests
         await run.faults.strike(gap=1.5, enough=lambda: history.faults.total() == 10)
         # However slow the machine, there is something of each kind to check.
         await eventually(lambda: history.outcomes["answered"] > 500 and b"DONE" in run.cluster.journal.read_bytes())
+        await eventually(
+            lambda: all(run.cluster.journal.read_bytes().count(fate) > 2 for fate in (b"limited", b"killed")), 120
+        )
     assert check(history) == {}
+    assert {"COOLDOWN", "RETRY"} <= {session["wakeReason"] for session in history.sessions.values()}
     assert len(history.faults) == 10
     counts = summary(run)
     assert all(counts[name] for name in ("acknowledged writes checked", "agent processes", "fires", "notes"))

@@ -5,7 +5,7 @@ import { useAgents, useStrandedAgents } from "../core/team.js";
 import { button } from "../parts/components.js";
 import { cancelCard, chooseAssignee, setPaused } from "./cards.js";
 import { approveCard, planCard, setStatus } from "./moves.js";
-import { editBudget, explainGateway } from "./team.js";
+import { editBudget, explainGateway, resumeAgent } from "./team.js";
 import { report } from "./write.js";
 
 /** @type {WaitReason[]} */
@@ -39,6 +39,8 @@ export function remedies(card) {
       const agent = useAgents().data?.find(({ name }) => name === card.assignee);
       return [reassign, agent && button("Raise budget", () => editBudget(agent), main)];
     }
+    case "COOLDOWN":
+      return [reassign, button("Resume agent", () => resumeAgent(card.assignee ?? ""))];
     case "UNASSIGNED":
       return [button("Assign", () => chooseAssignee(card), main)];
     case "PLAN":

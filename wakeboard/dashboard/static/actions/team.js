@@ -1,6 +1,6 @@
 /** @import { BudgetPeriod } from "../contract/index.js" */
 /** @import { Agent } from "../core/team.js" */
-import { CancelSession, FireSchedule, UpdateAgent } from "../contract/index.js";
+import { CancelSession, FireSchedule, ResumeAgent, UpdateAgent } from "../contract/index.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { choiceField, fieldRow, openDialog, textField } from "../parts/dialog.js";
@@ -37,6 +37,9 @@ export function editBudget({ name, budget }) {
       }),
   });
 }
+
+export const resumeAgent = (/** @type {string} */ name) =>
+  report(write(ResumeAgent, { name }), `${name} can start again.`);
 
 /** @param {{ id: string, agent: string }} session */
 export const stopSession = (session) =>

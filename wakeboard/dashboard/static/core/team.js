@@ -29,7 +29,8 @@ export const isAtCap = (agent) => budgetShares(agent).some(({ share }) => share 
 export function useStrandedAgents() {
   const agents = useAgents().data;
   const { data } = useData("stranded", [agents], async () => {
-    const idle = new Set(agents?.filter((agent) => !agent.busy && !isAtCap(agent)).map(({ name }) => name));
+    const couldStart = agents?.filter((agent) => !agent.busy && !agent.cooldown && !isAtCap(agent));
+    const idle = new Set(couldStart?.map(({ name }) => name));
     const queued = idle.size ? (await ask(Sessions, { status: ["QUEUED"], first: 200 })).sessions.nodes : [];
     const late = queued.filter((run) => idle.has(run.agent) && secondsSince(run.createdAt) > GATEWAY_PATIENCE_SECONDS);
     const stranded = Map.groupBy(late, (run) => run.agent);

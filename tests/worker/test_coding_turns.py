@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from datetime import datetime
 
 import pytest
 
@@ -82,6 +83,8 @@ async def test_a_limit_or_an_outage_of_the_model_has_its_stop_reason(crew, coder
     await crew.start(*(coder(kind, name=name, trouble=lambda _, it=it: it) for name, it in troubles.items()))
     reasons = [(await crew.ended(await crew.add(name))).stop_reason for name in troubles]
     assert reasons == ["rate_limited", "rate_limited", "model_error"]
+    cooldown = (await crew.org.gql('{ agent(name: "used-up") { cooldown { until } } }'))["agent"]["cooldown"]
+    assert datetime.fromisoformat(cooldown["until"]).timestamp() == resets_at
 
 
 @each_cli

@@ -193,6 +193,8 @@ class Worker:
             where = f"\nIts changes are on the git branch {run.branch}." if run.branch and session.parent_id else ""
             result = (outcome.result + where)[-RESULT_CHARACTERS:].replace("\0", "").encode(errors="replace").decode()
             report = {"sessionId": session.id, "stopReason": outcome.stop_reason, "result": result, "usage": run.usage}
+            if outcome.retry_at:
+                report["retryAt"] = outcome.retry_at.isoformat()
             # Not `sessions.end`, which reads the message and result back: a view of content, and so an audit entry.
             await persist(lambda: self.client.mutate("endSession", report, _ENDED, repeatable=True))
 

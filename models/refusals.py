@@ -78,6 +78,13 @@ class CoolingDown(Refusal):
     until: Annotated[datetime | None, "When the wait ends. Null while one run is finding out whether it can work."]
 
 
+@dataclass(eq=False)
+class UnreadReply(Refusal):
+    """A person has replied on the card. The message holds the reply, which now counts as delivered."""
+
+    reply_ids: Annotated[list[str], "The replies that the message holds. Empty if they are for another run."]
+
+
 class UnknownNote(Refusal):
     """No note has that number."""
 

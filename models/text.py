@@ -22,6 +22,8 @@ _WHOLE_NUMBERS = range(1 - 10 ** (LONGEST_NUMBER - 1), 10**LONGEST_NUMBER)
 
 # PostgreSQL stores neither of these, in text or in JSON.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# Terminal controls, and the invisible characters that can reorder or hide text.
+_HIDDEN = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 def is_storable(value: str) -> bool:
@@ -97,3 +99,8 @@ def quoted(value: str) -> str:
     """A caller's text inside a message or prompt of ours: one quoted line that cannot pass for our own words."""
     text = msgspec.json.encode(make_storable(value, TITLE)).decode()
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def block_quoted(value: str) -> str:
+    """For a prompt. Every line starts with `>`, whichever of Unicode's line breaks ended the one before."""
+    return "\n".join(f"> {line}" for line in _HIDDEN.sub("\ufffd", "\n".join(value.splitlines())).split("\n"))

@@ -5,6 +5,7 @@ from functools import partial
 from wakeboard.models import follow_ups
 from wakeboard.models.cards import budget_parking, parking, renaming, runs
 from wakeboard.models.gates import cooling, review_sessions, spending
+from wakeboard.models.replies import runs as replies
 from wakeboard.models.schedules import firing
 from wakeboard.models.schedules import rules as schedules
 from wakeboard.models.sessions import ending
@@ -17,10 +18,11 @@ HANDLERS: Handlers = {
     follow_ups.AgentRenamed: [renaming.rename_in_sessions, renaming.rename_on_cards, schedules.follow_renamed_agent],
     follow_ups.BudgetChanged: [budget_parking.follow_budget],
     follow_ups.CooldownChanged: [cooling.follow_cooldown],
-    follow_ups.SessionStarted: [runs.note_started],
+    follow_ups.SessionStarted: [runs.note_started, replies.brief_run],
     follow_ups.TokensSpent: [spending.charge_card],
     follow_ups.SessionEnded: [
         runs.note_stopping,
+        replies.follow_ended_run,
         parking.release_cards,
         review_sessions.note_review_ended,
         firing.requeue_cardless,

@@ -150,6 +150,7 @@ class CardMutations:
         no.Blocked,
         no.AlreadyWorking,
         no.MissingNote,
+        no.UnreadReply,
         no.WakeLimit,
         no.NotAllowed,
         *_AT_A_GATE,
@@ -191,7 +192,7 @@ class CardMutations:
         """Make a card wait on more cards. For its assignee, the board's owner or a key."""
         return CardChanged(card=await commands.add_blockers(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed)
+    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply)
     @staticmethod
     async def cancel_card(info: Info, input: CancelCardInput) -> CardChanged:
         """End a card undone, stop its session and park the cards that waited on it. For the owner or a key."""

@@ -18,6 +18,7 @@ from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus, Outcome, ParkReason
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
+from wakeboard.models.records.reply import PersonQuestion
 from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage
 from wakeboard.models.storage.paging import Page
@@ -47,12 +48,26 @@ class WaitingType:
 
 @shows(Comment)
 class CommentType(Node):
-    """A remark on a card. It wakes nobody."""
+    """A remark on a card. It wakes nobody, unless it is a reply."""
 
     card_id: ID = versioned("The card that it is on.")
     author: ActorType = versioned("Who wrote it.")
     body: str = versioned("Its text.")
     created_at: datetime = versioned("When it was written.")
+    is_reply: bool = versioned("Whether it was sent with replyToCard, so that the assignee is certain to get it.")
+    delivered_at: datetime | None = versioned("When the agent got this reply. Null until then, and for other comments.")
+    question_id: ID | None = versioned("The comment with the question that this reply answers.")
+
+
+@shows(PersonQuestion)
+class PersonQuestionType:
+    """What a card's agent has asked a person. Any reply is the answer."""
+
+    text: str = versioned("The question.")
+    options: list[str] = versioned("Answers that the agent suggests.")
+    asked_at: datetime = versioned("When it was asked.")
+    comment_id: ID = versioned("The comment that keeps it.")
+    session_id: ID | None = versioned("The run that asked. Null if a key did.")
 
 
 @shows(Card)
@@ -83,6 +98,7 @@ class CardType(Node):
     updated_at: datetime = versioned("When its fields last changed.")
     started_at: datetime | None = versioned("When it was first in doing.")
     completed_at: datetime | None = versioned("When it became done.")
+    question: PersonQuestionType | None = versioned("Null unless it waits for a person's answer.")
     gate: GateType | None = versioned("Null unless the card is gated.")
 
     @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)

@@ -86,7 +86,7 @@ class GateMutations:
         """Take a gated card from BACKLOG to PLANNED, which starts its worker. For the board's owner or a key."""
         return CardChanged(card=await commands.plan_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyClaimed, GateFailed, WipLimit, IllegalMove)
+    @mutation(*ON_A_CARD, no.AlreadyClaimed, no.UnreadReply, GateFailed, WipLimit, IllegalMove)
     @staticmethod
     async def submit_card(info: Info, input: SubmitCardInput) -> CardChanged:
         """Hand work in as a new revision. After WipLimit it is kept, and enters review when there is room."""

@@ -18,6 +18,7 @@ _ID_FIELDS: dict[str, Any] = {
     "blocked_by": list[strawberry.ID],
     "path": list[strawberry.ID],
     "session_ids": list[strawberry.ID],
+    "reply_ids": list[strawberry.ID],
 }
 
 

@@ -14,6 +14,7 @@ from wakeboard.schema.keys import KeyMutations, KeyQueries
 from wakeboard.schema.notes import NoteMutations, NoteQueries, NoteSubscriptions
 from wakeboard.schema.privacy import PrivacyMutations, PrivacyQueries, PrivacySubscriptions
 from wakeboard.schema.questions import QuestionMutations, QuestionSubscriptions
+from wakeboard.schema.replies import ReplyMutations, ReplySubscriptions
 from wakeboard.schema.scalars import BIG_INT, JSON_VALUE, BigInt
 from wakeboard.schema.schedules import ScheduleMutations, ScheduleQueries
 from wakeboard.schema.session_writes import SessionMutations
@@ -53,6 +54,7 @@ class Mutation(
     NoteMutations,
     PrivacyMutations,
     QuestionMutations,
+    ReplyMutations,
     ScheduleMutations,
     SessionMutations,
     TeamFileMutations,
@@ -69,6 +71,7 @@ class Subscription(
     NoteSubscriptions,
     PrivacySubscriptions,
     QuestionSubscriptions,
+    ReplySubscriptions,
     SessionSubscriptions,
     TeamFileSubscriptions,
 ):

@@ -1,6 +1,6 @@
 """Sessions, as they are read and followed."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated, Any
@@ -14,6 +14,7 @@ from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.records.question import Question
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
+from wakeboard.models.replies.queries import briefed_reply_ids
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.trees import MOST_SESSIONS
@@ -66,6 +67,12 @@ class SessionType(Node):
     async def result(root: Session, info: Info) -> str | None:
         """What the run returned. Null for a key without content:read."""
         return await content.result_of(info.context.store, info.context.caller, root)
+
+    @field(list[ID])
+    @staticmethod
+    async def briefed_reply_ids(root: Session, info: Info) -> Sequence[str]:
+        """Once it has started, the replies that its briefing holds. Mark them as delivered if the run is given that."""
+        return await briefed_reply_ids(info.context.store, root)
 
     @field(bool)
     @staticmethod

@@ -175,7 +175,8 @@ export type EventKind =
   | 'REPORTED'
   | 'SESSION_CHANGED'
   | 'BOARD_CHANGED'
-  | 'GATE_ATTEMPTED';
+  | 'GATE_ATTEMPTED'
+  | 'DELIVERY_CHANGED';
 
 /** A schedule to fire. */
 export type FireScheduleInput = {
@@ -255,6 +256,14 @@ export type QuestionStatus =
 export type RedeemSignInCodeInput = {
   /** What the key is for. */
   name: string;
+};
+
+/** A comment that the card's assignee is certain to get. */
+export type ReplyToCardInput = {
+  /** Any card, a done one too. */
+  cardId: string | number;
+  /** Up to 20,000 characters. */
+  body: string;
 };
 
 /** An agent that can work again. */
@@ -371,7 +380,8 @@ export type WaitReason =
   | 'CHECK'
   | 'APPROVAL'
   | 'COOLDOWN'
-  | 'RETRY';
+  | 'RETRY'
+  | 'ANSWER';
 
 export type ViewerQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -482,7 +492,7 @@ export type CardDetailQueryVariables = Exact<{
 }>;
 
 
-export type CardDetailQuery = { card: { boardId: string, body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, gate: { criteria: string | null, scope: Array<string>, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number } } | null };
+export type CardDetailQuery = { card: { boardId: string, body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number } } | null };
 
 export type CardWaitingQueryVariables = Exact<{
   id: string | number;
@@ -497,7 +507,7 @@ export type CardCommentsQueryVariables = Exact<{
 }>;
 
 
-export type CardCommentsQuery = { card: { id: string, comments: { nodes: Array<{ id: string, body: string, createdAt: string, author: { id: string, name: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type CardCommentsQuery = { card: { id: string, comments: { nodes: Array<{ id: string, body: string, createdAt: string, isReply: boolean, deliveredAt: string | null, author: { id: string, name: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type CardHistoryQueryVariables = Exact<{
   id: string | number;
@@ -550,6 +560,18 @@ export type CommentOnCardMutation = { commentOnCard:
     | { __typename: 'UnknownCard', code: string, message: string }
    };
 
+export type ReplyToCardMutationVariables = Exact<{
+  input: ReplyToCardInput;
+}>;
+
+
+export type ReplyToCardMutation = { replyToCard:
+    | { __typename: 'CommentAdded', comment: { id: string } }
+    | { __typename: 'MissingCard', code: string, message: string }
+    | { __typename: 'InvalidInput', code: string, message: string }
+    | { __typename: 'UnknownCard', code: string, message: string }
+   };
+
 export type UpdateCardMutationVariables = Exact<{
   input: UpdateCardInput;
 }>;
@@ -568,6 +590,7 @@ export type UpdateCardMutation = { updateCard:
     | { __typename: 'Blocked', code: string, message: string }
     | { __typename: 'AlreadyWorking', code: string, message: string }
     | { __typename: 'MissingNote', code: string, message: string }
+    | { __typename: 'UnreadReply', code: string, message: string }
     | { __typename: 'WakeLimit', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
     | { __typename: 'GateFailed', code: string, message: string }
@@ -646,6 +669,7 @@ export type CancelCardMutation = { cancelCard:
     | { __typename: 'UnknownCard', code: string, message: string }
     | { __typename: 'AlreadyResolved', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'UnreadReply', code: string, message: string }
    };
 
 export type PlanCardMutationVariables = Exact<{
@@ -856,6 +880,7 @@ export declare const CardHistory: Operation<CardHistoryQuery, CardHistoryQueryVa
 export declare const CardRuns: Operation<CardRunsQuery, CardRunsQueryVariables>;
 export declare const CreateCard: Operation<CreateCardMutation, CreateCardMutationVariables>;
 export declare const CommentOnCard: Operation<CommentOnCardMutation, CommentOnCardMutationVariables>;
+export declare const ReplyToCard: Operation<ReplyToCardMutation, ReplyToCardMutationVariables>;
 export declare const UpdateCard: Operation<UpdateCardMutation, UpdateCardMutationVariables>;
 export declare const EditCard: Operation<EditCardMutation, EditCardMutationVariables>;
 export declare const AssignCard: Operation<AssignCardMutation, AssignCardMutationVariables>;

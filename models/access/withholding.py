@@ -122,6 +122,8 @@ def _is_echo(stored: object, sent: object) -> bool:
 def _without_details(refusal: no.Refusal) -> no.Refusal:
     if isinstance(refusal, _HARMLESS):
         return refusal
+    if isinstance(refusal, no.UnreadReply) and refusal.reply_ids:  # They were sent to this very caller.
+        return refusal
     details = {field.name: getattr(refusal, field.name) for field in dataclasses.fields(refusal)}
     cause = "This caller may not do that here." if type(refusal) is no.NotAllowed else inspect.getdoc(refusal)
     blanks: dict[str, Any] = {"holder": None, "clauses": [], "cap": 0}

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from wakeboard.models import text
 from wakeboard.models.briefings.context import OnCard, read_call
 from wakeboard.models.briefings.layout import Entry, Section
+from wakeboard.models.briefings.replies import shown_elsewhere
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
@@ -34,7 +35,7 @@ _NEWEST_OF_EACH_GROUP = NamedQuery(
     f"""SELECT comment.*, is_new, by_people, group_size FROM (
             SELECT created_at >= wanted.since AS is_new, author_id LIKE 'usr%' OR author_id LIKE 'key%' AS by_people,
                    count(*) AS group_size, array_agg(number ORDER BY number DESC) AS numbers
-            FROM comments WHERE card_id = wanted.card GROUP BY 1, 2
+            FROM comments WHERE card_id = wanted.card AND id <> ALL(string_to_array(wanted.left_out, ' ')) GROUP BY 1, 2
         ) groups,
         unnest(numbers[:CASE WHEN is_new THEN {_MOST_NEW} ELSE {_MOST_EARLIER} END]) chosen(number), LATERAL (
             SELECT author_id, author_name, created_at, left(body, {_LONGEST + 1}) AS body FROM comments
@@ -42,6 +43,7 @@ _NEWEST_OF_EACH_GROUP = NamedQuery(
         ) comment ORDER BY by_people DESC, chosen.number DESC""",
     card="text",
     since="timestamptz",
+    left_out="text",
 )
 
 
@@ -57,9 +59,8 @@ async def earlier_comments(on: OnCard) -> Section:
 
 async def _section(on: OnCard, title: str, *, is_new: bool, weight: int) -> Section:
     since = (on.last_run and on.last_run.started_at) or _EVER
-    found = [
-        each for each in await on.store.read.all(_NEWEST_OF_EACH_GROUP(on.card.id, since)) if each.is_new == is_new
-    ]
+    newest = await on.store.read.all(_NEWEST_OF_EACH_GROUP(on.card.id, since, " ".join(shown_elsewhere(on))))
+    found = [each for each in newest if each.is_new == is_new]
     total = sum({comment.by_people: comment.group_size for comment in found}.values())
     more = f"Read the comments whole with {read_call(on.card.id)}, which says how to go further back."
     entries = [_entry(comment) for comment in found]

@@ -1,16 +1,15 @@
 """Fits sections into the briefing's length, and quotes the text in them that is not ours."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+
+from wakeboard.models.text import block_quoted
 
 MOST_CHARACTERS = 24_000
 # Rather than cut every text of a long list to less than this, the list's last entries are left out.
 _SHORTEST_QUOTE = 160
 # Kept free in a list that may lose entries, for "[N more not shown." beside the section's own `more`.
 _OMISSION = 40
-# Terminal controls, and the invisible characters that can reorder or hide text.
-_HIDDEN = re.compile("[\0-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,17 +46,12 @@ def lay_out(sections: Sequence[Section], room: int = MOST_CHARACTERS) -> str:
     return "\n\n".join(draft.within(share) for draft, share in zip(drafts, shares, strict=True))
 
 
-def quote(text: str) -> str:
-    """Every line starts with `>`, whichever of Unicode's line breaks ended the one before."""
-    return "\n".join(f"> {line}" for line in _HIDDEN.sub("\ufffd", "\n".join(text.splitlines())).split("\n"))
-
-
 class _Draft:
     """A section with its texts quoted. Each size counts the line break that comes before its line."""
 
     def __init__(self, section: Section) -> None:
         self.section = section
-        self._quotes = [f"\n{quote(entry.text)}" if entry.text else "" for entry in section.entries]
+        self._quotes = [f"\n{block_quoted(entry.text)}" if entry.text else "" for entry in section.entries]
         self._needs = [
             len(quoted) + (len(_cut_mark(entry)) if entry.is_partial else 0)
             for entry, quoted in zip(section.entries, self._quotes, strict=True)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from wakeboard.models.briefings import card, comments, instructions, reasons, relatives
+from wakeboard.models.briefings import card, comments, instructions, reasons, relatives, replies
 from wakeboard.models.briefings.context import OnCard
 from wakeboard.models.briefings.digest import digest_sections
 from wakeboard.models.briefings.layout import MOST_CHARACTERS, Entry, Section, lay_out
@@ -21,6 +21,8 @@ from wakeboard.models.store import Store
 # In the order in which they are read. They run together, so their look-ups share a statement.
 CARD_SECTIONS: Sequence[Callable[[OnCard], Awaitable[Section]]] = (
     reasons.opening,
+    replies.answered_questions,
+    replies.replies,
     card.brief,
     relatives.goals,
     card.submission,

@@ -13,6 +13,9 @@ SENTENCES = {
     WakeReason.BLOCKERS_DONE: "The cards that it waited on are finished. Build on their results, which are below.",
     WakeReason.SENT_BACK: "It was sent back, as its last revision did not get through. Fix what is named below.",
     WakeReason.BUDGET_RESTORED: "It was held for your budget, which now has room again.",
+    WakeReason.REPLY: "A person has replied on it. Carry on from where the last run stopped, as the reply says.",
+    WakeReason.ANSWER: "A person has answered the question on it. Carry on from where the last run stopped.",
+    WakeReason.CHANGES_REQUESTED: "It was finished, and a person has asked for changes. Their reply says which.",
     WakeReason.RETRY: f"This is a retry, as the last run was interrupted. {_CARRY_ON}",
     WakeReason.COOLDOWN: f"This is a retry, as the last run met a usage limit or an outage. {_CARRY_ON}",
 }

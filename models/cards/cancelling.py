@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from wakeboard.models.cards import checks
 from wakeboard.models.cards.changes import save_card
+from wakeboard.models.cards.unread_replies import refuse_if_unread
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.records.card import Card, CardStatus, Outcome
-from wakeboard.models.refusals import NotAllowed
+from wakeboard.models.refusals import NotAllowed, Refusal
 from wakeboard.models.sessions.ending import cancel_work_on, sessions_on
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
@@ -32,7 +33,7 @@ _DESCENDANTS = NamedQuery(
 )
 
 
-def cancel(uow: UnitOfWork, top: Card, reason: str, with_children: bool = False) -> Card:
+def cancel(uow: UnitOfWork, top: Card, reason: str, with_children: bool = False) -> Card | Refusal:
     """With its children, a card that is done stays as it is, and what is still open below it is cancelled."""
     below = _open_descendants(uow, top) if with_children else []
     if not below:
@@ -40,6 +41,9 @@ def cancel(uow: UnitOfWork, top: Card, reason: str, with_children: bool = False)
     if not (uow.caller.is_key or checks.is_owner(uow, top)):
         raise NotAllowed("Only the board's owner can cancel a card. Block it with a reason instead.")
     doomed = {card.id: card for card in (top, *below) if card.status is not CardStatus.DONE}
+    for card in doomed.values():
+        if unread := refuse_if_unread(uow, card):
+            return unread
     uow.expect([*map(DEPENDENTS, doomed), *(query for card in doomed.values() for query in sessions_on(card))])
 
     # A card goes before those that it waits on, and runs are stopped last. Otherwise it would be parked on the way.

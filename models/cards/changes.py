@@ -131,12 +131,13 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
         card = card if gave_up else without_wake(card)
     parked = status is BLOCKED and card.parked
     board = uow.board(card.board_id)
-    owner_must_hear = (status is DONE or parked) and actor.agent_id != board.owner_id
+    owner_must_hear = (status is DONE or (parked and not card.question)) and actor.agent_id != board.owner_id
     return replace(
         card,
         parked_because=card.parked_because if parked else None,
         park_reason=(card.park_reason or ParkReason.BY_HAND) if parked else None,
         at_wake_limit=card.at_wake_limit and parked,
+        question=card.question if parked else None,
         reported_status=None,
         unreported_since=board.last_event + 1 if owner_must_hear else None,
         outcome=(card.outcome or Outcome.COMPLETED) if status is DONE else None,

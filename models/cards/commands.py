@@ -107,7 +107,7 @@ async def cancel_card(
     card_id = begin_card_write(caller, card_id, Tool.BOARD_CANCEL)
     text.check_filled("reason", reason, text.PROSE)
 
-    def rule(uow: UnitOfWork, card: Card) -> Card:
+    def rule(uow: UnitOfWork, card: Card) -> Card | Refusal:
         return cancelling.cancel(uow, card, reason, bool(with_children))
 
     return await write_card(store, caller, card_id, rule, [DEPENDENTS(card_id)])

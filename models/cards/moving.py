@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from wakeboard.models.cards import checks, wake_limit
 from wakeboard.models.cards.changes import save_card, with_run
+from wakeboard.models.cards.unread_replies import refuse_if_unread
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.event import EventKind
@@ -18,6 +19,8 @@ def move(uow: UnitOfWork, before: Card, status: CardStatus, note: str | None) ->
     checks.require_open(before)
     if before.status is DOING and not _may_move_held(uow, before, status):
         raise checks.already_claimed(before)
+    if status is DONE and (unread := refuse_if_unread(uow, before)):
+        return unread
     card = checks.with_note(before, note)
     if status is before.status and not (status is DOING and caller.session_id and _is_unattended(before)):
         return save_card(uow, before, card)

@@ -31,6 +31,7 @@ class WaitReason(Choice):
     APPROVAL = auto()
     COOLDOWN = auto()
     RETRY = auto()
+    ANSWER = auto()
 
 
 class Waiting(msgspec.Struct, frozen=True):
@@ -118,13 +119,14 @@ def _gate_reason(gate: Gate) -> Waiting | None:
 def _own_reason(card: Card) -> Waiting | None:
     if card.parked_because is not None:
         reason = WaitReason.WAKE_LIMIT if card.at_wake_limit else WaitReason.PARKED
+        reason = WaitReason.ANSWER if card.question else reason
         return Waiting(reason, card.parked_because, card.retry_at, card.park_reason)
     if card.blocked_by:
         return Waiting(WaitReason.BLOCKERS, f"It waits on {', '.join(card.blocked_by)}.")
     if card.retry_at:
         message = f"Its last run was interrupted. It starts again at {card.retry_at:%Y-%m-%d %H:%M:%S} UTC."
         return Waiting(WaitReason.RETRY, message, card.retry_at)
-    if card.schedule_id and not card.awaits_another_try:
+    if card.schedule_id and not (card.awaits_another_try or card.awaits_wake_for_reply):
         return _SCHEDULED
     if card.deleted_assignee:
         return Waiting(WaitReason.UNASSIGNED, f"Its assignee, {card.deleted_assignee}, was deleted. Assign it again.")

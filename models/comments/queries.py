@@ -1,6 +1,7 @@
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
 from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.named_queries.comments import COMMENT
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.comment import Comment
@@ -11,7 +12,6 @@ from wakeboard.models.storage.rows import Count
 from wakeboard.models.store import Store
 
 _PAST_THE_END = 2**63 - 1
-_COMMENT = NamedQuery(Comment, "SELECT * FROM comments WHERE id = wanted.id", id="text")
 _OLDEST = NamedQuery(
     Comment,
     "SELECT * FROM comments WHERE card_id = wanted.card AND number > wanted.after ORDER BY number LIMIT wanted.size",
@@ -60,10 +60,10 @@ async def list_comments(
 
 async def find_comment(store: Store, caller: Caller, comment_id: str) -> Comment | None:
     require_reader(caller)
-    comment = await store.read.one(_COMMENT(comment_id))
+    comment = await store.read.one(COMMENT(comment_id))
     place = comment and await store.locate(BOARD(comment.board_id))
     return comment if place and reaches(caller, *place) else None
 
 
 async def comment_of(store: Store, event: Event) -> Comment | None:
-    return await store.read.one(_COMMENT(event.comment_id)) if event.comment_id else None
+    return await store.read.one(COMMENT(event.comment_id)) if event.comment_id else None

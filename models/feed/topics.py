@@ -24,6 +24,11 @@ def questions_of(organization_id: str) -> str:
     return f"{organization_id}:questions"
 
 
+def replies_of(organization_id: str) -> str:
+    """A running session has a reply to get."""
+    return f"{organization_id}:replies"
+
+
 def erasures_of(organization_id: str) -> str:
     return f"{organization_id}:erasures"
 

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from wakeboard.models.cards import checks
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.cards.gated_moves import illegal, require_in_time
+from wakeboard.models.cards.unread_replies import refuse_if_unread
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.gate import Stage
@@ -23,6 +24,8 @@ def submit(uow: UnitOfWork, before: Card, artifact: str, paths: tuple[str, ...],
     if not (caller.is_key or (caller.agent == before.assignee and before.session_id in (None, caller.session_id))):
         raise checks.already_claimed(before)
     require_in_time(uow, before)
+    if unread := refuse_if_unread(uow, before):
+        return unread
     card = with_gate(
         handed_in(uow, before),
         revision=gate_of(before).revision + 1,

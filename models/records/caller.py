@@ -32,9 +32,17 @@ class Tool(StrEnum):
     NOTES_WRITE = "notes_write"
     NOTES_READ = "notes_read"
     ASK_COLLEAGUE = "ask_colleague"
+    ASK_PERSON = "ask_person"
 
 
-_SHADOW_MAY_NOT = {Tool.BOARD_WRITE, Tool.BOARD_WAIT, Tool.BOARD_CANCEL, Tool.BOARD_GATE, Tool.NOTES_WRITE}
+_SHADOW_MAY_NOT = {
+    Tool.BOARD_WRITE,
+    Tool.BOARD_WAIT,
+    Tool.BOARD_CANCEL,
+    Tool.BOARD_GATE,
+    Tool.NOTES_WRITE,
+    Tool.ASK_PERSON,
+}
 
 
 class Actor(msgspec.Struct, frozen=True):

@@ -8,6 +8,7 @@ import msgspec
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.gate import Gate, Stage, Stop
 from wakeboard.models.records.recovery import Recovery
+from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.session import WakeReason
 from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
 from wakeboard.models.storage.columns import BigInt, Column, References, table
@@ -43,6 +44,8 @@ class ParkReason(Choice):
     GATE = auto()
     # Its reviewers are missing, cannot start, or gave no verdict.
     NO_REVIEW = auto()
+    # Its agent has asked a person something, which is the card's `question`.
+    QUESTION = auto()
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -77,6 +80,8 @@ class Card(Record, frozen=True, kw_only=True):
     parked_because: Annotated[str | None, TRACKED] = None
     # The same for a program. None on a card that was parked before this was kept.
     park_reason: ParkReason | None = None
+    question: PersonQuestion | None = None
+    replies: Replies | None = None
     # The schedule whose standing card this is.
     schedule_id: Annotated[str | None, References("Schedule", db_constraint=False)] = None
     # Only on a gated card. `expires_at` is when it runs out of time or tokens, for the sweep's index.
@@ -139,6 +144,14 @@ class Card(Record, frozen=True, kw_only=True):
     def awaits_another_try(self) -> bool:
         """Whether its next wake only repeats a run that failed."""
         return self.wake_reason in (WakeReason.RETRY, WakeReason.COOLDOWN)
+
+    @property
+    def awaits_wake_for_reply(self) -> bool:
+        return self.wake_reason in (WakeReason.REPLY, WakeReason.ANSWER, WakeReason.CHANGES_REQUESTED)
+
+    @property
+    def unread_reply_ids(self) -> tuple[str, ...]:
+        return self.replies.unread_ids if self.replies else ()
 
     @property
     def stage(self) -> Stage | None:

@@ -36,6 +36,10 @@ class WakeReason(Choice):
     BLOCKERS_DONE = auto()
     SENT_BACK = auto()
     BUDGET_RESTORED = auto()
+    # A person replied: to a card that was parked or being worked on, to its question, or to finished work.
+    REPLY = auto()
+    ANSWER = auto()
+    CHANGES_REQUESTED = auto()
     # Its last run was interrupted.
     RETRY = auto()
     # Its last run met a limit, or the agent could not work.

@@ -47,7 +47,7 @@ def skip(uow: UnitOfWork, schedule: Schedule, because: str, *, parking: bool = F
 
 
 def run_again(uow: UnitOfWork, card: Card, agent: Agent) -> None:
-    """Repeat a standing card's run, after an interruption or a cooldown. This is not a fire."""
+    """Repeat a standing card's run, after an interruption, a cooldown or a reply. This is not a fire."""
     _start_on(uow, uow.require(SCHEDULE(card.schedule_id)), agent, card, card.wake_reason)
 
 
@@ -64,6 +64,8 @@ def requeue_cardless(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
 def _held_back(uow: UnitOfWork, card: Card | None) -> str | None:
     if card and (session_id := standing.holder(card)):
         return f"Session {session_id} still holds the card."
+    if card and card.question:
+        return "The card waits for a person's answer."
     return "The board is paused." if card and uow.board(card.board_id).paused else None
 
 

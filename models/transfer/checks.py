@@ -22,6 +22,8 @@ from wakeboard.models.records.note import Note
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import MOST_USAGE, Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput, Refusal
+from wakeboard.models.replies.asking import LONGEST_QUESTION, clean_options
+from wakeboard.models.replies.sending import MOST_UNREAD
 from wakeboard.models.schedules import timing
 from wakeboard.models.stages.ranges import check_allowances, check_range
 from wakeboard.models.transfer.format import EXPORTED, FORMAT
@@ -80,7 +82,7 @@ def _check(record: object, now: datetime) -> None:
                 text.check_filled("comment", comment, text.PROSE)
         case Comment():
             text.check_filled("body", record.body, text.PROSE)
-            _check_times(record.created_at)
+            _check_times(record.created_at, record.delivered_at)
         case Board():
             check_range("max_wakes", record.max_wakes, 1, MOST_WAKES)
             check_range("max_cards", record.max_cards, 1, MOST_CARDS)
@@ -135,6 +137,17 @@ def _check_state(card: Card) -> None:
     _require(not done or card.note is not None, "A done card needs a note.")
     _require(bool(card.parked or card.blocked_by) or not blocked, "A blocked card is parked or has an open blocker.")
     _require(blocked or not card.parked, "Only a blocked card can be parked.")
+    _require(card.parked or not card.question, "Only a parked card can have a question.")
+    if card.question:
+        text.check_filled("question", card.question.text, LONGEST_QUESTION)
+        clean_options(card.question.options)
+        _check_id(card.question.comment_id, "bcm")
+        _check_times(card.question.asked_at)
+    if card.replies:
+        for reply_ids in (card.replies.unread_ids, card.replies.briefed_ids):
+            text.check_count("replies", reply_ids, 2 * MOST_UNREAD)  # A failed run can give some back.
+            for reply_id in reply_ids:
+                _check_id(reply_id, "bcm")
     _check_counts(card.version, card.wake_count, card.cards_below, card.progress_wakes)
     if card.recovery:
         _check_counts(card.recovery.free_restarts, *card.recovery.retries_used.values())

@@ -48,7 +48,7 @@ SELECT entry FROM (
     SELECT entry, sum(octet_length(entry::text)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS earlier
     FROM (SELECT json_build_object(
               'event', events,
-              'comment', (SELECT comments FROM comments WHERE id = events.comment_id),
+              'comment', (SELECT comments FROM comments WHERE id = events.comment_id AND number = events.number),
               'card', CASE WHEN number = (SELECT number FROM events newest WHERE card_id = events.card_id
                                           ORDER BY number DESC LIMIT 1)
                            THEN (SELECT cards FROM cards WHERE id = events.card_id) END) AS entry

@@ -25,6 +25,7 @@ from wakeboard.models.records.gate import Attempt, Gate
 from wakeboard.models.records.gate_policy import Gating
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.recovery import Recovery
+from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.storage.rows import Row
@@ -66,6 +67,9 @@ class ExportedComment(msgspec.Struct, frozen=True, kw_only=True):
     author_name: str
     body: str
     created_at: datetime
+    is_reply: bool = False
+    delivered_at: datetime | None = None
+    question_id: str | None = None
 
 
 class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
@@ -87,6 +91,8 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     blockers: tuple[str, ...] = ()
     blocked_by: tuple[str, ...] = ()
     parked_because: str | None = None
+    question: PersonQuestion | None = None
+    replies: Replies | None = None
     schedule_id: str | None = None
     gate: Gate | None = None
     expires_at: datetime | None = None

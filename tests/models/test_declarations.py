@@ -15,6 +15,8 @@ from wakeboard.schema.events import CardSnapshotType
 # They never change, or change only together with a tracked field. A gate tracks its own fields.
 SERVED_BUT_NOT_TRACKED = {"id", "board_id", "number", "version", "gate"}
 SERVED_BUT_NOT_TRACKED |= {"created_at", "updated_at", "started_at", "completed_at"}
+# It changes only with a move, or with the comment that asks it.
+SERVED_BUT_NOT_TRACKED |= {"question"}
 
 
 def served(graphql_type):

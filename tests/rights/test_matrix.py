@@ -18,7 +18,7 @@ from tests.rights.calls import (
     has_resolver,
     types_in,
 )
-from tests.rights.matrix import AT_HOME, CALLERS, FIELDS, KEYS, OUTSIDER, ROWS, SECRETS, SESSIONS, SHUT_OUT
+from tests.rights.matrix import AT_HOME, CALLERS, FIELDS, GATEWAYS, KEYS, OUTSIDER, ROWS, SECRETS, SESSIONS, SHUT_OUT
 from tests.support.calls import must
 from tests.support.scene import ID
 from wakeboard.mcp.tools import BY_NAME
@@ -85,6 +85,8 @@ async def faults_of_denial(scene, row, caller, answer):
         expected = {UNAUTHENTICATED, "session_ended"} if isinstance(row, Mcp) else {UNAUTHENTICATED}
     elif row.name == "redeemSignInCode":
         expected = {UNAUTHENTICATED, FORBIDDEN}
+    elif row.name == "replySent" and caller in GATEWAYS:
+        expected = NOT_THERE  # Each hears only of the runs that it started.
     elif row.shows and caller not in KEYS - {"bobs_gateway"}:
         expected = NOT_YOURS | NOT_THERE | {DONE}  # A list of what is the caller's own.
     elif caller in KEYS - {"bobs_gateway"} and row.name != "notes_read":

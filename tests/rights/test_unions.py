@@ -178,6 +178,12 @@ WAYS = {
     ("askColleague", "over_budget"): [*budget_spent("lead"), ask()],
     ("askColleague", "question_limit"): [colleagues("lead", maxQuestions=1), ask()],
     ("askColleague", "session_ended"): [ask_while(do("endSession", sessionId="$owner"))],
+    ("updateCard", "unread_reply"): [do("replyToCard"), do("updateCard", "member", status="DONE")],
+    ("cancelCard", "unread_reply"): [do("replyToCard"), do("cancelCard", "owner")],
+    ("submitCard", "unread_reply"): [do("replyToCard", cardId="$claimed"), do("submitCard", "member")],
+    ("askPerson", "unread_reply"): [do("replyToCard", cardId="$claimed"), do("askPerson", "member")],
+    ("askPerson", "already_resolved"): [do("cancelCard"), do("askPerson", cardId="$card")],
+    ("askPerson", "not_allowed"): [do("askPerson", "owner")],
     ("setRetention", "invalid_input"): [do("setRetention", days=-1)],
 }
 

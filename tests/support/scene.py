@@ -181,6 +181,9 @@ async def set_scene(server):
     await write("commentOnCard", cardId="$claimed", body="Under way")
     await write("submitCard", cardId="$submitted", artifact="A patch", paths=["a.py"], confidence=1)
 
+    await make("replied", "createCard", "CardCreated", "stranger", title="Elsewhere", status="DOING")
+    await make("reply", "replyToCard", "CommentAdded", cardId="$replied", body="Use the other port")
+
     await write("writeNote", "", "owner", text="secret-note", tags=["secret-note"])
     await write("writeNote", "", "owner", text="secret-finding", scope="BOARD")
     asking = asyncio.create_task(write("askColleague", "", "owner", to="$member", question="secret-question"))

@@ -97,10 +97,26 @@ def comment(
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
-    """Comment on a card. This wakes nobody."""
+    """Comment on a card. This wakes nobody: see `reply`."""
     with connect(data, as_json) as client:
         added = unless_refused(client.board.comment(card, text_of(text)))
     report(added, as_json, f"Commented on {added.card_id}.")
+
+
+@app.command()
+def reply(
+    card: CardId,
+    text: Annotated[str, typer.Argument(help="What to tell the agent. - reads standard input.")],
+    as_json: AsJson = False,
+    data: DataDir = None,
+) -> None:
+    """Tell a card's agent something, or answer its question.
+
+    A live run gets it at once. A parked card starts again, and a finished one is reopened.
+    """
+    with connect(data, as_json) as client:
+        sent = unless_refused(client.replies.send(card, text_of(text)))
+    report(sent, as_json, f"Replied on {sent.card_id}. `wakeboard card show` says when its agent has got it.")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from wakeboard.client.link import Link, Variables
 from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, run_blocking, stream
 from wakeboard.client.notes import NoteCalls, QuestionCalls
 from wakeboard.client.privacy import PrivacyCalls
+from wakeboard.client.replies import ReplyCalls
 from wakeboard.client.sessions import SessionCalls
 from wakeboard.client.team import KeyCalls, ScheduleCalls, TeamCalls
 from wakeboard.client.team_files import TeamFileCalls
@@ -37,6 +38,7 @@ class _Client(Calls[Mode]):
         self.sessions: SessionCalls[Mode] = SessionCalls(link, mode)
         self.notes: NoteCalls[Mode] = NoteCalls(link, mode)
         self.questions: QuestionCalls[Mode] = QuestionCalls(link, mode)
+        self.replies: ReplyCalls[Mode] = ReplyCalls(link, mode)
         self.privacy: PrivacyCalls[Mode] = PrivacyCalls(link, mode)
         self.schedules: ScheduleCalls[Mode] = ScheduleCalls(link, mode)
         self.team_files: TeamFileCalls[Mode] = TeamFileCalls(link, mode)

@@ -97,6 +97,12 @@ class Gate(Record, frozen=True):
     awaiting: list[str]
 
 
+class PersonQuestion(Record, frozen=True):
+    text: str
+    options: list[str]
+    asked_at: datetime
+
+
 class Card(Record, frozen=True):
     id: str
     board_id: str
@@ -112,6 +118,7 @@ class Card(Record, frozen=True):
     woken_session_id: str | None
     wake_count: int
     waiting: Waiting | None
+    question: PersonQuestion | None
     priority: int
     labels: list[str]
     parent_id: str | None
@@ -140,6 +147,8 @@ class Comment(Record, frozen=True):
     author: Actor
     body: str
     created_at: datetime
+    is_reply: bool
+    delivered_at: datetime | None
 
 
 class CardSnapshot(Record, frozen=True):

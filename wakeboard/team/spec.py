@@ -43,6 +43,7 @@ Tool = Annotated[
         "notes_write",
         "notes_read",
         "ask_colleague",
+        "ask_person",
     ],
     BeforeValidator(lambda name: fold_key(name) if isinstance(name, str) else name),
 ]

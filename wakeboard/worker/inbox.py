@@ -41,6 +41,12 @@ class Inbox:
             self.arrived.clear()
         return self._messages[self._taken - 1]
 
+    def rewind(self) -> None:
+        """Offer every message again, to a conversation that starts afresh."""
+        self._taken = 0
+        if self._messages:
+            self.arrived.set()
+
     def close(self) -> None:
         self._closed = True
         for message in self._messages:

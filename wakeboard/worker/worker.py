@@ -26,6 +26,7 @@ from wakeboard.worker.lease import held_until, keep_lease, persist
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
 from wakeboard.worker.process import GRACE_SECONDS
 from wakeboard.worker.reloading import Reloads, following_team_file
+from wakeboard.worker.replies import Replies
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, RunFailed
 from wakeboard.worker.runners import Runner, runner_for
 from wakeboard.worker.runners.webhook import Webhook
@@ -69,6 +70,7 @@ class Worker:
         self._latest: dict[str, QueuedSession] = {}  # For each task: its last announcement.
         self._claimed: set[str] = set()  # Sessions that the server may have given us, and so must be ended.
         self._answers = Answers(client, self.runners, self.runs, self._claimed)
+        self._replies = Replies(client, self._claimed)
         self._stopping = False
         self._last_outage = float("-inf")
         self.adopt(team)
@@ -97,16 +99,18 @@ class Worker:
         allow_open_files(8192)  # A run takes four.
         restarting = self.reloads.restarting
         answering = asyncio.create_task(self._answers.listen(self.reloads))
+        replying = asyncio.create_task(self._replies.listen())
         erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))
         tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
         try:
             await restarting(self._listen)
         finally:
             answering.cancel()
+            replying.cancel()
             erasing.cancel()
             tidying.cancel()
             await self._shut_down()
-            await asyncio.wait([answering, erasing, tidying])
+            await asyncio.wait([answering, replying, erasing, tidying])
 
     async def _listen(self) -> None:
         if not self._listed:
@@ -251,11 +255,12 @@ class Worker:
     async def _work(self, run: Run, runner: Runner | Webhook) -> RunEnding | None:
         spec = run.agent.runner
         converses = isinstance(spec, CliRunner)
+        briefed_ids: list[str] = []
         try:
             if converses or (isinstance(spec, CommandRunner) and spec.stdin == "briefing"):
-                run.task = await briefing_of(run)
+                run.task, briefed_ids = await briefing_of(run)
             with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
-                async with self._workspaces.enter(run):
+                async with self._workspaces.enter(run), self._replies.delivering(run, briefed_ids):
                     return await runner.run(run)
         except RunFailed as failure:
             outcome = failure.ending

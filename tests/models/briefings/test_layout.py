@@ -1,6 +1,7 @@
 import random
 
-from wakeboard.models.briefings.layout import Entry, Section, lay_out, quote
+from wakeboard.models.briefings.layout import Entry, Section, lay_out
+from wakeboard.models.text import block_quoted
 
 
 def test_what_fits_is_left_whole():
@@ -13,7 +14,7 @@ def test_what_fits_is_left_whole():
 
 
 def test_invisible_characters_cannot_hide_or_reorder_text():
-    assert quote("a\x1b[2K\u202eb\U000e0041\tc") == "> a\ufffd[2K\ufffdb\ufffd\tc"
+    assert block_quoted("a\x1b[2K\u202eb\U000e0041\tc") == "> a\ufffd[2K\ufffdb\ufffd\tc"
 
 
 def test_any_sections_fit_stay_quoted_and_own_up_to_what_they_lose():

@@ -34,6 +34,7 @@ def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
             ("id", card.id),
             ("status", [status, " (parked)" * card.parked]),
             ("waiting", card.waiting.message if card.waiting else None),
+            ("options", "\n".join(map(one_line, card.question.options)) if card.question else None),
             ("assignee", card.assignee),
             ("blocked by", "\n".join(blockers)),
             ("part of", card.parent_id),
@@ -55,7 +56,14 @@ def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
         print_section("Artifact", card.gate.artifact)
     print_section("Note", card.note)
     for comment in comments:
-        print_section([bold(one_line(comment.author.name)), dim(f"  {local(comment.created_at)}")], comment.body)
+        details = dim(f"  {local(comment.created_at)}{_delivery(comment)}")
+        print_section([bold(one_line(comment.author.name)), details], comment.body)
+
+
+def _delivery(comment: Comment) -> str:
+    if not comment.is_reply:
+        return ""
+    return f"  reply, delivered {local(comment.delivered_at)}" if comment.delivered_at else "  reply, not delivered yet"
 
 
 def _gate_fields(gate: Gate) -> list[tuple[str, Cell | None]]:

@@ -73,7 +73,10 @@ def describe_event(event: Event, of_one_card: bool = False) -> str:
         case "ASSIGNED":
             return f"assigned {title} to {card.assignee or 'nobody'}{because}"
         case "COMMENTED":
-            return f"commented on {title}: {_cut(event.comment.body if event.comment else '')}"
+            verb = {"reply": "replied on", "question": "asked a person about"}.get(event.reason or "", "commented on")
+            return f"{verb} {title}: {_cut(event.comment.body if event.comment else '')}"
+        case "DELIVERY_CHANGED":
+            return f"{'delivered' if event.reason == 'reply_delivered' else 'took back'} a reply on {title}"
         case "WOKEN":
             return f"woke {card.assignee} for {title}"
         case "REPORTED":

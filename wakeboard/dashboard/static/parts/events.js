@@ -80,7 +80,9 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
       return fields.length ? `changed the ${list.format(fields)} of ${card}` : `updated ${card}${because}`;
     }
     case "COMMENTED":
-      return `commented on ${card}`;
+      return `${reason === "reply" ? "replied on" : reason === "question" ? "asked about" : "commented on"} ${card}`;
+    case "DELIVERY_CHANGED":
+      return `${reason === "reply_delivered" ? "delivered" : "took back"} a reply on ${card}`;
     case "WOKEN":
       return `woke an agent for ${card}`;
     case "REPORTED":

@@ -30,6 +30,7 @@ class CodingRunner:
             if not unusable or ending.stop_reason in _NOT_CURED_BY_STARTING_AFRESH:
                 return ending
             run.output.program_line(f"[wakeboard] It cannot be resumed ({ending.stop_reason}). Starting afresh.")
+            run.inbox.rewind()
         return await self._conduct(self._new_process(run, None))
 
     async def answer(self, run: Run) -> RunEnding:

@@ -1,0 +1,56 @@
+"""`client.replies`: replies from people, questions for them, and the calls with which a gateway delivers replies."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+import msgspec
+
+from wakeboard.client.link import given
+from wakeboard.client.modes import Calls, Mode, call, stream
+from wakeboard.client.types import Card, Comment, Record, Refusal, selection
+
+
+class PendingReply(Record, frozen=True):
+    session_id: str
+    comment: Comment
+    text: str  # As a message for a model.
+
+
+class Briefing(Record, frozen=True):
+    briefing: str | None
+    briefed_reply_ids: list[str]
+
+
+class ReplyCalls(Calls[Mode]):
+    @call
+    async def send(self, card_id: str, body: str) -> Comment | Refusal:
+        """A comment that the card's assignee is certain to get. It also answers the card's question."""
+        input = {"cardId": card_id, "body": body}
+        return await self._link.mutate_for(Comment, "replyToCard", input, "CommentAdded.comment")
+
+    @call
+    async def ask_person(self, card_id: str, question: str, options: Sequence[str] | None = None) -> Card | Refusal:
+        """Block the card until a person replies. The run should end after this."""
+        input = given(cardId=card_id, question=question, options=options)
+        return await self._link.mutate_for(Card, "askPerson", input, "CardChanged.card")
+
+    @call
+    async def in_briefing(self, session_id: str) -> Briefing | None:
+        """A running session's briefing, with the ids of the replies that it holds."""
+        return await self._link.fetch(Briefing, "($id: ID!)", "session(id: $id)", {"id": session_id})
+
+    @stream
+    async def pending(self, agents: Sequence[str] | None = None) -> AsyncGenerator[PendingReply, None]:
+        """Those that wait for the caller's runs, then each new one. After an outage, unmarked ones are sent again."""
+        document = f"subscription($agents: [String!]) {{ replySent(agents: $agents) {{ {selection(PendingReply)} }} }}"
+        async with aclosing(self._link.subscribe(document, lambda: {"agents": agents}, None)) as results:
+            async for result in results:
+                yield msgspec.convert(result["replySent"], PendingReply)
+
+    @call
+    async def mark_delivered(self, session_id: str, reply_ids: Sequence[str]) -> Refusal | None:
+        input = {"sessionId": session_id, "replyIds": reply_ids}
+        answer = await self._link.mutate(
+            "markRepliesDelivered", input, "SessionChanged { __typename }", repeatable=True
+        )
+        return answer if isinstance(answer, Refusal) else None

@@ -107,7 +107,7 @@ async def test_a_team_file_is_applied_and_run_with_a_key_that_ends_with_the_serv
     connection = await asyncpg.connect(server.database_url)
     keys = await connection.fetch("SELECT scopes, revoked_at IS NOT NULL FROM keys WHERE name LIKE 'worker%'")
     await connection.close()
-    assert [tuple(key) for key in keys] == [(["sessions:write"], True)]
+    assert [tuple(key) for key in keys] == [(["sessions:write", "agents:read"], True)]
 
 
 def refusal(tmp_path, *arguments, **settings):

@@ -28,8 +28,10 @@ def sweep(uow: UnitOfWork, board_id: str) -> None:
     # Each duty that has more to do, now or later, asks for another sweep.
     board = uow.put(replace(uow.board(board_id), sweep_at=None))
     clear_lapsed_marks(uow, board_id)
-    release_due_cards(uow, board_id)
-    end_cooldowns(uow, board_id)
+    if board.next_retry_at:
+        release_due_cards(uow, board_id)
+    if board.cooldowns:
+        end_cooldowns(uow, board_id)
     if board.gating:
         block_expired_cards(uow, board_id)
         run_reviews(uow, board_id)

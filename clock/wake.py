@@ -30,7 +30,8 @@ def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
     board = uow.board(board_id)
     organization_id = board.organization_id
     probing = {name for name, cooldown in board.cooldowns.items() if cooldown.phase is CooldownPhase.READY}
-    uow.expect(CARD_TO_PROBE(board_id, name) for name in probing)
+    if probing:
+        uow.expect(CARD_TO_PROBE(board_id, name) for name in probing)
     held_back = {*board.out_of_budget, *filter(board.holds_back, board.cooldowns)}
     ready = [card for card in _candidates(uow, board_id) if card.assignee not in held_back]
 
@@ -77,8 +78,10 @@ def _wake(uow: UnitOfWork, card: Card, agent: Agent) -> None:
         metadata={"board": {"card_id": card.id, "board_id": card.board_id}},
     )
     woken = retrying.before_wake(card, uow.board(card.board_id).cooldowns.get(agent.name))
-    woken = replace(wake_limit.count_wake(with_run(uow, woken, session.id)), wake_reason=None)
-    woken = replace(woken, woken_session_id=session.id, session_id=session.id, wake_count=card.wake_count + 1)
+    woken = wake_limit.count_wake(with_run(uow, woken, session.id))
+    woken = replace(
+        woken, woken_session_id=session.id, session_id=session.id, wake_count=card.wake_count + 1, wake_reason=None
+    )
     save_card(uow, card, woken, kind=EventKind.WOKEN, session_id=session.id)
 
 

@@ -133,8 +133,9 @@ def _place_of(agent: Agent) -> tuple[str, bool]:
 
 
 def _board_of(uow: UnitOfWork, agent: Agent) -> Board:
-    uow.hold([agent.budget_board_id])
-    return uow.board(agent.budget_board_id)
+    board_id = agent.budget_board_id
+    uow.hold([board_id])
+    return uow.board(board_id)
 
 
 def _wait(uow: UnitOfWork, agent: Agent, session: Session, reason: str, retry_at: datetime | None) -> Cooldown:

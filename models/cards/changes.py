@@ -89,9 +89,8 @@ def save_card(
     changes = differences(before, card, TRACKED_FIELDS)
     if card.gate:
         changes += transitions.gate_changes(before, card)
-    card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card))
-    if changes and before:
-        card = replace(card, version=before.version + 1, updated_at=uow.now)
+    version, updated_at = (before.version + 1, uow.now) if changes and before else (card.version, card.updated_at)
+    card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card), version=version, updated_at=updated_at)
     uow.put(card)
     dependents = _dependents(uow, before, card)
     freed_or_taken = _agents_affected(before, card)

@@ -31,7 +31,8 @@ def another_try(uow: UnitOfWork, card: Card, ended: follow_ups.SessionEnded) -> 
 
 def before_wake(card: Card, cooldown: Cooldown | None) -> Card:
     """A wake that no failure caused has all its retries. One that probes a cooldown remembers how long it waited."""
-    card = card if card.awaits_another_try else replace(card, recovery=None)
+    if card.recovery and not card.awaits_another_try:
+        card = replace(card, recovery=None)
     if cooldown is None or not cooldown.is_active:
         return card
     return replace(card, recovery=replace(card.recovery or Recovery(), cooling_since=_cooling_since(card, cooldown)))

@@ -206,6 +206,7 @@ BOARD_READERS = READ | SESSIONS
 # tool that a session needs. What a permitted field may then show is in SECRETS.
 FIELDS = {
     "Agent.busy": (READ | SESSIONS, None),
+    "Agent.cooldown": (READ | SESSIONS, None),
     "Agent.seat": (BOARD_READERS, "board_read"),
     "Agent.spent": (READ, None),
     "Board.cards": (BOARD_READERS, "board_read"),

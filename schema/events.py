@@ -89,7 +89,7 @@ class EventType:
     @field(CommentType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def comment(root: Event, info: Info) -> Comment | None:
-        """The comment that a COMMENTED event added, or the reply that a DELIVERY_CHANGED event concerns."""
+        """The comment that a COMMENTED event added, or the reply that a REPLY_CHANGED event concerns."""
         return await comment_of(info.context.store, root)
 
 

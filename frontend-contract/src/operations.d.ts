@@ -176,7 +176,7 @@ export type EventKind =
   | 'SESSION_CHANGED'
   | 'BOARD_CHANGED'
   | 'GATE_ATTEMPTED'
-  | 'DELIVERY_CHANGED';
+  | 'REPLY_CHANGED';
 
 /** A schedule to fire. */
 export type FireScheduleInput = {

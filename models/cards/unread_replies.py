@@ -61,7 +61,7 @@ def deliver(uow: UnitOfWork, card: Card, replies: Sequence[Comment], session_id:
 
 
 def record_delivery(uow: UnitOfWork, card: Card, reply: Comment, session_id: str | None, reason: str) -> None:
-    kind = EventKind.DELIVERY_CHANGED
+    kind = EventKind.REPLY_CHANGED
     record(uow, card.board_id, kind, reason=reason, card=card, comment_id=reply.id, session_id=session_id)
 
 

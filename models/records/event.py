@@ -28,7 +28,7 @@ class EventKind(Choice):
     SESSION_CHANGED = auto()
     BOARD_CHANGED = auto()
     GATE_ATTEMPTED = auto()
-    DELIVERY_CHANGED = auto()
+    REPLY_CHANGED = auto()
 
 
 class FieldChange(msgspec.Struct, frozen=True, array_like=True):

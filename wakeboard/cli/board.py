@@ -47,7 +47,7 @@ app = typer.Typer(name="board", help="See a board, add to it, and follow it.", n
 
 KINDS = (
     *("created", "moved", "assigned", "edited", "commented", "woken", "reported"),
-    *("session-changed", "board-changed", "gate-attempted"),
+    *("session-changed", "board-changed", "gate-attempted", "reply-changed"),
 )
 # Typer gives plain strings. `any_of` has already checked them against the API's enums.
 Words = list[Any] | None

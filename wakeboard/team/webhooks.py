@@ -16,6 +16,7 @@ EventType = Literal[
     "card.woken",
     "card.reported",
     "card.gate_attempted",
+    "reply.changed",
     "session.changed",
     "board.changed",
 ]

@@ -75,7 +75,7 @@ def describe_event(event: Event, of_one_card: bool = False) -> str:
         case "COMMENTED":
             verb = {"reply": "replied on", "question": "asked a person about"}.get(event.reason or "", "commented on")
             return f"{verb} {title}: {_cut(event.comment.body if event.comment else '')}"
-        case "DELIVERY_CHANGED":
+        case "REPLY_CHANGED":
             return f"{'delivered' if event.reason == 'reply_delivered' else 'took back'} a reply on {title}"
         case "WOKEN":
             return f"woke {card.assignee} for {title}"

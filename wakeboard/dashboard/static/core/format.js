@@ -85,4 +85,5 @@ export const WAIT_LABELS = {
   APPROVAL: "Needs approval",
   COOLDOWN: "Agent is cooling down",
   RETRY: "Will be tried again",
+  ANSWER: "Asks a question",
 };

@@ -81,7 +81,7 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
     }
     case "COMMENTED":
       return `${reason === "reply" ? "replied on" : reason === "question" ? "asked about" : "commented on"} ${card}`;
-    case "DELIVERY_CHANGED":
+    case "REPLY_CHANGED":
       return `${reason === "reply_delivered" ? "delivered" : "took back"} a reply on ${card}`;
     case "WOKEN":
       return `woke an agent for ${card}`;

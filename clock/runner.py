@@ -8,6 +8,7 @@ from typing import Self
 
 from wakeboard.clock.failures import log, log_failure
 from wakeboard.clock.leases import expire_leases
+from wakeboard.clock.output import delete_old_output
 from wakeboard.clock.questions import close_lapsed_questions
 from wakeboard.clock.receipts import forget_old_receipts
 from wakeboard.clock.retention import enforce_retention
@@ -78,6 +79,7 @@ class Clock:
         await end_stalled_transactions(store)
         await close_lapsed_questions(store)
         await enforce_retention(store)
+        await delete_old_output(store)
         await forget_old_receipts(store)
         await forget_old_imports(store)
 

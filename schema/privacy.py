@@ -77,7 +77,7 @@ class RetentionSet:
 class SubjectErased:
     """Nothing names the subject any more."""
 
-    sessions: int = plain("How many sessions lost their message and result.")
+    sessions: int = plain("How many sessions lost their message, result and output.")
     notes: int = plain("How many notes were deleted.")
     questions: int = plain("How many questions were deleted.")
 
@@ -127,7 +127,7 @@ class PrivacyMutations:
     @mutation(no.InvalidInput)
     @staticmethod
     async def erase_subject(info: Info, input: EraseSubjectInput) -> SubjectErased:
-        """Cancel the subject's trees, and delete their notes, questions, messages and results. For an admin."""
+        """Cancel the subject's trees, and delete their notes, questions, messages, results and output. For admins."""
         erased = await erasure.erase_subject(info.context.store, info.context.caller, subject=input.subject)
         return SubjectErased(**erased._asdict())
 

@@ -12,6 +12,7 @@ from wakeboard.schema.events import EventSubscriptions
 from wakeboard.schema.gate_writes import GateMutations
 from wakeboard.schema.keys import KeyMutations, KeyQueries
 from wakeboard.schema.notes import NoteMutations, NoteQueries, NoteSubscriptions
+from wakeboard.schema.output import OutputMutations, OutputQueries, OutputSubscriptions
 from wakeboard.schema.privacy import PrivacyMutations, PrivacyQueries, PrivacySubscriptions
 from wakeboard.schema.questions import QuestionMutations, QuestionSubscriptions
 from wakeboard.schema.replies import ReplyMutations, ReplySubscriptions
@@ -33,6 +34,7 @@ class Query(
     CardQueries,
     KeyQueries,
     NoteQueries,
+    OutputQueries,
     PrivacyQueries,
     ScheduleQueries,
     SessionQueries,
@@ -52,6 +54,7 @@ class Mutation(
     GateMutations,
     KeyMutations,
     NoteMutations,
+    OutputMutations,
     PrivacyMutations,
     QuestionMutations,
     ReplyMutations,
@@ -69,6 +72,7 @@ class Mutation(
 class Subscription(
     EventSubscriptions,
     NoteSubscriptions,
+    OutputSubscriptions,
     PrivacySubscriptions,
     QuestionSubscriptions,
     ReplySubscriptions,

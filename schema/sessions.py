@@ -10,6 +10,7 @@ from strawberry import ID
 from strawberry.scalars import JSON
 
 from wakeboard.models.briefings.queries import briefing_of
+from wakeboard.models.output.queries import ShownEntry, output_of
 from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.records.question import Question
@@ -21,7 +22,8 @@ from wakeboard.models.sessions.trees import MOST_SESSIONS
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, about, field, later, plain, shows, subscription
+from wakeboard.schema.declare import After, First, Last, about, field, later, plain, shows, subscription
+from wakeboard.schema.output import OutputEntryConnection
 from wakeboard.schema.questions import QuestionConnection
 from wakeboard.schema.values import UsageType
 
@@ -73,6 +75,20 @@ class SessionType(Node):
     async def briefed_reply_ids(root: Session, info: Info) -> Sequence[str]:
         """Once it has started, the replies that its briefing holds. Mark them as delivered if the run is given that."""
         return await briefed_reply_ids(info.context.store, root)
+
+    @field(OutputEntryConnection | None)
+    @staticmethod
+    async def output(
+        root: Session,
+        info: Info,
+        first: First = None,
+        after: After = None,
+        last: Last = None,
+        before: Annotated[str | None, about("A cursor. End just before it.")] = None,
+    ) -> Page[ShownEntry] | None:
+        """What the run has printed and said, oldest first. Null for any caller but a key with content:read."""
+        store, caller = info.context.store, info.context.caller
+        return await output_of(store, caller, root, first=first, after=after, last=last, before=before)
 
     @field(bool)
     @staticmethod

@@ -223,6 +223,13 @@ export type Outcome =
   | 'COMPLETED'
   | 'CANCELLED';
 
+/** What the model said, a tool call, a tool's result, or a program's text. */
+export type OutputKind =
+  | 'SAID'
+  | 'TOOL_CALL'
+  | 'TOOL_RESULT'
+  | 'PROGRAM';
+
 /** What done means for a card, and who is to do it. */
 export type PlanCardInput = {
   /** A card in BACKLOG. */
@@ -778,6 +785,34 @@ export type SessionQuestionsQueryVariables = Exact<{
 
 export type SessionQuestionsQuery = { session: { id: string, questions: { nodes: Array<{ id: string, fromAgent: string, toAgent: string, status: QuestionStatus, text: string | null, answer: string | null, createdAt: string, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
+export type OutputEntryInfoFragment = { number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number };
+
+export type SessionOutputPageQueryVariables = Exact<{
+  id: string | number;
+  first?: number | null | undefined;
+  after?: string | null | undefined;
+  last?: number | null | undefined;
+  before?: string | null | undefined;
+}>;
+
+
+export type SessionOutputPageQuery = { session: { id: string, output: { nodes: Array<{ number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }>, pageInfo: { hasNextPage: boolean, hasPreviousPage: boolean, startCursor: string | null, endCursor: string | null } } | null } | null };
+
+export type SessionOutputSubscriptionVariables = Exact<{
+  sessionId: string | number;
+  after?: string | null | undefined;
+}>;
+
+
+export type SessionOutputSubscription = { sessionOutput: { cursor: string, ended: boolean, entries: Array<{ number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }> } };
+
+export type LatestOutputSubscriptionVariables = Exact<{
+  board?: string | number | null | undefined;
+}>;
+
+
+export type LatestOutputSubscription = { latestOutput: Array<{ sessionId: string, cardId: string | null, kind: OutputKind, text: string, tool: string | null, at: string }> };
+
 export type SessionInfoFragment = { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } };
 
 export type AgentsQueryVariables = Exact<{
@@ -896,6 +931,9 @@ export declare const CardsAt: Operation<CardsAtQuery, CardsAtQueryVariables>;
 export declare const NoteCount: Operation<NoteCountQuery, NoteCountQueryVariables>;
 export declare const SessionNotes: Operation<SessionNotesQuery, SessionNotesQueryVariables>;
 export declare const SessionQuestions: Operation<SessionQuestionsQuery, SessionQuestionsQueryVariables>;
+export declare const SessionOutputPage: Operation<SessionOutputPageQuery, SessionOutputPageQueryVariables>;
+export declare const SessionOutput: Operation<SessionOutputSubscription, SessionOutputSubscriptionVariables>;
+export declare const LatestOutput: Operation<LatestOutputSubscription, LatestOutputSubscriptionVariables>;
 export declare const Agents: Operation<AgentsQuery, AgentsQueryVariables>;
 export declare const Sessions: Operation<SessionsQuery, SessionsQueryVariables>;
 export declare const SessionDetail: Operation<SessionDetailQuery, SessionDetailQueryVariables>;

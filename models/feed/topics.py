@@ -36,3 +36,8 @@ def erasures_of(organization_id: str) -> str:
 def applies_of(organization_id: str) -> str:
     """A team file was applied."""
     return f"{organization_id}:applies"
+
+
+def output_of(organization_id: str) -> str:
+    """Output was stored. The message has the ids of the sessions and of their boards."""
+    return f"{organization_id}:output"

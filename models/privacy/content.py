@@ -1,4 +1,4 @@
-"""Content is what runs are told and what they write: notes, questions, answers, messages and results."""
+"""Content is what runs are told and what they write: notes, questions, answers, messages, results and output."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Erasing a data subject: the notes, questions, messages and results of the trees that name it."""
+"""Erasing a data subject: the notes, questions, messages, results and output of the trees that name it."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -33,6 +33,13 @@ _SESSIONS = f"SELECT id, {_GUARD} FROM sessions WHERE root_id = ANY($1::text[])"
 _CONTENT = """SELECT id, guard_id FROM notes WHERE root_id = ANY($1::text[]) UNION ALL
               SELECT id, guard_id FROM questions WHERE from_root_id = ANY($1::text[]) OR to_root_id = ANY($1::text[])"""
 _BLANK = "UPDATE sessions SET message = NULL, result = NULL, subject = NULL WHERE root_id = ANY($1::text[])"
+
+# The mark stays, so that what a stopping run still sends is dropped. An append that is under way is waited for.
+_CLOSE_OUTPUT = """
+    INSERT INTO outputs (id, organization_id, version, last_number, size, sent_by_gateway, sent_by_session, erased)
+    SELECT id, organization_id, 1, 0, 0, 0, 0, true FROM sessions WHERE root_id = ANY($1::text[]) ORDER BY id
+    ON CONFLICT (id) DO UPDATE SET erased = true, written_hour = NULL, version = outputs.version + 1"""
+_DELETE_OUTPUT = "DELETE FROM output_entries WHERE session_id = ANY($1::text[])"
 
 
 class _Session(Row, frozen=True):
@@ -116,4 +123,6 @@ async def _erase(store: Store, root_ids: list[str]) -> Erased:
     lock_ids = {session.guard_id for session in sessions} | {each.guard_id for each in doomed}
     async with holding(store, lock_ids, wait=True) as (connection, _):
         await connection.execute(_BLANK, root_ids)
+        await connection.execute(_CLOSE_OUTPUT, root_ids)
+        await connection.execute(_DELETE_OUTPUT, [session.id for session in sessions])
         return Erased(len(sessions), *await delete(connection, doomed))

@@ -13,6 +13,7 @@ class AuditAction(Choice):
     ANSWER_READ = auto()
     MESSAGE_READ = auto()
     RESULT_READ = auto()
+    OUTPUT_READ = auto()
     TREE_ERASED = auto()
     RETENTION_SET = auto()
     TEXT_REDACTED = auto()

@@ -1,6 +1,8 @@
 from wakeboard.models.storage.columns import table
 from wakeboard.models.storage.rows import Record
 
+DEFAULT_OUTPUT_DAYS = 30
+
 
 @table("policies")
 class Policy(Record, frozen=True, kw_only=True):
@@ -8,6 +10,7 @@ class Policy(Record, frozen=True, kw_only=True):
 
     digest_secret: str
     retention_days: int | None = None
+    output_days: int | None = None
 
     @property
     def lock_id(self) -> str:

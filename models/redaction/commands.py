@@ -22,6 +22,7 @@ from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.event import REDACTED, EventKind
 from wakeboard.models.records.redaction import Redaction
+from wakeboard.models.redaction.output import redact_output, runs_holding
 from wakeboard.models.redaction.replacing import MARK, Replacer
 from wakeboard.models.redaction.tables import Table, changes_to, tables_with_text
 from wakeboard.models.refusals import InvalidInput
@@ -82,6 +83,7 @@ async def _redact(
     for table in tables:
         search = f"SELECT ARRAY(SELECT {table.key} FROM {table.name} t WHERE {table.is_owned} AND {_HOLDS_TEXT})"
         found[table.name] = await connection.fetchval(search, owner, replacer.needles, timeout=_SEARCH_SECONDS)
+    runs = await runs_holding(connection, owner, replacer, _SEARCH_SECONDS)
 
     async with connection.transaction(isolation="read_committed"):
         await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
@@ -89,6 +91,10 @@ async def _redact(
             await connection.execute(lock, owner)
         locked = {owner, *await connection.fetchval(_LOCK_BOARDS, owner)}
         await _refuse_agents_name(connection, owner, replacer)
+        for session_id in runs:
+            for moment in await redact_output(connection, session_id, replacer):
+                changed.count += 1
+                changed.since = min(moment, changed.since or moment)
         for table in tables:
             is_suspect = f"{table.key} IN (SELECT unnest($3::text[])) OR age(xmin) <= age($4::text::xid)"
             search = f"""SELECT ctid::text FROM {table.name} t

@@ -26,13 +26,13 @@ class Replacer:
         self._folded = fold(text)
         # As we quote a title in a prompt, store a path and store a stop reason, and with either line ending.
         spellings = {text, _escaped(text), text.replace("\\", "/"), " ".join(text.split()), text.replace("\n", "\r\n")}
-        self._spellings = sorted(spellings, key=len, reverse=True)
+        self.spellings = sorted(spellings, key=len, reverse=True)
         # What to look for in a row's JSON, where a staged record is escaped twice.
-        once = {_escaped(each) for each in (*self._spellings, self._folded)}
+        once = {_escaped(each) for each in (*self.spellings, self._folded)}
         self.needles = sorted(once | set(map(_escaped, once)))
 
     def in_text(self, value: str) -> str:
-        for spelling in self._spellings:
+        for spelling in self.spellings:
             value = value.replace(spelling, self.mark[: len(spelling)])
         return value
 

@@ -67,12 +67,12 @@ class Reader:
 
     async def select(self, row: type[R], sql: str, *arguments: object) -> list[R]:
         """Run a statement of its own, for a query that is built per call or may be slow."""
-        async with self._connection() as connection:
+        async with self.callers_connection() as connection:
             return await select_on(connection, row, sql, *arguments)
 
     async def on_indexes(self, read: Callable[[Select], Awaitable[T]]) -> T:
         """Run statements that see one moment, and that follow an index wherever one gives their order."""
-        async with self._connection() as connection:
+        async with self.callers_connection() as connection:
             return await _on_indexes(connection, lambda: read(partial(select_on, connection)))
 
     async def together_on_indexes(self, row: type[R], sql: str, /, *arguments: object) -> list[R]:
@@ -80,7 +80,8 @@ class Reader:
         return await self._lists.ask(query_for(row, sql, arguments), _as_found)
 
     @asynccontextmanager
-    async def _connection(self) -> AsyncIterator[Connection]:
+    async def callers_connection(self) -> AsyncIterator[Connection]:
+        """A connection within the limits for callers, which leave the rest of the pool to the write path."""
         try:
             async with self._turn(), self._database.connection() as connection:
                 yield connection

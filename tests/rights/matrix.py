@@ -46,6 +46,7 @@ SECRETS = {
     "note": CONTENT | TREE,
     "finding": CONTENT | SEATED,
     "result": CONTENT | TREE,
+    "output": CONTENT,
     # A gateway has to be told what to run, and what to answer.
     "task": CONTENT | TREE | RUNS_ANN,
     "message": CONTENT | TREE | these("gateway"),
@@ -63,6 +64,7 @@ def _row(kind):
 gql, rest, mcp = map(_row, (GraphQL, Rest, Mcp))
 WORK = {"artifact": "A patch", "paths": ["a.py"], "confidence": 1}
 TEAM_FILE = {"repository": "/shop", "path": "team.toml"}
+LINE = {"kind": "PROGRAM", "text": "A line"}
 PLAN = {"criteria": "It works", "assignee": "bob"}
 
 # fmt: off
@@ -83,6 +85,7 @@ ROWS = [
     gql("keys", ADMIN, shows="$spare_key"),
     gql("auditLog", ADMIN),
     gql("retentionDays", ADMIN),
+    gql("outputRetentionDays", ADMIN),
     gql("notes", READ | CONTENT | RUNS_ANN | TREE, "notes_read", sessionId="$member"),
     gql("notes", READ | CONTENT | SEATED, "notes_read", board="$board"),
     gql("allNotes", READ | CONTENT | RUNS_ANN | TREE, "notes_read", sessionId="$member"),
@@ -99,6 +102,8 @@ ROWS = [
     gql("noteWritten", READ | CONTENT | RUNS_ANN | TREE, "notes_read", sessionId="$member", after=0),
     gql("questionAsked", READ | CONTENT | RUNS_ANN | MEMBER, shows="$question"),
     gql("replySent", these("gateway stranger"), shows="$reply"),
+    gql("sessionOutput", CONTENT, sessionId="$member", shows="secret-output"),
+    gql("latestOutput", CONTENT, board="$board", shows="secret-output"),
     gql("teamApplied", GATEWAYS),
     gql("sessionsErased", RUNS_ANN, shows="$erased"),
 
@@ -135,6 +140,7 @@ ROWS = [
     gql("createSession", WRITE | MEMBER, "delegate", agent="bob", message="Go", parentId="$member"),
     gql("startSession", RUNS_ANN, sessionId="$queued", attempt="1"),
     gql("heartbeat", RUNS_ANN | MEMBER, sessionId="$member"),
+    gql("appendOutput", RUNS_ANN | MEMBER, runs=[{"sessionId": "$member", "offset": 1, "entries": [LINE]}]),
     gql("endSession", RUNS_ANN | MEMBER, sessionId="$member", stopReason="end_turn"),
     gql("cancelSession", WRITE | RUNS_ANN, sessionId="$member"),
     gql("writeNote", SESSIONS - SHADOW, "notes_write", text="A finding"),
@@ -155,6 +161,7 @@ ROWS = [
     gql("createSignInCode", ADMIN, person="Operator"),
     gql("redeemSignInCode", these("code"), name="A browser"),
     gql("setRetention", ADMIN, days=30),
+    gql("setOutputRetention", ADMIN, days=7),
     gql("redact", ADMIN, text="secret-comment"),
     gql("eraseSubject", ADMIN, subject="a-subject"),
 
@@ -198,6 +205,7 @@ ROWS = [
 # These name nothing of the scene's, so another organization's admin makes them in its own.
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
 AT_HOME |= these("recordApply redact")
+AT_HOME |= these("outputRetentionDays setOutputRetention")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS
@@ -232,6 +240,7 @@ FIELDS = {
     "Session.briefing": (ANYONE, None),
     "Session.delegating": (ANYONE, None),
     "Session.message": (ANYONE, None),
+    "Session.output": (ANYONE, None),
     "Session.questions": (READ | GATEWAYS | SESSIONS, None),
     "Session.result": (ANYONE, None),
     "Session.tree": (READ | GATEWAYS | SESSIONS, None),

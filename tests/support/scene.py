@@ -159,6 +159,8 @@ async def set_scene(server):
 
     await run("owner", "lead", subject="a-subject")
     await run("member", "ann", parentId="$owner", message="secret-message")
+    said = [{"kind": "SAID", "text": "secret-output"}]
+    await write("appendOutput", runs=[{"sessionId": "$member", "offset": 0, "entries": said}])
     await run("shadow", "ann", parentId="$owner", shadow=True)
     await run("ended", "ann", parentId="$owner")
     await run("erased", "ann", subject="an-erased-subject")

@@ -109,7 +109,7 @@ async def test_logs_follow_a_run_to_its_end_without_terminal_escapes(crew):
     await crew.start({"name": "Talker", "runner": shell_runner(script)})
     card_id = await crew.add("talker")
     await crew.written("began")
-    command = [*WAKEBOARD, "logs", "talker", "--follow", "--data", crew.data_dir]
+    command = [*WAKEBOARD, "logs", "talker", "--follow", "--local", "--data", crew.data_dir]
     with Child(command, stdout=subprocess.PIPE, text=True) as follower:
         assert follower.stdout.readline() == "]0;titlefirst\n"
         (crew.folder / "go").touch()
@@ -118,7 +118,9 @@ async def test_logs_follow_a_run_to_its_end_without_terminal_escapes(crew):
     assert (crew.data_dir / f"logs/{session.id}.log").stat().st_mode & 0o077 == 0
     assert "last" in run_cli("logs", card_id, data=crew.data_dir).stdout
     assert session.id in run_cli("logs", data=crew.data_dir).stdout
-    assert "no log of" in run_cli("logs", "nobody", data=crew.data_dir).stderr
+    assert "no log of" in run_cli("logs", "nobody", "--local", data=crew.data_dir).stderr
+    with_workers_key = run_cli("logs", "talker", data=crew.data_dir, url=crew.org.url, token=crew.key.token)
+    assert ("last" in with_workers_key.stdout, "content:read" in with_workers_key.stderr) == (True, True)
 
 
 async def test_a_worker_with_a_bad_key_says_so_and_exits(crew):

@@ -38,7 +38,7 @@ COMMANDS = {
     "doctor": ("doctor", "Check the installation, and say what to fix."),
     "apply": ("apply", "Make the server match a team file."),
     "worker": ("worker", "Run a team file's agents when they are woken, and its webhooks."),
-    "logs": ("logs", "Show what a run on this machine printed."),
+    "logs": ("logs", "Show what a run printed, on any machine."),
     "notes": ("notes", "List the notes that a tree of sessions, or a board, shares."),
 }
 

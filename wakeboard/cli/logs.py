@@ -1,17 +1,33 @@
 """`wakeboard logs`."""
 
 from collections import deque
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, islice
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from wakeboard.cli.options import DataDir, data_folder
-from wakeboard.client.text import one_line, printable
+from wakeboard.cli.server import connect
+from wakeboard.client import Client, ClientError
+from wakeboard.client.output import OutputEntry
+from wakeboard.client.text import one_line, output_as_text, printable
 from wakeboard.errors import UserError
 from wakeboard.team.fields import fold
-from wakeboard.worker.logs import entries, logs_folder, read
+from wakeboard.worker.logs import Entry, entries, logs_folder, read
 
 app = typer.Typer()
+
+_LISTED = 20
+# Not a whole session, whose message and result would each go into the audit log.
+_RUNS = "nodes { id agent cardId startedAt } pageInfo { hasNextPage endCursor }"
+_NEWEST = f"""query($agent: String, $after: String) {{
+    sessions(agent: $agent, newestFirst: true, after: $after) {{ {_RUNS} }} }}"""
+_OF_CARD = (
+    f"query($id: ID!, $after: String) {{ card(id: $id) {{ sessions(first: 500, after: $after) {{ {_RUNS} }} }} }}"
+)
 
 
 @app.command()
@@ -20,20 +36,83 @@ def logs(
         str | None, typer.Argument(help="A session's id, or a card's id or an agent's name for its newest run.")
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until the run ends.")] = False,
+    local: Annotated[bool, typer.Option("--local", help="Read the worker's files on this machine instead.")] = False,
     data: DataDir = None,
 ) -> None:
-    """Show what a run on this machine printed. With no argument, list the newest runs."""
+    """Show what a run printed, on any machine. With no argument, list the newest runs."""
+    pieces = _from_files(data, run, follow) if local else _from_server_or_files(data, run, follow)
+    for piece in pieces:
+        typer.echo(printable(piece), nl=False)
 
-    folder = logs_folder(data_folder(data))
-    wanted = fold(run or "")
-    found = deque((e for e in entries(folder) if not wanted or wanted in (e.session_id, e.card_id, fold(e.agent))), 20)
-    if not found:
-        subject = f"a run of {run!r}" if run else "any run"
-        raise UserError(f"{folder} has no log of {subject}. Logs stay on the machine that ran the agent.")
-    if run or follow:
-        for piece in read(folder, found[-1], follow=follow):
-            typer.echo(printable(piece), nl=False)
+
+def _from_server_or_files(data: Path | None, run: str | None, follow: bool) -> Iterator[str]:
+    """On a worker's machine, its files serve while the server is stopped or the key may not read content."""
+    has_begun = False
+    try:
+        with connect(data) as client:
+            for piece in _from_server(client, run, follow):
+                has_begun = True
+                yield piece
+    except ClientError as error:
+        if has_begun or not _runs_in_files(data, run):
+            raise
+        typer.echo(f"{one_line(str(error))} Reading this machine's logs instead.", err=True)
+        yield from _from_files(data, run, follow)
+
+
+def _from_server(client: Client, run: str | None, follow: bool) -> Iterator[str]:
+    wanted = fold(run or "").strip()
+    if wanted.startswith("ses_"):
+        session_id = wanted
+    elif not (found := _runs_on_server(client, run)):
+        raise ClientError(f"The server has no log of {_subject(run)}.")
+    elif run or follow:
+        session_id = found[-1].session_id
+    else:
+        yield from _listing(found)
         return
-    for entry in found:
-        started = f"{entry.started_at.astimezone():%Y-%m-%d %H:%M:%S}"
-        typer.echo(f"{started}  {entry.session_id}  {entry.card_id or '-':<30}  {one_line(entry.agent)}")
+    output = client.output.follow(session_id) if follow else client.output.read(session_id)
+    if (first := next(output, None)) is None:
+        raise ClientError(f"The server has no output of {session_id}.")
+    yield from map(_as_text, chain([first], output))
+
+
+def _runs_on_server(client: Client, run: str | None) -> list[Entry]:
+    """The newest that have started, oldest first."""
+    if run and fold(run).strip().startswith("crd_"):
+        nodes = reversed(list(client.paginate(_OF_CARD, ["card", "sessions"], {"id": fold(run).strip()})))
+        started = (node for node in nodes if node["startedAt"])
+    else:
+        started = (node for node in client.paginate(_NEWEST, ["sessions"], {"agent": run}) if node["startedAt"])
+    found = [
+        Entry(node["id"], node["agent"], node["cardId"], datetime.fromisoformat(node["startedAt"]))
+        for node in islice(started, _LISTED)
+    ]
+    return sorted(found, key=lambda entry: entry.started_at)
+
+
+def _as_text(entry: OutputEntry) -> str:
+    omitted = f"\n[wakeboard] {entry.omitted_before:,} entries are left out here.\n" if entry.omitted_before else ""
+    return omitted + output_as_text(entry.kind, entry.text, entry.tool)
+
+
+def _from_files(data: Path | None, run: str | None, follow: bool) -> Iterator[str]:
+    folder = logs_folder(data_folder(data))
+    if not (found := _runs_in_files(data, run)):
+        raise UserError(f"{folder} has no log of {_subject(run)}.")
+    return read(folder, found[-1], follow=follow) if run or follow else _listing(found)
+
+
+def _runs_in_files(data: Path | None, run: str | None) -> deque[Entry]:
+    wanted, runs = fold(run or ""), entries(logs_folder(data_folder(data)))
+    return deque((e for e in runs if not wanted or wanted in (e.session_id, e.card_id, fold(e.agent))), _LISTED)
+
+
+def _listing(runs: Iterable[Entry]) -> Iterator[str]:
+    for run in runs:
+        started = f"{run.started_at.astimezone():%Y-%m-%d %H:%M:%S}"
+        yield f"{started}  {run.session_id}  {run.card_id or '-':<30}  {one_line(run.agent)}\n"
+
+
+def _subject(run: str | None) -> str:
+    return f"a run of {run!r}" if run else "any run"

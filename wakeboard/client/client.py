@@ -13,6 +13,7 @@ from wakeboard.client.gates import GateCalls
 from wakeboard.client.link import Link, Variables
 from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, run_blocking, stream
 from wakeboard.client.notes import NoteCalls, QuestionCalls
+from wakeboard.client.output import OutputCalls
 from wakeboard.client.privacy import PrivacyCalls
 from wakeboard.client.replies import ReplyCalls
 from wakeboard.client.sessions import SessionCalls
@@ -36,6 +37,7 @@ class _Client(Calls[Mode]):
         self.team: TeamCalls[Mode] = TeamCalls(link, mode)
         self.keys: KeyCalls[Mode] = KeyCalls(link, mode)
         self.sessions: SessionCalls[Mode] = SessionCalls(link, mode)
+        self.output: OutputCalls[Mode] = OutputCalls(link, mode)
         self.notes: NoteCalls[Mode] = NoteCalls(link, mode)
         self.questions: QuestionCalls[Mode] = QuestionCalls(link, mode)
         self.replies: ReplyCalls[Mode] = ReplyCalls(link, mode)

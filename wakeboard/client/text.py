@@ -5,6 +5,7 @@ import re
 _COLOUR_OR_CONTROL = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # JSON escapes the other controls by itself.
 _OBEYED_IN_JSON = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_TOOL_CHARACTERS = 2_000
 
 
 def printable(text: str) -> str:
@@ -19,3 +20,11 @@ def one_line(text: str) -> str:
 def printable_json(json: str) -> str:
     """The same values, with the characters that a terminal would obey written as escapes."""
     return _OBEYED_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
+
+
+def output_as_text(kind: str, text: str, tool: str | None) -> str:
+    """An entry of a run's output as a log shows it, with only the start of a tool's long arguments or result."""
+    if kind in ("TOOL_CALL", "TOOL_RESULT"):
+        text = text.strip() if len(text) <= _TOOL_CHARACTERS else f"{text[:_TOOL_CHARACTERS]}..."
+        return f"> {tool} {text}\n" if kind == "TOOL_CALL" else f"< {text}\n"
+    return text if kind == "PROGRAM" else f"{text}\n"

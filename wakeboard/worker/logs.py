@@ -1,4 +1,4 @@
-"""Each run's output, kept in DIR/logs on the worker's machine."""
+"""A copy of each run's output in DIR/logs on the worker's machine, which can be read without the server."""
 
 import asyncio
 import codecs

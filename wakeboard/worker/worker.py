@@ -24,6 +24,7 @@ from wakeboard.worker.environment import inherited
 from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.lease import held_until, keep_lease, persist
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
+from wakeboard.worker.output_sender import OutputSender
 from wakeboard.worker.process import GRACE_SECONDS
 from wakeboard.worker.reloading import Reloads, following_team_file
 from wakeboard.worker.replies import Replies
@@ -63,6 +64,7 @@ class Worker:
         self._logs = logs_folder(data_dir)
         self._guardian = Guardian()
         self.repositories = Repositories(data_dir, self._guardian)
+        self._output = OutputSender(client)
         self._workspaces = Workspaces()
         self._conversations = Conversations(data_dir)
         self._tasks: dict[str, asyncio.Task[None]] = {}
@@ -149,6 +151,7 @@ class Worker:
                 task.cancel()
             self._guardian.close()
             await asyncio.gather(*tasks.values(), return_exceptions=True)
+            await self._output.close()
 
     async def _take(self, queued: QueuedSession) -> None:
         session_id, attempt, announced = queued.id, os.urandom(16).hex(), self._announced[queued.id]
@@ -184,15 +187,17 @@ class Worker:
     async def _conduct(self, agent: AgentSpec, started: SessionStarted, lease: Lease) -> None:
         session = started.session
         run = self.runs[session.id] = self._new_run(agent, started, lease)
+        outbox = self._output.attach(run, self._secret_names)
         try:
             outcome = await self._supervise(run)
             if outcome:
-                run.log.say(f"[wakeboard] The run ended: {outcome.stop_reason}")
+                run.output.end(outcome.stop_reason)
         finally:
             del self.runs[session.id]
             self._answers.abandon(run)
             run.close()
         if outcome:
+            await self._output.flush(outbox)
             log.info("%s ended %s: %s", session.agent, session.id, outcome.stop_reason)
             where = f"\nIts changes are on the git branch {run.branch}." if run.branch and session.parent_id else ""
             result = (outcome.result + where)[-RESULT_CHARACTERS:].replace("\0", "").encode(errors="replace").decode()
@@ -270,5 +275,5 @@ class Worker:
             log.exception("The runner of %s failed", run.session.id)
             outcome = RunEnding("worker_error", repr(error))
         log.warning("%s: %s", run.agent.name, outcome.result)
-        run.log.say(f"[wakeboard] {outcome.result}")
+        run.output.program_line(f"[wakeboard] {outcome.result}")
         return outcome

@@ -53,7 +53,7 @@ class Workspaces:
                             await git.commit_all(tree, branch_of(subject), run.agent.name)
                 except RunFailed as failure:
                     log.warning("%s", failure)
-                    run.log.say(f"[wakeboard] Changes in {tree.folder} are not committed. {failure}")
+                    run.output.program_line(f"[wakeboard] Changes in {tree.folder} are not committed. {failure}")
 
     async def _open_for_work(self, run: Run, git: Git, root: Path, subject: str) -> Worktree:
         branch, has_card = branch_of(subject), subject == run.session.card_id
@@ -100,4 +100,4 @@ async def _announce(run: Run, card_id: str, text: str) -> None:
         try:
             await client.board.comment(card_id, text)
         except ClientError as error:
-            run.log.say(f"[wakeboard] Cannot name the branch on the card: {error}")
+            run.output.program_line(f"[wakeboard] Cannot name the branch on the card: {error}")

@@ -39,8 +39,8 @@ class Webhook:
 
         trace = aiohttp.TraceConfig()
         trace.on_connection_create_end.append(note_connected)
-        await self._deliver(run.session.id, "session.started", data, run.log.say, trace)
-        run.log.say("[wakeboard] The agent's service took the session.")
+        await self._deliver(run.session.id, "session.started", data, run.output.program_line, trace)
+        run.output.program_line("[wakeboard] The agent's service took the session.")
 
     async def pass_on(self, question: Question) -> None:
         """The service answers with the token that it was given for the session."""

@@ -1,0 +1,1 @@
+"""What runs print and say. It stays off the write path: it takes no board's lock, and makes no event."""

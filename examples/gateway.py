@@ -4,6 +4,7 @@ It needs `pip install 'gql[websockets]'`, WAKEBOARD_URL, and a key with the scop
 """
 
 import asyncio
+import codecs
 import os
 import signal
 import sys
@@ -18,7 +19,22 @@ QUEUED = "subscription($agent: String!) { sessionQueued(agents: [$agent]) { id }
 START = """mutation($input: StartSessionInput!) { reply: startSession(input: $input) {
     ... on SessionStarted { token leaseSeconds session { message cardId } } } }"""
 HEARTBEAT = "mutation($input: HeartbeatInput!) { reply: heartbeat(input: $input) { ... on Refusal { code } } }"
+APPEND = "mutation($input: AppendOutputInput!) { reply: appendOutput(input: $input) { __typename } }"
 END = "mutation($input: EndSessionInput!) { reply: endSession(input: $input) { __typename } }"
+
+
+async def relay(api, session_id, process, message):
+    """Give the program its message, and send what it prints as it comes. Returns the end of that."""
+    process.stdin.write(message.encode())
+    process.stdin.close()
+    decoder, offset, recent = codecs.getincrementaldecoder("utf-8")(errors="replace"), 0, ""
+    while chunk := await process.stdout.read(16_000):
+        text = decoder.decode(chunk)
+        runs = [{"sessionId": session_id, "offset": offset, "entries": [{"kind": "PROGRAM", "text": text}]}]
+        await api.execute(GraphQLRequest(APPEND, variable_values={"input": {"runs": runs}}))
+        offset, recent = offset + 1, (recent + text)[-20_000:]
+    await process.wait()
+    return recent
 
 
 async def run(api, session_id, argv):
@@ -32,7 +48,7 @@ async def run(api, session_id, argv):
     # The session's token takes the place of our key.
     env = os.environ | {"WAKEBOARD_TOKEN": started["token"], "WAKEBOARD_CARD_ID": started["session"]["cardId"] or ""}
     process = await asyncio.create_subprocess_exec(*argv, stdin=PIPE, stdout=PIPE, env=env, start_new_session=True)
-    output = asyncio.create_task(process.communicate(started["session"]["message"].encode()))
+    output = asyncio.create_task(relay(api, session_id, process, started["session"]["message"]))
     try:
         # Far more often than the lease needs: after a cancel, the card's next run waits for this one to stop.
         while not (await asyncio.wait([output], timeout=min(started["leaseSeconds"] / 3, 3)))[0]:
@@ -41,7 +57,7 @@ async def run(api, session_id, argv):
     finally:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)  # The program and its children.
-    result = (await output)[0].decode(errors="replace")[-20_000:]
+    result = await output
     stop_reason = "end_turn" if process.returncode == 0 else "failed"
     await mutate(END, stopReason=stop_reason, result=result)
 

@@ -34,6 +34,7 @@ async def test_the_gateway_runs_a_card(org, tmp_path):
         card_id = await crew.add("writer")
         session = await crew.ended(card_id)
         assert (session.status, session.result.strip()) == ("COMPLETED", "Bye")
+        assert "".join([entry.text async for entry in crew.client.output.read(session.id)]) == "Bye\n"
         await crew.card(card_id, "DONE")
 
 

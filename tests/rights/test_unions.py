@@ -97,6 +97,10 @@ WAYS = {
     ("renameAgent", "name_taken"): [do("renameAgent", newName="ANN")],
     ("renameAgent", "invalid_input"): [do("renameAgent", newName=" ")],
     ("recordApply", "invalid_input"): [do("recordApply", entries=[{"targetId": "new", "hashes": {"a": "text"}}])],
+    ("appendOutput", "invalid_input"): [
+        do("appendOutput", runs=[{"sessionId": "$queued", "offset": 0, "entries": []}])
+    ],
+    ("setOutputRetention", "invalid_input"): [do("setOutputRetention", days=0)],
     ("updateAgent", "invalid_input"): [do("updateAgent", tools=["none"])],
     ("configureBoard", "invalid_input"): [do("configureBoard", maxWakes=0)],
     ("configureBoard", "unknown_member"): [policy(reviewers=["nobody", "rex"])],

@@ -6,6 +6,7 @@ import pytest
 from tests.server import support
 from tests.server.support import add_card, cursor, first_org, hire, titles
 from tests.support import Server, run_cli
+from tests.support.calls import must, run_by_hand
 from wakeboard.models.storage.inventory import own_functions, own_tables
 from wakeboard.server.archive import read_contents
 
@@ -18,7 +19,12 @@ async def test_a_round_trip_brings_back_the_past_and_refuses_cursors_from_the_lo
     try:
         org = await hire(first_org(server.start()))
         await add_card(org, "kept", body=f"SET transaction_timeout = 0;\n\\.\n{AWKWARD}")
-        read_all = "{ board { cards { nodes { id title body createdAt } } } agents { nodes { id name roster } } }"
+        session, _ = await run_by_hand(org, (await org.gql("{ board { owner { name } } }"))["board"]["owner"]["name"])
+        entries = [{"kind": "PROGRAM", "text": AWKWARD}]
+        await must(org, "appendOutput", runs=[{"sessionId": session["id"], "offset": 0, "entries": entries}])
+        read_all = f"""{{ board {{ cards {{ nodes {{ id title body createdAt }} }} }}
+            agents {{ nodes {{ id name roster }} }}
+            session(id: "{session["id"]}") {{ output {{ nodes {{ number text at }} }} }} }}"""
         before = await org.gql(read_all)
         assert run_cli("backup", archive, *data).returncode == 0
         assert stat.S_IMODE(archive.stat().st_mode) == 0o600

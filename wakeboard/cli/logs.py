@@ -64,6 +64,7 @@ def _from_server(client: Client, run: str | None, follow: bool) -> Iterator[str]
     wanted = fold(run or "").strip()
     if wanted.startswith("ses_"):
         session_id = wanted
+        client.execute("{ __typename }")  # Fails if the server is stopped, for which a follower would wait.
     elif not (found := _runs_on_server(client, run)):
         raise ClientError(f"The server has no log of {_subject(run)}.")
     elif run or follow:

@@ -36,15 +36,15 @@ def run_reviews(uow: UnitOfWork, board_id: str) -> None:
     uow.expect(query for card in found for query in independence.queries_for(uow, card))
     for each in found:
         card = uow.require(CARD(each.id))
-        if is_late(gate_of(card), uow.now):
+        if card.handed_in or is_late(gate_of(card), uow.now):
             continue
         if gate_of(card).awaits_room and gating_of(uow, board_id).has_room_in_review:
             card = save_card(uow, card, in_review(uow, card), kind=EventKind.GATE_ATTEMPTED, reason="admitted")
-        if card.stage is not Stage.IN_REVIEW:
+        if card.stage is not Stage.IN_REVIEW or (card.change and card.change.running):  # Reviewers judge a commit.
             continue
         panel = independence.panel_of(uow, card)
         card = advance(uow, card, panel)
-        if card.stage is Stage.IN_REVIEW and not uow.board(board_id).paused:
+        if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(board_id).paused:
             _call_reviewers(uow, card, panel)
 
 

@@ -70,3 +70,7 @@ class RunStopped(NamedTuple):
 
 class CardLeftReview(NamedTuple):
     card: Card
+
+
+class CardLanded(NamedTuple):
+    card: Card  # Done, and saved.

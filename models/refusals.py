@@ -117,6 +117,18 @@ class QuestionLimit(Refusal):
     """The session has asked as many questions as it may."""
 
 
+class BeingLanded(Refusal):
+    """The card has passed its check and may be on the landing branch already, so it cannot be moved."""
+
+
+class UncommittedWork(Refusal):
+    """Some of the card's work is not on its branch, so it cannot be finished."""
+
+
+class StaleChange(Refusal):
+    """The card's change is no longer what the caller took it for."""
+
+
 class AlreadyResolved(Refusal):
     """The card is done, which is final."""
 

@@ -5,7 +5,9 @@ from functools import partial
 from wakeboard.models import follow_ups
 from wakeboard.models.cards import budget_parking, parking, renaming, runs
 from wakeboard.models.gates import cooling, review_sessions, spending
+from wakeboard.models.landing import reporting
 from wakeboard.models.replies import runs as replies
+from wakeboard.models.replies.sending import reopen_landed
 from wakeboard.models.schedules import firing
 from wakeboard.models.schedules import rules as schedules
 from wakeboard.models.sessions import ending
@@ -22,12 +24,14 @@ HANDLERS: Handlers = {
     follow_ups.TokensSpent: [spending.charge_card],
     follow_ups.SessionEnded: [
         runs.note_stopping,
+        reporting.note_unreported,
         replies.follow_ended_run,
         parking.release_cards,
         review_sessions.note_review_ended,
         firing.requeue_cardless,
     ],
-    follow_ups.RunStopped: [runs.forget_stopped],
+    follow_ups.RunStopped: [runs.forget_stopped, reporting.note_unreported],
+    follow_ups.CardLanded: [reopen_landed],
     follow_ups.CardLeftReview: [review_sessions.dismiss_reviewers],
 }
 

@@ -153,6 +153,8 @@ class CardMutations:
         no.UnreadReply,
         no.WakeLimit,
         no.NotAllowed,
+        no.BeingLanded,
+        no.UncommittedWork,
         *_AT_A_GATE,
     )
     @staticmethod
@@ -176,6 +178,7 @@ class CardMutations:
         no.AlreadyClaimed,
         no.WakeLimit,
         no.NotAllowed,
+        no.BeingLanded,
         IllegalMove,
     )
     @staticmethod
@@ -186,13 +189,15 @@ class CardMutations:
         """
         return CardChanged(card=await commands.assign_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.DependencyCycle, no.WakeLimit, IllegalMove)
+    @mutation(
+        *ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.DependencyCycle, no.WakeLimit, no.BeingLanded, IllegalMove
+    )
     @staticmethod
     async def add_blockers(info: Info, input: AddBlockersInput) -> CardChanged:
         """Make a card wait on more cards. For its assignee, the board's owner or a key."""
         return CardChanged(card=await commands.add_blockers(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply)
+    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply, no.BeingLanded)
     @staticmethod
     async def cancel_card(info: Info, input: CancelCardInput) -> CardChanged:
         """End a card undone, stop its session and park the cards that waited on it. For the owner or a key."""
@@ -207,6 +212,8 @@ class CardMutations:
         no.UnknownMember,
         no.DependencyCycle,
         no.MissingNote,
+        no.BeingLanded,
+        no.UncommittedWork,
         *_AT_A_GATE,
     )
     @staticmethod

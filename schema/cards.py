@@ -22,6 +22,7 @@ from wakeboard.models.records.reply import PersonQuestion
 from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage
 from wakeboard.models.storage.paging import Page
+from wakeboard.schema.changes import ChangeType
 from wakeboard.schema.connections import (
     ChildCardConnection,
     CommentConnection,
@@ -100,6 +101,7 @@ class CardType(Node):
     completed_at: datetime | None = versioned("When it became done.")
     question: PersonQuestionType | None = versioned("Null unless it waits for a person's answer.")
     gate: GateType | None = versioned("Null unless the card is gated.")
+    change: ChangeType | None = versioned("Null unless a gateway has given the card a git branch.")
 
     @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod

@@ -86,7 +86,7 @@ class GateMutations:
         """Take a gated card from BACKLOG to PLANNED, which starts its worker. For the board's owner or a key."""
         return CardChanged(card=await commands.plan_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyClaimed, no.UnreadReply, GateFailed, WipLimit, IllegalMove)
+    @mutation(*ON_A_CARD, no.AlreadyClaimed, no.UnreadReply, no.UncommittedWork, GateFailed, WipLimit, IllegalMove)
     @staticmethod
     async def submit_card(info: Info, input: SubmitCardInput) -> CardChanged:
         """Hand work in as a new revision. After WipLimit it is kept, and enters review when there is room."""
@@ -95,7 +95,7 @@ class GateMutations:
     @mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
     @staticmethod
     async def review_card(info: Info, input: ReviewCardInput) -> CardChanged:
-        """Give a verdict. For a session of one of the card's two reviewers."""
+        """Give a verdict. For a session of one of the card's reviewers."""
         return CardChanged(card=await commands.review_card(info.context.store, info.context.caller, **given(input)))
 
     @mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
@@ -110,7 +110,7 @@ class GateMutations:
         """Approve or reject a revision, as a CRITICAL card needs. For a person's key."""
         return CardChanged(card=await commands.approve_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.NotAllowed, IllegalMove)
+    @mutation(*ON_A_CARD, no.NotAllowed, no.BeingLanded, no.UncommittedWork, IllegalMove)
     @staticmethod
     async def force_card(info: Info, input: ForceCardInput) -> CardChanged:
         """Move a card round the gates, which history records as forced. For a person's key or an admin key."""

@@ -86,7 +86,8 @@ class GatePolicyType:
     """What a gated board asks of its cards."""
 
     ceiling: list[str] = versioned("Globs that every card's scope must lie within.")
-    reviewers: list[str] = versioned("The first two that are independent of a card review it.")
+    reviewers: list[str] = versioned("The first `reviews` of them that are independent of a card review it.")
+    reviews: int = versioned("How many reviewers must pass a card.")
     wip_in_progress: int = versioned("How many cards IN_PROGRESS may hold.")
     wip_in_review: int = versioned("How many cards IN_REVIEW may hold.")
     thresholds: ThresholdsType = versioned("The confidence that a submission needs.")
@@ -126,7 +127,8 @@ class GatePolicyInput:
     ceiling: list[str] | None = optional(
         "Up to 50 globs that every card's scope must lie within. By default, any path."
     )
-    reviewers: list[str] | None = optional("Up to 20 agents. The first two that are independent of a card review it.")
+    reviewers: list[str] | None = optional("Up to 20 agents. The first that are independent of a card review it.")
+    reviews: int | None = optional("How many reviewers must pass a card: 1, or by default 2.")
     wip_in_progress: int | None = optional("How many cards IN_PROGRESS may hold. 3 by default.")
     wip_in_review: int | None = optional("How many cards IN_REVIEW may hold. 2 by default.")
     thresholds: ThresholdsInput | None = optional("The confidence that a submission needs.")

@@ -8,9 +8,12 @@ from wakeboard.schema.agents import AgentMutations, AgentQueries
 from wakeboard.schema.boards import BoardMutations, BoardQueries
 from wakeboard.schema.card_writes import CardMutations
 from wakeboard.schema.cards import CardQueries
+from wakeboard.schema.change_writes import ChangeMutations
 from wakeboard.schema.events import EventSubscriptions
 from wakeboard.schema.gate_writes import GateMutations
 from wakeboard.schema.keys import KeyMutations, KeyQueries
+from wakeboard.schema.landing import LandingQueries, LandingSubscriptions
+from wakeboard.schema.landing_writes import LandingMutations
 from wakeboard.schema.notes import NoteMutations, NoteQueries, NoteSubscriptions
 from wakeboard.schema.output import OutputMutations, OutputQueries, OutputSubscriptions
 from wakeboard.schema.privacy import PrivacyMutations, PrivacyQueries, PrivacySubscriptions
@@ -33,6 +36,7 @@ class Query(
     BoardQueries,
     CardQueries,
     KeyQueries,
+    LandingQueries,
     NoteQueries,
     OutputQueries,
     PrivacyQueries,
@@ -51,8 +55,10 @@ class Mutation(
     AgentMutations,
     BoardMutations,
     CardMutations,
+    ChangeMutations,
     GateMutations,
     KeyMutations,
+    LandingMutations,
     NoteMutations,
     OutputMutations,
     PrivacyMutations,
@@ -71,6 +77,7 @@ class Mutation(
 @strawberry.type(description="Live feeds, over graphql-transport-ws or SSE.")
 class Subscription(
     EventSubscriptions,
+    LandingSubscriptions,
     NoteSubscriptions,
     OutputSubscriptions,
     PrivacySubscriptions,

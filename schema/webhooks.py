@@ -34,7 +34,7 @@ class WebhookType:
     @staticmethod
     def claimed(root: Webhook, info: Info) -> bool:
         """Whether a worker is sending it."""
-        return root.is_held(info.context.store.now())
+        return root.is_claimed(info.context.store.now())
 
 
 WebhookConnection = connection("Webhook", WebhookType)

@@ -198,8 +198,10 @@ export type ForceCardInput = {
 export type GatePolicyInput = {
   /** Up to 50 globs that every card's scope must lie within. By default, any path. */
   ceiling?: Array<string> | null | undefined;
-  /** Up to 20 agents. The first two that are independent of a card review it. */
+  /** Up to 20 agents. The first that are independent of a card review it. */
   reviewers?: Array<string> | null | undefined;
+  /** How many reviewers must pass a card: 1, or by default 2. */
+  reviews?: number | null | undefined;
   /** How many cards IN_PROGRESS may hold. 3 by default. */
   wipInProgress?: number | null | undefined;
   /** How many cards IN_REVIEW may hold. 2 by default. */
@@ -388,7 +390,8 @@ export type WaitReason =
   | 'APPROVAL'
   | 'COOLDOWN'
   | 'RETRY'
-  | 'ANSWER';
+  | 'ANSWER'
+  | 'LANDING';
 
 export type ViewerQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -600,6 +603,8 @@ export type UpdateCardMutation = { updateCard:
     | { __typename: 'UnreadReply', code: string, message: string }
     | { __typename: 'WakeLimit', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
+    | { __typename: 'UncommittedWork', code: string, message: string }
     | { __typename: 'GateFailed', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
     | { __typename: 'WipLimit', code: string, message: string }
@@ -620,6 +625,8 @@ export type EditCardMutation = { editCard:
     | { __typename: 'UnknownMember', code: string, message: string }
     | { __typename: 'DependencyCycle', code: string, message: string }
     | { __typename: 'MissingNote', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
+    | { __typename: 'UncommittedWork', code: string, message: string }
     | { __typename: 'GateFailed', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
     | { __typename: 'WipLimit', code: string, message: string }
@@ -642,6 +649,7 @@ export type AssignCardMutation = { assignCard:
     | { __typename: 'AlreadyClaimed', code: string, message: string }
     | { __typename: 'WakeLimit', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
    };
 
@@ -660,6 +668,7 @@ export type AddBlockersMutation = { addBlockers:
     | { __typename: 'NotAllowed', code: string, message: string }
     | { __typename: 'DependencyCycle', code: string, message: string }
     | { __typename: 'WakeLimit', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
    };
 
@@ -677,6 +686,7 @@ export type CancelCardMutation = { cancelCard:
     | { __typename: 'AlreadyResolved', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
     | { __typename: 'UnreadReply', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
    };
 
 export type PlanCardMutationVariables = Exact<{
@@ -725,6 +735,8 @@ export type ForceCardMutation = { forceCard:
     | { __typename: 'InvalidInput', code: string, message: string }
     | { __typename: 'UnknownCard', code: string, message: string }
     | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'BeingLanded', code: string, message: string }
+    | { __typename: 'UncommittedWork', code: string, message: string }
     | { __typename: 'IllegalMove', code: string, message: string }
    };
 

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups
 from wakeboard.models.boards.digests import note_unreported
 from wakeboard.models.boards.rules import sweep_by
+from wakeboard.models.cards import hand_ins
 from wakeboard.models.cards.displacing import stop_displaced_runs
 from wakeboard.models.cards.waiting import is_in_flight, is_ready, own_waiting
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.events.recording import differences, record
+from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.board import Counts
@@ -73,6 +75,9 @@ def save_card(
     A change that readers cannot see has no event, unless `kind` asks for one.
     """
     actor = by or uow.caller
+    if card.change and before:
+        card = hand_ins.follow(uow, before, card, actor)
+    is_hand_in = card.handed_in and before is not None and not before.handed_in
     if card.gate:
         card = transitions.staged(uow, before, card, actor)
     moved = before is None or (card.status, card.parked) != (before.status, before.parked)
@@ -89,6 +94,8 @@ def save_card(
     changes = differences(before, card, TRACKED_FIELDS)
     if card.gate:
         changes += transitions.gate_changes(before, card)
+    if before and card.change is not before.change:
+        changes += hand_ins.field_changes(before, card)
     version, updated_at = (before.version + 1, uow.now) if changes and before else (card.version, card.updated_at)
     card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card), version=version, updated_at=updated_at)
     uow.put(card)
@@ -96,12 +103,12 @@ def save_card(
     freed_or_taken = _agents_affected(before, card)
     if card.gate:
         freed_or_taken += transitions.update_counts(uow, before, card)
-    if changes or kind or (before and own_waiting(before) != own_waiting(card)):
+    if changes or kind or (before and (own_waiting(before) != own_waiting(card) or before.change != card.change)):
         record(
             uow,
             card.board_id,
             _kind_of(before, card, moved, kind),
-            reason=reason,
+            reason="handed_in" if is_hand_in and reason != transitions.FORCED else reason,
             by=actor,
             card=card,
             session_id=session_id,
@@ -111,12 +118,14 @@ def save_card(
             affects=freed_or_taken,
         )
     _update_board(uow, before, card)
+    if card.handed_in or (before and before.handed_in):
+        uow.signal(topics.landing_of(card.organization_id))
 
     for stale in stale_sessions:
         _cancel_stale(uow, stale)
     for dependent in dependents:
         _follow_blocker(uow, uow.require(CARD(dependent.id)), card)  # Stopping one's run can have changed the next.
-    if card.gate and before and before.stage is Stage.IN_REVIEW and card.stage is not Stage.IN_REVIEW:
+    if card.gate and before and before.stage is Stage.IN_REVIEW and (card.stage is not Stage.IN_REVIEW or is_hand_in):
         uow.follow_up(follow_ups.CardLeftReview(card))
     return uow.require(CARD(card.id))  # A session that this has ended may have left a run stopping on it.
 
@@ -130,7 +139,9 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
         card = card if gave_up else without_wake(card)
     parked = status is BLOCKED and card.parked
     board = uow.board(card.board_id)
-    owner_must_hear = (status is DONE or (parked and not card.question)) and actor.agent_id != board.owner_id
+    was_handed_in = status is DONE and before is not None and before.handed_in and card.outcome is None
+    mover_id = hand_ins.change_of(card).handed_in_by if was_handed_in else actor.agent_id
+    owner_must_hear = (status is DONE or (parked and not card.question)) and mover_id != board.owner_id
     return replace(
         card,
         parked_because=card.parked_because if parked else None,

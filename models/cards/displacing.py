@@ -44,15 +44,11 @@ def stop_displaced_runs(uow: UnitOfWork, before: Card, *, spare_own: bool) -> Ca
 def _is_taken_away(before: Card, card: Card) -> bool:
     if card.assignee != before.assignee:
         return True
-    if before.status in (BLOCKED, DONE) or _is_submitted(before):
+    if before.status in (BLOCKED, DONE) or before.is_submitted:
         return False  # A run that is still here has put the card down already, and is only winding up.
     released = before.status is DOING and card.status is TODO
     unplanned = card.gate is not None and not card.gate.planned and card.stage is not before.stage
-    return card.status in (BLOCKED, DONE) or released or unplanned or _is_submitted(card)
-
-
-def _is_submitted(card: Card) -> bool:
-    return card.gate is not None and card.gate.submitted_at is not None
+    return card.status in (BLOCKED, DONE) or released or unplanned or card.is_submitted
 
 
 def _works_on(session: Session, card: Card) -> bool:

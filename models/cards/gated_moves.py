@@ -149,8 +149,10 @@ def _require_start(card: Card, gating: Gating) -> None:
 
 def _require_finished(uow: UnitOfWork, card: Card) -> None:
     gate = gate_of(card)
+    if card.handed_in:
+        return
     if gate.stage is IN_REVIEW or Clause.NO_REVIEWER in gate.awaiting:
         require_in_time(uow, card)
-        clauses.require(clauses.to_finish(gate, policy_of(uow, card), list(panel_of(uow, card))))
+        clauses.require(clauses.to_finish(card, policy_of(uow, card), list(panel_of(uow, card))))
     if gate.stage is not IN_REVIEW:
         raise illegal(card, DONE)

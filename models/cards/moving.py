@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeboard.models.cards import checks, wake_limit
+from wakeboard.models.cards import checks, hand_ins, wake_limit
 from wakeboard.models.cards.changes import save_card, with_run
 from wakeboard.models.cards.unread_replies import refuse_if_unread
 from wakeboard.models.named_queries.sessions import SESSION
@@ -35,6 +35,8 @@ def move(uow: UnitOfWork, before: Card, status: CardStatus, note: str | None) ->
         checks.require_unblocked(card)
         if status is DONE:
             checks.require_note(card)
+            if before.status is not DOING and before.assignee == caller.agent:
+                hand_ins.require_no_other_branch(uow, card)
         card = replace(wake_limit.revive(uow, card) if status is TODO else card, status=status)
     if caller.is_key:
         card = wake_limit.refill(card)
@@ -51,6 +53,7 @@ def claimed(uow: UnitOfWork, card: Card) -> Card:
         raise checks.already_claimed(card)
     checks.require_unblocked(card)
     checks.require_free_hands(uow, card, agent)
+    hand_ins.require_no_other_branch(uow, card)
     card = replace(wake_limit.pay_for_claim(uow, card), status=DOING, assignee=agent, claim_deferred=False)
     if caller.session_id is None:
         return handed_to_key(card)

@@ -8,6 +8,7 @@ import msgspec
 
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus, ParkReason
+from wakeboard.models.records.change import Change, ChangeState
 from wakeboard.models.records.gate import Clause, Gate, Stage
 from wakeboard.models.storage.rows import Choice
 
@@ -32,6 +33,7 @@ class WaitReason(Choice):
     COOLDOWN = auto()
     RETRY = auto()
     ANSWER = auto()
+    LANDING = auto()
 
 
 class Waiting(msgspec.Struct, frozen=True):
@@ -53,7 +55,7 @@ _NO_ROOM_IN_REVIEW = Waiting(WaitReason.WIP, "It is submitted, and enters IN_REV
 
 def is_in_flight(card: Card) -> bool:
     """Whether it takes up its assignee."""
-    if card.gate and card.gate.submitted_at:
+    if card.is_submitted:
         return False
     return card.status is CardStatus.DOING or (card.status is CardStatus.TODO and card.woken_session_id is not None)
 
@@ -72,6 +74,8 @@ def own_waiting(card: Card) -> Waiting | None:
     """Why it waits, as far as the card alone can tell."""
     if card.status is CardStatus.DONE:
         return None
+    if card.change and card.is_submitted and (waiting := _landing_reason(card.change)):
+        return waiting
     if card.gate and (waiting := _gate_reason(card.gate)):
         return waiting
     if card.session_id and card.status is not CardStatus.BLOCKED:
@@ -106,6 +110,17 @@ def _queued_reason(card: Card) -> Waiting:
     return Waiting(WaitReason.GATEWAY, f"{queued} No gateway that runs {card.assignee} has taken it yet.")
 
 
+def _landing_reason(change: Change) -> Waiting | None:
+    if change.running:
+        return Waiting(WaitReason.LANDING, "It is handed in. Its work is committed once its run has stopped.")
+    if change.state is ChangeState.APPROVAL:
+        return Waiting(WaitReason.APPROVAL, f"A person must approve commit {change.head} before it lands.")
+    if change.handed_in_at:
+        doing = "is being checked" if change.state is ChangeState.CHECKING else "waits"
+        return Waiting(WaitReason.LANDING, f"It {doing} in the landing queue {change.queue}.")
+    return None
+
+
 def _gate_reason(gate: Gate) -> Waiting | None:
     if gate.stage is not Stage.IN_REVIEW:
         return _PLAN if gate.stage is Stage.BACKLOG else _NO_ROOM_IN_REVIEW if gate.awaits_room else None
@@ -126,12 +141,17 @@ def _own_reason(card: Card) -> Waiting | None:
     if card.retry_at:
         message = f"Its last run was interrupted. It starts again at {card.retry_at:%Y-%m-%d %H:%M:%S} UTC."
         return Waiting(WaitReason.RETRY, message, card.retry_at)
-    if card.schedule_id and not (card.awaits_another_try or card.awaits_wake_for_reply):
+    was_sent_back = card.change is not None and card.change.sent_back is not None
+    if card.schedule_id and not (card.awaits_another_try or card.awaits_wake_for_reply or was_sent_back):
         return _SCHEDULED
     if card.deleted_assignee:
         return Waiting(WaitReason.UNASSIGNED, f"Its assignee, {card.deleted_assignee}, was deleted. Assign it again.")
     if card.assignee is None:
         return _UNASSIGNED
+    if card.change and card.change.running:
+        return Waiting(
+            WaitReason.EARLIER_SESSION, f"The work of session {card.change.session_id} is not committed yet."
+        )
     for session_id in sorted(card.runs):
         if card.runs[session_id].agent == card.assignee:
             return Waiting(WaitReason.EARLIER_SESSION, f"{card.assignee} still runs session {session_id} on this card.")

@@ -41,3 +41,8 @@ def applies_of(organization_id: str) -> str:
 def output_of(organization_id: str) -> str:
     """Output was stored. The message has the ids of the sessions and of their boards."""
     return f"{organization_id}:output"
+
+
+def landing_of(organization_id: str) -> str:
+    """A landing queue was held or resumed, or a card that is handed in has changed."""
+    return f"{organization_id}:landing"

@@ -28,6 +28,7 @@ def policy_from(values: Mapping[str, Any]) -> Policy:
     given = _given(values)
     given["thresholds"] = Thresholds(**_given(given.get("thresholds", {})))
     policy = Policy(**given)
+    check_range("reviews", policy.reviews, 1, 2)
     check_range("wip_in_progress", policy.wip_in_progress, 1, LARGEST_CAP)
     check_range("wip_in_review", policy.wip_in_review, 1, LARGEST_CAP)
     check_range("retry_ceiling", policy.retry_ceiling, 0, MOST_RETRIES)

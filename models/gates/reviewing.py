@@ -77,7 +77,7 @@ def approve(uow: UnitOfWork, before: Card, revision: int, approved: bool, notes:
 
 def advance(uow: UnitOfWork, before: Card, panel: Collection[str]) -> Card:
     """Take a card in review as far as it can go now."""
-    awaiting = clauses.to_finish(gate_of(before), policy_of(uow, before), list(panel))
+    awaiting = clauses.to_finish(before, policy_of(uow, before), list(panel))
     card = with_gate(before, awaiting=awaiting)
     gate = gate_of(card)
     if not awaiting:
@@ -97,7 +97,7 @@ def advance(uow: UnitOfWork, before: Card, panel: Collection[str]) -> Card:
 
 def _go_on(uow: UnitOfWork, card: Card, panel: Collection[str]) -> Card:
     card = advance(uow, card, panel)
-    if card.stage is Stage.IN_REVIEW and not uow.board(card.board_id).paused:
+    if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(card.board_id).paused:
         # A reviewer may have lost its independence, in which case its replacement has yet to be woken.
         open_reviews = gating_of(uow, card.board_id).open_reviews
         if any(gate_of(card).verdict_of(name) is None and name not in open_reviews for name in panel):
@@ -130,6 +130,10 @@ def _require_present(uow: UnitOfWork, card: Card, revision: int) -> None:
     gate = gate_of(card)
     if gate.stage is not Stage.IN_REVIEW:
         raise StaleRevision(f"{card.id} is in {gate.stage}, so no revision of it is in review. There is nothing to do.")
+    if card.handed_in:
+        raise StaleRevision(f"{card.id} has been through review, and waits to land. There is nothing to do.")
+    if card.change and card.change.running:
+        raise StaleRevision(f"The work of revision {gate.revision} is not committed yet. Try again shortly.")
     if revision != gate.revision:
         raise StaleRevision(f"Revision {gate.revision} is in review, not {revision}. Read the card again.")
     require_in_time(uow, card)

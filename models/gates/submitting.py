@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from wakeboard.models.cards import checks
+from wakeboard.models.cards import checks, hand_ins
 from wakeboard.models.cards.changes import save_card
 from wakeboard.models.cards.gated_moves import illegal, require_in_time
 from wakeboard.models.cards.unread_replies import refuse_if_unread
@@ -26,6 +26,9 @@ def submit(uow: UnitOfWork, before: Card, artifact: str, paths: tuple[str, ...],
     require_in_time(uow, before)
     if unread := refuse_if_unread(uow, before):
         return unread
+    hand_ins.require_committed(before)
+    if before.change and not before.change.running:  # Otherwise its real paths are judged once they are reported.
+        paths = before.change.paths
     card = with_gate(
         handed_in(uow, before),
         revision=gate_of(before).revision + 1,
@@ -58,4 +61,4 @@ def handed_in(uow: UnitOfWork, card: Card) -> Card:
 def in_review(uow: UnitOfWork, card: Card) -> Card:
     """The sweep that follows finds out who is independent, and wakes them."""
     policy = policy_of(uow, card)
-    return with_gate(card, stage=Stage.IN_REVIEW, awaiting=clauses.to_finish(gate_of(card), policy, policy.reviewers))
+    return with_gate(card, stage=Stage.IN_REVIEW, awaiting=clauses.to_finish(card, policy, policy.reviewers))

@@ -1,4 +1,4 @@
-"""Erasing a data subject: the notes, questions, messages, results and output of the trees that name it."""
+"""Erasing a data subject: the notes, questions, messages, results, output and patches of the trees that name it."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -33,6 +33,10 @@ _SESSIONS = f"SELECT id, {_GUARD} FROM sessions WHERE root_id = ANY($1::text[])"
 _CONTENT = """SELECT id, guard_id FROM notes WHERE root_id = ANY($1::text[]) UNION ALL
               SELECT id, guard_id FROM questions WHERE from_root_id = ANY($1::text[]) OR to_root_id = ANY($1::text[])"""
 _BLANK = "UPDATE sessions SET message = NULL, result = NULL, subject = NULL WHERE root_id = ANY($1::text[])"
+_CHANGE_TEXTS = """DELETE FROM change_texts WHERE id IN (
+                       SELECT card || kind FROM sessions, unnest(held_cards || card_id::text) card,
+                                                unnest(ARRAY[':patch', ':output']) kind
+                       WHERE root_id = ANY($1::text[]))"""
 
 # The mark stays, so that what a stopping run still sends is dropped. An append that is under way is waited for.
 _CLOSE_OUTPUT = """
@@ -125,4 +129,5 @@ async def _erase(store: Store, root_ids: list[str]) -> Erased:
         await connection.execute(_BLANK, root_ids)
         await connection.execute(_CLOSE_OUTPUT, root_ids)
         await connection.execute(_DELETE_OUTPUT, [session.id for session in sessions])
+        await connection.execute(_CHANGE_TEXTS, root_ids)
         return Erased(len(sessions), *await delete(connection, doomed))

@@ -14,6 +14,7 @@ class AuditAction(Choice):
     MESSAGE_READ = auto()
     RESULT_READ = auto()
     OUTPUT_READ = auto()
+    CHANGE_READ = auto()
     TREE_ERASED = auto()
     RETENTION_SET = auto()
     TEXT_REDACTED = auto()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 
 from wakeboard.models.records.caller import Actor
+from wakeboard.models.records.change import Change
 from wakeboard.models.records.gate import Gate, Stage, Stop
 from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.reply import PersonQuestion, Replies
@@ -46,6 +47,12 @@ class ParkReason(Choice):
     NO_REVIEW = auto()
     # Its agent has asked a person something, which is the card's `question`.
     QUESTION = auto()
+    # It was finished, but its work could not be committed.
+    UNCOMMITTED = auto()
+    # The landing queue has sent it back for a conflict too often.
+    CONFLICTS = auto()
+    # A person refused to approve its change.
+    REJECTED = auto()
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -87,6 +94,8 @@ class Card(Record, frozen=True, kw_only=True):
     # Only on a gated card. `expires_at` is when it runs out of time or tokens, for the sweep's index.
     gate: Gate | None = None
     expires_at: datetime | None = None
+    # Only once a gateway has given it a git branch.
+    change: Change | None = None
 
     woken_session_id: Annotated[str | None, TRACKED, References("Session", db_constraint=False)] = None
     # The live session that answers for the card: the one that claimed it, else the one woken on it.
@@ -152,6 +161,16 @@ class Card(Record, frozen=True, kw_only=True):
     @property
     def unread_reply_ids(self) -> tuple[str, ...]:
         return self.replies.unread_ids if self.replies else ()
+
+    @property
+    def handed_in(self) -> bool:
+        """Whether it has been moved to done, and waits for its work to be committed or to land."""
+        return self.change is not None and self.change.handed_in_at is not None
+
+    @property
+    def is_submitted(self) -> bool:
+        """Whether the work is out of its agent's hands: handed in, or with its reviewers."""
+        return self.handed_in or (self.gate is not None and self.gate.submitted_at is not None)
 
     @property
     def stage(self) -> Stage | None:

@@ -46,6 +46,7 @@ class Clause(StrEnum):
     REVIEWER_B = "reviewer_b"
     TESTS = "tests"
     EVAL = "eval"
+    LANDING = "landing"
 
 
 class Stop(StrEnum):

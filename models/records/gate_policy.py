@@ -21,6 +21,8 @@ class Thresholds(msgspec.Struct, frozen=True):
 class Policy(msgspec.Struct, frozen=True, kw_only=True):
     ceiling: tuple[str, ...] = ("**",)
     reviewers: tuple[str, ...] = ()
+    # How many of them must pass a card.
+    reviews: int = 2
     wip_in_progress: int = 3
     wip_in_review: int = 2
     thresholds: Thresholds = Thresholds()

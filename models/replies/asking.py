@@ -32,7 +32,7 @@ def ask(uow: UnitOfWork, before: Card, question: str, options: tuple[str, ...]) 
     checks.require_open(before)
     if caller.session_id and not (caller.agent == before.assignee and before.session_id in (None, caller.session_id)):
         raise NotAllowed("Only the run that has the card can ask a person about it. Comment on it instead.")
-    if before.gate and before.gate.submitted_at:
+    if before.is_submitted:
         raise NotAllowed(f"{before.id} has been submitted, and is out of its worker's hands. Comment on it instead.")
     # It may well hold the answer, and would otherwise pass for one.
     if unread := refuse_if_unread(uow, before):

@@ -79,7 +79,7 @@ def follow_ended_run(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
 def _take_back_unseen(uow: UnitOfWork, card: Card, replies: Replies, session: Session) -> Card:
     """A run that broke off before it used a token was handed its briefing, but no model has read that."""
     reached_no_model = session.status is not SessionStatus.COMPLETED and not session.tokens
-    has_acted = card.status is CardStatus.DONE or card.question or (card.gate and card.gate.submitted_at)
+    has_acted = card.status is CardStatus.DONE or card.question or card.is_submitted
     if not reached_no_model or has_acted or replies.briefed_session_id != session.id:
         return card
     unseen = load_replies(uow, card, [each for each in replies.briefed_ids if each not in replies.unread_ids])

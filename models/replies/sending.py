@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from wakeboard.models import follow_ups
 from wakeboard.models.agents.members import find_member
 from wakeboard.models.cards import wake_limit
 from wakeboard.models.cards.blockers import with_blockers
@@ -10,6 +11,7 @@ from wakeboard.models.cards.unread_replies import is_at_work
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.feed import topics
 from wakeboard.models.gates.planning import back_in_line
+from wakeboard.models.landing.sending_back import withdraw
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.reply import Replies
@@ -31,7 +33,7 @@ def send_reply(uow: UnitOfWork, card: Card, body: str) -> Comment:
 
     if is_at_work(card, card.session_id):
         uow.signal(topics.replies_of(card.organization_id))
-    elif card.status is CardStatus.DONE or (card.gate and card.gate.submitted_at):
+    elif card.status is CardStatus.DONE or card.is_submitted:
         reopen(uow, card)
     elif card.parked:
         reason = WakeReason.ANSWER if card.question else WakeReason.REPLY
@@ -41,10 +43,18 @@ def send_reply(uow: UnitOfWork, card: Card, body: str) -> Comment:
 
 def reopen(uow: UnitOfWork, before: Card) -> Card:
     """As a request for changes. It is a person's, so it uses none of a gate's retries."""
-    card = with_blockers(uow, before, before.blockers)  # A done card's are not kept current.
+    withdrawn = withdraw(before)
+    if withdrawn is None:
+        return before  # It is too late to keep it from landing. `reopen_landed` follows.
+    card = with_blockers(uow, withdrawn, before.blockers)  # A done card's are not kept current.
     if card.assignee and not find_member(uow, card.organization_id, card.assignee):
         card = replace(card, assignee=None, deleted_assignee=card.assignee)
     return save_card(uow, before, due_again(card, WakeReason.CHANGES_REQUESTED), reason="changes_requested")
+
+
+def reopen_landed(uow: UnitOfWork, landed: follow_ups.CardLanded) -> None:
+    if landed.card.replies and landed.card.replies.owes_wake:
+        reopen(uow, landed.card)
 
 
 def due_again(card: Card, reason: WakeReason) -> Card:

@@ -47,7 +47,7 @@ def skip(uow: UnitOfWork, schedule: Schedule, because: str, *, parking: bool = F
 
 
 def run_again(uow: UnitOfWork, card: Card, agent: Agent) -> None:
-    """Repeat a standing card's run, after an interruption, a cooldown or a reply. This is not a fire."""
+    """Repeat a standing card's run, after an interruption, a cooldown, a reply or a send-back. This is not a fire."""
     _start_on(uow, uow.require(SCHEDULE(card.schedule_id)), agent, card, card.wake_reason)
 
 
@@ -66,6 +66,8 @@ def _held_back(uow: UnitOfWork, card: Card | None) -> str | None:
         return f"Session {session_id} still holds the card."
     if card and card.question:
         return "The card waits for a person's answer."
+    if card and card.change and (card.handed_in or card.change.running or card.change.sent_back):
+        return "The work of its last run has yet to land."
     return "The board is paused." if card and uow.board(card.board_id).paused else None
 
 
@@ -81,7 +83,7 @@ def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card, a
         uow, agent, SessionCause.SCHEDULE, message, card_id=before.id, metadata=metadata, wake_reason=again
     )
     card = replace(
-        with_run(uow, without_wake(before if again else wake_limit.refill(before)), session.id),
+        with_run(uow, without_wake(wake_limit.count_wake(before) if again else wake_limit.refill(before)), session.id),
         status=CardStatus.DOING,
         assignee=agent.name,
         session_id=session.id,

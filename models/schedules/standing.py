@@ -54,10 +54,11 @@ def reword(uow: UnitOfWork, schedule: Schedule) -> None:
 
 
 def retire(uow: UnitOfWork, before: Card, because: str) -> None:
-    """Make it an ordinary card. A run under way may finish it. Otherwise it is closed, or the sweep would wake it."""
+    """Make it an ordinary card. Work under way may finish it. Otherwise it is closed, or the sweep would wake it."""
     card = replace(before, schedule_id=None)
     session_id = holder(card)
-    if card.status is not CardStatus.DONE and not (session_id and card.runs[session_id].started):
+    is_under_way = card.handed_in or (session_id and card.runs[session_id].started)
+    if card.status is not CardStatus.DONE and not is_under_way:
         card = replace(card, status=CardStatus.DONE, outcome=Outcome.CANCELLED, note=card.note or because)
     add_comment(uow, save_card(uow, before, card, reason="schedule"), because)
 

@@ -56,7 +56,7 @@ def _has_delivered(uow: UnitOfWork, session: Session) -> bool:
     card = uow.require(CARD(session.card_id))
     if card.gate and session.reviewer:
         return card.gate.verdict_of(session.reviewer) is not None
-    return card.status is CardStatus.DONE or bool(card.gate and card.gate.submitted_at)
+    return card.status is CardStatus.DONE or card.is_submitted
 
 
 def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> Session:

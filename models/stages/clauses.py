@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from wakeboard.globs import globs_within, paths_within
+from wakeboard.models.records.card import Card
 from wakeboard.models.records.gate import Clause, Gate, Risk, Stop, Verdict
 from wakeboard.models.records.gate_policy import Policy
 from wakeboard.models.stages.refusals import GateFailed
+from wakeboard.models.stages.state import gate_of
 
 _ADVICE = {
     Clause.BUDGET: "its token budget is used up",
     Clause.SCOPE: "its globs must lie within the board's ceiling, and submitted paths within its globs",
     Clause.CONF: "the confidence is below its risk tier's threshold, so do more to be sure, or block it and say why",
-    Clause.NO_REVIEWER: "the board's policy must name two live reviewers who did not work on it",
+    Clause.NO_REVIEWER: "the board's policy must name enough live reviewers who did not work on it",
     Clause.HUMAN: "a person must approve it",
     Clause.REVIEWER_A: "the first reviewer must pass this revision",
     Clause.REVIEWER_B: "the second reviewer must pass this revision",
     Clause.TESTS: "a reviewer or CI must record that its tests pass",
     Clause.EVAL: "a reviewer or CI must record an eval score that meets its threshold",
+    Clause.LANDING: "its change must land",
 }
 
 
@@ -36,19 +39,26 @@ def to_review(gate: Gate, policy: Policy) -> tuple[Clause, ...]:
     )
 
 
-def to_finish(gate: Gate, policy: Policy, panel: Sequence[str]) -> tuple[Clause, ...]:
+def to_finish(card: Card, policy: Policy, panel: Sequence[str]) -> tuple[Clause, ...]:
     """`panel` is the reviewers whose verdicts count."""
-    if len(panel) < 2:
+    gate = gate_of(card)
+    tested = bool(gate.tests_passed) or is_tested_on_landing(card)
+    if len(panel) < policy.reviews:
         return (Clause.NO_REVIEWER,)
     return _failing(
         {
             Clause.HUMAN: gate.risk is not Risk.CRITICAL or gate.approved_by is not None,
             Clause.SCOPE: _kept_in_scope(gate, policy),
             Clause.REVIEWER_A: gate.verdict_of(panel[0]) is Verdict.PASS,
-            Clause.REVIEWER_B: gate.verdict_of(panel[1]) is Verdict.PASS,
-            gate.check: bool(gate.tests_passed) if gate.eval_threshold is None else meets_eval(gate),
+            Clause.REVIEWER_B: policy.reviews < 2 or gate.verdict_of(panel[1]) is Verdict.PASS,
+            gate.check: tested if gate.eval_threshold is None else meets_eval(gate),
         }
     )
+
+
+def is_tested_on_landing(card: Card) -> bool:
+    """Whether a landing queue's check supplies the `tests` clause, after the last verdict."""
+    return card.change is not None and card.change.checks and card.change.has_work_to_land
 
 
 def require(failing: Sequence[Clause]) -> None:

@@ -14,7 +14,7 @@ def with_clock_set(uow: UnitOfWork, card: Card, gate: Gate) -> Gate:
     """`gate` is the card's, in its new stage. When the clock starts again, the deadline moves by the time it stood."""
     if gate.deadline is None:
         return gate
-    should_stand = _waits_out_a_cooldown(uow, replace(card, gate=gate))
+    should_stand = card.handed_in or _waits_out_a_cooldown(uow, replace(card, gate=gate))
     if gate.deadline_stopped_at is None:
         return replace(gate, deadline_stopped_at=uow.now) if should_stand and not is_late(gate, uow.now) else gate
     if should_stand:

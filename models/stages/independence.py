@@ -40,7 +40,7 @@ def independent_reviewers(uow: UnitOfWork, card: Card) -> list[Agent]:
 
 def panel_of(uow: UnitOfWork, card: Card) -> dict[str, Agent]:
     """The reviewers whose verdicts count, by name. There may be fewer than the policy needs."""
-    return {agent.name: agent for agent in independent_reviewers(uow, card)[:2]}
+    return {agent.name: agent for agent in independent_reviewers(uow, card)[: policy_of(uow, card).reviews]}
 
 
 def require_unbriefed(uow: UnitOfWork) -> None:

@@ -121,7 +121,7 @@ def _why_blocked(uow: UnitOfWork, card: Card, actor: Caller) -> str:
 
 
 def _expiry(uow: UnitOfWork, card: Card, gate: Gate) -> datetime | None:
-    if gate.stage in (Stage.BACKLOG, Stage.BLOCKED, Stage.DONE):
+    if gate.stage in (Stage.BACKLOG, Stage.BLOCKED, Stage.DONE) or card.handed_in:
         return None
     deadline = None if gate.deadline_stopped_at else gate.deadline
     return deadline if clauses.has_budget(gate, policy_of(uow, card)) else uow.now

@@ -11,10 +11,12 @@ from wakeboard.models.agents.rules import budget_from, colleagues_from, retries_
 from wakeboard.models.boards.rules import MOST_CARDS, MOST_WAKES
 from wakeboard.models.cards.creating import Draft
 from wakeboard.models.gates.configuring import policy_from
+from wakeboard.models.landing.inputs import MOST_FILES, is_commit_id
 from wakeboard.models.notes.draft import Draft as NoteDraft
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.change import Change, ChangeState
 from wakeboard.models.records.charge import Charge
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
@@ -152,6 +154,8 @@ def _check_state(card: Card) -> None:
     if card.recovery:
         _check_counts(card.recovery.free_restarts, *card.recovery.retries_used.values())
         _check_times(card.recovery.cooling_since, card.recovery.failed_at)
+    if card.change:
+        _check_change(card, card.change)
     for blocker in card.blockers:
         _check_id(blocker, "crd")
     if card.gate:
@@ -160,6 +164,21 @@ def _check_state(card: Card) -> None:
         for root_id in card.gate.trees:
             _check_id(root_id, "ses")
         _check_times(card.gate.deadline, card.gate.deadline_stopped_at, card.gate.submitted_at)
+
+
+def _check_change(card: Card, change: Change) -> None:
+    """Its commits reach git's command line on a gateway, so they must be nothing but ids."""
+    for commit in (change.base, change.head, change.landed_head, change.landed_as, *change.reserved_as):
+        _require(commit is None or is_commit_id(commit), "A change names a commit by something other than its id.")
+    _require(not card.handed_in or card.status is CardStatus.DOING, "A card that is handed in is in doing.")
+    is_queued = change.state not in (ChangeState.OPEN, ChangeState.LANDED)
+    _require(is_queued == (card.handed_in and not change.running), "A change is queued exactly when it is handed in.")
+    _require(not is_queued or None not in (change.queue, change.base, change.head), "A queued change has its commits.")
+    _require(is_queued or not change.reserved, "Only a queued change can be reserved.")
+    _check_counts(change.conflicts, change.file_count)
+    _check_counts(*(lines or 0 for file in change.files for lines in (file.added, file.removed)))
+    text.check_count("files", change.files, MOST_FILES)
+    _check_times(change.handed_in_at)
 
 
 def _check_session(session: Session, now: datetime) -> None:

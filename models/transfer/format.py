@@ -18,6 +18,7 @@ from wakeboard.models.records.agent import Agent, Budget, Colleagues
 from wakeboard.models.records.board import Board, Counts, Digest
 from wakeboard.models.records.caller import Tool
 from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome, ParkReason, Run
+from wakeboard.models.records.change import Change
 from wakeboard.models.records.charge import Charge
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind, FieldChange
@@ -96,6 +97,7 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     schedule_id: str | None = None
     gate: Gate | None = None
     expires_at: datetime | None = None
+    change: Change | None = None
     woken_session_id: str | None = None
     session_id: str | None = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)

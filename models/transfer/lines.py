@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from wakeboard.models.cards.changes import without_wake
+from wakeboard.models.cards.hand_ins import with_change, withdrawn
 from wakeboard.models.cards.waiting import is_in_flight, is_ready
 from wakeboard.models.records.board import Board, Digest
 from wakeboard.models.records.card import Card, CardStatus
@@ -66,6 +67,9 @@ def bad_line(line: int, problem: object) -> InvalidInput:
 def card_without_run_state(card: Card) -> Card:
     """Running sessions are not exported, so the card must not wait for one to end."""
     card = replace(card, session_id=None, runs={}, stopping={}, claim_deferred=False)
+    if card.change and card.change.running:
+        problem = f"It was exported before the work of session {card.change.session_id} was committed."
+        card = with_change(withdrawn(card), running=False, problem=problem)
     if card.status is CardStatus.TODO:
         card = without_wake(card)
     return replace(card, ready=is_ready(card), in_flight=is_in_flight(card))

@@ -2,13 +2,15 @@
 
 from msgspec.structs import replace
 
-from wakeboard.models import text
+from wakeboard.models import duties, text
 from wakeboard.models.ids import derived_id
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.event import event_cursor
 from wakeboard.models.records.webhook import WEBHOOK, Webhook
-from wakeboard.models.refusals import AlreadyClaimed, InvalidInput
+from wakeboard.models.refusals import InvalidInput
 from wakeboard.models.unit_of_work import UnitOfWork
+
+_WORK = "sending this webhook"
 
 
 def unknown_webhook(webhook_id: str) -> InvalidInput:
@@ -34,38 +36,28 @@ def ensure(uow: UnitOfWork, board_id: str, name: str) -> tuple[Webhook, bool]:
 
 
 def claim(uow: UnitOfWork, webhook_id: str, holder: str) -> Webhook:
-    webhook = _live(uow, webhook_id)
-    if webhook.holder != holder and webhook.is_held(uow.now):
-        raise AlreadyClaimed("Another worker sends this webhook. Try again later.", None)
-    return uow.put(replace(webhook, holder=holder, held_until=uow.now + uow.tuning.lease))
+    return uow.put(duties.claimed(uow, _live(uow, webhook_id), holder, _WORK))
 
 
 def advance(
     uow: UnitOfWork, webhook_id: str, holder: str, cursor: str, number: int, problem: str | None, release: bool
 ) -> Webhook:
-    """A turn that has run out is still good if nobody has taken over."""
-    webhook = _live(uow, webhook_id)
-    if webhook.holder != holder:
-        raise AlreadyClaimed("It is no longer your turn to send this webhook. Stop, and claim it again.", None)
+    webhook = duties.renewed(uow, _live(uow, webhook_id), holder, _WORK)
     if number > webhook.number:  # A request that was delayed must not take it back.
         webhook = replace(webhook, cursor=cursor, number=number)
-    webhook = replace(webhook, problem=problem, held_until=uow.now + uow.tuning.lease)
-    return uow.put(_unheld(webhook) if release else webhook)
+    webhook = replace(webhook, problem=problem)
+    return uow.put(duties.released(webhook) if release else webhook)
 
 
 def move(uow: UnitOfWork, webhook_id: str, cursor: str | None, number: int) -> Webhook:
     """Ends the sender's turn, so that it cannot write its own place over this one."""
     webhook = _live(uow, webhook_id)
     cursor = cursor or event_cursor(webhook.board_id, 0, uow.board(webhook.board_id).era)
-    return uow.put(replace(_unheld(webhook), cursor=cursor, number=number, problem=None))
+    return uow.put(replace(duties.released(webhook), cursor=cursor, number=number, problem=None))
 
 
 def delete(uow: UnitOfWork, webhook_id: str) -> Webhook:
-    return uow.put(replace(_unheld(_live(uow, webhook_id)), deleted=True))
-
-
-def _unheld(webhook: Webhook) -> Webhook:
-    return replace(webhook, holder=None, held_until=None)
+    return uow.put(replace(duties.released(_live(uow, webhook_id)), deleted=True))
 
 
 def _live(uow: UnitOfWork, webhook_id: str) -> Webhook:

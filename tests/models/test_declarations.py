@@ -12,8 +12,8 @@ from wakeboard.models.records.card import TRACKED_FIELDS, Card, CardSnapshot
 from wakeboard.schema.cards import CardType
 from wakeboard.schema.events import CardSnapshotType
 
-# They never change, or change only together with a tracked field. A gate tracks its own fields.
-SERVED_BUT_NOT_TRACKED = {"id", "board_id", "number", "version", "gate"}
+# They never change, or change only together with a tracked field. A gate and a change track their own.
+SERVED_BUT_NOT_TRACKED = {"id", "board_id", "number", "version", "gate", "change"}
 SERVED_BUT_NOT_TRACKED |= {"created_at", "updated_at", "started_at", "completed_at"}
 # It changes only with a move, or with the comment that asks it.
 SERVED_BUT_NOT_TRACKED |= {"question"}

@@ -5,6 +5,7 @@ unless it says otherwise. Everyone else must be denied. `$name` is the id of som
 """
 
 from tests.rights.calls import GraphQL, Mcp, Rest
+from tests.support.scene import DIFF, HEAD, TURN, stacked
 
 
 def these(names):
@@ -43,6 +44,9 @@ SECRETS = {
     "schedule": VIEWERS,
     "key": ADMIN,
     "webhook": READ,
+    "hold": READ,
+    "patch": ADMIN | SEATED,
+    "check": ADMIN | SEATED,
     "note": CONTENT | TREE,
     "finding": CONTENT | SEATED,
     "result": CONTENT | TREE,
@@ -80,6 +84,10 @@ ROWS = [
     gql("sessions", READ | RUNS_ANN | TREE, shows="$member"),
     gql("schedules", READ, shows="$schedule"),
     gql("webhooks", READ, shows="$webhook"),
+    gql("landingQueues", READ, shows="a-queue"),
+    gql("landingQueue", READ, name="a-queue"),
+    gql("branchStatuses", GATEWAYS, cardIds=["$reserved"], shows="$reserved"),
+    gql("card", VIEWERS, "board_read", id="$reserved"),
     gql("appliedEntries", WRITE, shows="$rae"),
     gql("export", READ, shows="$board"),
     gql("keys", ADMIN, shows="$spare_key"),
@@ -104,6 +112,7 @@ ROWS = [
     gql("replySent", these("gateway stranger"), shows="$reply"),
     gql("sessionOutput", CONTENT, sessionId="$member", shows="secret-output"),
     gql("latestOutput", CONTENT, board="$board", shows="secret-output"),
+    gql("landingQueueChanged", READ, name="a-queue"),
     gql("teamApplied", GATEWAYS),
     gql("sessionsErased", RUNS_ANN, shows="$erased"),
 
@@ -152,6 +161,21 @@ ROWS = [
     gql("advanceWebhook", SENDERS, webhookId="$webhook", holder="a-turn", cursor="$cursor"),
     gql("moveWebhook", WRITE, webhookId="$webhook", cursor="$first_cursor"),
     gql("deleteWebhook", WRITE, webhookId="$webhook"),
+    gql("openChange", RUNS_ANN, cardId="$committed", sessionId="$coder", branch="a-branch"),
+    gql("reportChange", RUNS_ANN, cardId="$coding", sessionId="$coder", **DIFF),
+    gql("reportFailedCommit", RUNS_ANN, cardId="$coding", sessionId="$coder", problem="The disk is full."),
+    gql("reportCheck", RUNS_ANN, cardId="$committed", sessionId="$coder", head=HEAD, passed=True, output="3 passed"),
+    gql("approveChange", these("admin person"), cardId="$unapproved", head=HEAD, approved=True),
+    gql("claimLandingQueue", SENDERS, **TURN),
+    gql("renewLandingQueue", SENDERS, **TURN),
+    gql("holdLandingQueue", SENDERS, **TURN, reason="CHECK_FAILS", message="The branch is red."),
+    gql("resumeLandingQueue", SENDERS, **TURN),
+    gql("checkChanges", SENDERS, **TURN, handIns=[{"cardId": "$in_line", "head": HEAD}]),
+    gql("reserveChanges", SENDERS, **TURN, handIns=[stacked("$in_line")]),
+    gql("releaseChanges", SENDERS, **TURN),
+    gql("landChanges", SENDERS, queue="a-queue", handIns=[stacked("$reserved")]),
+    gql("sendBackChange", SENDERS, **TURN, cardId="$in_line", head=HEAD, cause="CHECK"),
+    gql("requestApproval", SENDERS, **TURN, cardId="$in_line", head=HEAD),
     gql("stageImport", WRITE, key="new", records=['{"new_card": {"key": "a", "title": "New"}}'], lines=[1]),
     gql("stageImport", ADMIN, key="new", records=['{"end": true}'], lines=[1]),
     gql("finishImport", WRITE, key="staged", board="$board"),
@@ -206,6 +230,7 @@ ROWS = [
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
 AT_HOME |= these("recordApply redact")
 AT_HOME |= these("outputRetentionDays setOutputRetention")
+AT_HOME |= these("claimLandingQueue")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS
@@ -231,9 +256,15 @@ FIELDS = {
     "Card.sessions": (BOARD_READERS, None),
     "Card.usage": (BOARD_READERS, "board_read"),
     "Card.waiting": (ANYONE, None),
+    "Change.files": (ANYONE, None),
+    "Change.patch": (ANYONE, None),
+    "ChangeCheck.output": (ANYONE, None),
     "Event.affected": (BOARD_READERS, None),
     "Event.card": (BOARD_READERS, None),
     "Event.comment": (BOARD_READERS, None),
+    "LandingHold.output": (ANYONE, None),
+    "LandingQueue.cards": (READ, None),
+    "LandingQueue.claimed": (ANYONE, None),
     "Question.answer": (ANYONE, None),
     "Question.text": (ANYONE, None),
     "Session.briefedReplyIds": (ANYONE, None),

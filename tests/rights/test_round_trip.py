@@ -19,6 +19,8 @@ PIECES = [*"\"'\\{}[],:%_$ \t\x01\x7f\x85é中😀\u2028\ufeff\uffff\u0301", "\r
 NUMBERS = [0, 2**53 + 1, -(2**63) - 1, 2**64, 10**4300 - 1, 1 - 10**4299, 1.0, 0.1, 1e16, 1e23, -1.7e308, 5e-324]
 # What an export leaves out.
 UNEXPORTED = """{ keys(first: 500) { nodes { name person agents } } webhooks { nodes { name problem } }
+    landingQueues { nodes { name held { message output } } }
+    board { cards { nodes { change { patch check { output } } } } }
     sessions(first: 500) { nodes { message result questions { nodes { text answer } } } } }"""
 # These pick something out or prove who is calling, so no read shows them.
 NEVER_SHOWN = {"key", "attempt", "holder", "createSignInCode.person", "eraseSubject.subject"}

@@ -9,6 +9,7 @@ from pydantic.alias_generators import to_snake
 
 from tests.rights.calls import DONE, GRAPH, is_refusal
 from tests.rights.matrix import ROWS
+from tests.support.scene import stacked
 from tests.support.waiting import eventually
 
 USUAL = {row.name: row for row in reversed(ROWS)}
@@ -82,6 +83,8 @@ def policy(**settings):
 UNGATED = do("configureBoard", gates=None)
 UNSEATED = do("updateAgent", name="lead", ceo=False)
 ENDED = do("endSession")
+ON_CLAIMED = {"cardId": "$claimed", "sessionId": "$member"}
+FAILED_COMMIT = [do("openChange", **ON_CLAIMED), do("reportFailedCommit", **ON_CLAIMED)]
 WAITING = do("addBlockers")
 LIMITED = {"stopReason": "rate_limited", "retryAt": "2999-01-01T00:00:00Z"}
 NO_ROOM = [policy(wipInProgress=1), do("planCard")]
@@ -188,8 +191,34 @@ WAYS = {
     ("askPerson", "unread_reply"): [do("replyToCard", cardId="$claimed"), do("askPerson", "member")],
     ("askPerson", "already_resolved"): [do("cancelCard"), do("askPerson", cardId="$card")],
     ("askPerson", "not_allowed"): [do("askPerson", "owner")],
+    ("updateCard", "uncommitted_work"): [do("updateCard", cardId="$uncommitted", status="DONE")],
+    ("editCard", "uncommitted_work"): [do("editCard", cardId="$uncommitted", status="DONE", note="A note")],
+    ("submitCard", "uncommitted_work"): [*FAILED_COMMIT, do("submitCard")],
+    ("forceCard", "uncommitted_work"): [*FAILED_COMMIT, do("forceCard", cardId="$claimed")],
+    ("editCard", "being_landed"): [do("editCard", cardId="$reserved", status="TODO")],
+    ("forceCard", "being_landed"): [
+        do("openChange", **ON_CLAIMED, queue="a-queue"),
+        do("reportChange", **ON_CLAIMED),
+        do("forceCard", cardId="$claimed"),
+        do("reserveChanges", handIns=[stacked("$claimed")]),
+        do("forceCard", cardId="$claimed", stage="PLANNED"),
+    ],
+    ("openChange", "already_resolved"): [do("cancelCard", cardId="$committed"), do("openChange")],
+    ("openChange", "session_ended"): [do("endSession", sessionId="$coder"), do("openChange")],
+    ("openChange", "stale_change"): [do("openChange", cardId="$in_line")],
+    ("openChange", "still_stopping"): [
+        do("assignCard", "member", cardId="$coding", assignee="ann"),
+        do("openChange", cardId="$coding", sessionId="$member"),
+    ],
+    ("reportChange", "stale_change"): [do("reportChange", **ON_CLAIMED)],
+    ("reportFailedCommit", "stale_change"): [do("reportFailedCommit", cardId="$in_line")],
+    ("approveChange", "not_allowed"): [do("approveChange", "write")],
     ("setRetention", "invalid_input"): [do("setRetention", days=-1)],
 }
+
+
+def _hand_in(row, **changes):
+    return {"handIns": [each | changes for each in row.arguments.get("handIns", [])]}
 
 
 def usual_way(name, code):
@@ -201,12 +230,14 @@ def usual_way(name, code):
         "invalid_input": dict.fromkeys(texts or row.arguments, "\0"),
         "no_board": {"board": "brd_none"},
         "missing_card": {"cardId": ""},
-        "unknown_card": {"cardId": "crd_none"},
+        "unknown_card": {"cardId": "crd_none"} if "cardId" in row.inputs else _hand_in(row, cardId="crd_none"),
         "missing_title": {"title": ""},
         "missing_assignee": {"assignee": ""},
         "unknown_member": {member: "nobody"},
         "illegal_move": {"cardId": "$card"},
         "stale_revision": {"revision": 9},
+        "being_landed": {"cardId": "$reserved"},
+        "stale_change": {"head": "0" * 40} if "head" in row.inputs else _hand_in(row, head="0" * 40),
         "session_ended": {"sessionId": "$ended"},
         "already_claimed": {"holder": "another turn"},
     }

@@ -28,8 +28,15 @@ KEYS = {
     "spare": {"scopes": ["agents:read"]},
 }
 ID = re.compile(r"\b[a-z]{3}_[0-9a-z]{26}\b")
+HEAD = "a1" * 20
+DIFF = {"base": "b2" * 20, "head": HEAD, "files": [{"path": "a.py", "added": 1, "removed": 0}], "patch": "secret-patch"}
+TURN = {"queue": "a-queue", "holder": "a-turn"}
 _TABLES = """SELECT table_name, string_agg(quote_ident(column_name), ', ') FROM information_schema.columns
              WHERE table_schema = 'public' AND is_generated = 'NEVER' AND table_name <> 'installation' GROUP BY 1"""
+
+
+def stacked(card_id):
+    return {"cardId": card_id, "head": HEAD, "commit": "c3" * 20}
 
 
 @dataclass
@@ -174,6 +181,22 @@ async def set_scene(server):
     await card("bystander", title="secret-board")
     await card("card", assignee="ann")
     await make("comment", "commentOnCard", "CommentAdded", cardId="$card", body="secret-comment")
+    await run("coder", "ann")
+    for name in ("coding", "committed", "uncommitted", "unapproved", "in_line", "reserved"):
+        await card(name)
+        await write("assignCard", "", "coder", cardId=ids[name], assignee="ann")
+        about = {"cardId": ids[name], "sessionId": "$coder"}
+        await write("openChange", **about, branch=name, queue="a-queue")
+        if name == "uncommitted":
+            await write("reportFailedCommit", **about, problem="The disk is full.")
+        elif name != "coding":
+            await write("reportChange", **about, **DIFF, needsApproval=name == "unapproved")
+        if name in ("unapproved", "in_line", "reserved"):
+            await write("updateCard", cardId=ids[name], status="DONE", note="Finished")
+    del tokens["coder"]
+    await write("claimLandingQueue", **TURN)
+    await write("reserveChanges", **TURN, handIns=[stacked("$reserved")], output="secret-check")
+    await write("holdLandingQueue", **TURN, reason="CHECKED_OUT", message="secret-hold", output="secret-check")
     await write("configureBoard", gates={"reviewers": ["rex", "rae"]})
     for name in ("backlog", "claimed", "submitted"):
         await card(name)

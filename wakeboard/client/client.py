@@ -7,9 +7,11 @@ from typing import Any, Self
 import msgspec
 
 from wakeboard.client.board import BoardCalls
+from wakeboard.client.changes import ChangeCalls
 from wakeboard.client.credentials import Credentials, load_credentials
 from wakeboard.client.errors import ClientError, NoCredentials
 from wakeboard.client.gates import GateCalls
+from wakeboard.client.landing import LandingCalls
 from wakeboard.client.link import Link, Variables
 from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, run_blocking, stream
 from wakeboard.client.notes import NoteCalls, QuestionCalls
@@ -34,6 +36,8 @@ class _Client(Calls[Mode]):
         self.url = server.url
         self.board: BoardCalls[Mode] = BoardCalls(link, mode)
         self.gates: GateCalls[Mode] = GateCalls(link, mode)
+        self.changes: ChangeCalls[Mode] = ChangeCalls(link, mode)
+        self.landing: LandingCalls[Mode] = LandingCalls(link, mode)
         self.team: TeamCalls[Mode] = TeamCalls(link, mode)
         self.keys: KeyCalls[Mode] = KeyCalls(link, mode)
         self.sessions: SessionCalls[Mode] = SessionCalls(link, mode)

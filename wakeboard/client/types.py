@@ -213,6 +213,7 @@ class Thresholds(Record, frozen=True):
 class GatePolicy(Record, frozen=True):
     ceiling: list[str]
     reviewers: list[str]
+    reviews: int
     wip_in_progress: int
     wip_in_review: int
     thresholds: Thresholds

@@ -10,6 +10,8 @@ from wakeboard.team.mistakes import Mistake, Place
 from wakeboard.team.runners import CodexRunner
 from wakeboard.team.spec import Team
 
+_REVIEWERS = {1: "one reviewer", 2: "two reviewers"}
+
 
 def unknown_agents(team: Team, mentions: Iterable[tuple[Place, str | None]]) -> Iterator[Mistake]:
     names = {fold(agent.name): agent.name for agent in team.agents}
@@ -107,16 +109,19 @@ def _gates(team: Team) -> Iterator[Mistake]:
             yield Mistake(("agents", index, "gates"), "The company board's policy is already given, under [gates].")
     for owner, (place, policy) in team.policies.items():
         yield from unknown_agents(team, (((*place, "reviewers", n), name) for n, name in enumerate(policy.reviewers)))
-        if len(set(map(fold, policy.reviewers))) < 2:
-            yield Mistake((*place, "reviewers"), "Name at least two reviewers, or no card can pass review.")
+        reviews = policy.reviews or 2
+        if len(set(map(fold, policy.reviewers))) < reviews:
+            yield Mistake((*place, "reviewers"), f"Name at least {_REVIEWERS[reviews]}, or no card can pass review.")
         else:
-            yield from plans_against(team, owner, policy.ceiling or ["**"], policy.reviewers)
+            yield from plans_against(team, owner, policy.ceiling or ["**"], policy.reviewers, reviews)
     for index, task in enumerate(team.tasks):
         if task.plan and not task.assignee:
             yield Mistake(("tasks", index, "plan"), "A task with a plan needs an `assignee`.")
 
 
-def plans_against(team: Team, owner: str | None, ceiling: list[str], reviewers: list[str]) -> Iterator[Mistake]:
+def plans_against(
+    team: Team, owner: str | None, ceiling: list[str], reviewers: list[str], reviews: int
+) -> Iterator[Mistake]:
     """The plans on one board that its policy would refuse, or could never let through review."""
     for index, task in enumerate(team.tasks):
         if task.plan is None or team.board_owner(task) != owner:
@@ -126,8 +131,10 @@ def plans_against(team: Team, owner: str | None, ceiling: list[str], reviewers: 
                 message = f"{glob!r} lies outside the board's ceiling, which is {', '.join(map(repr, ceiling))}."
                 yield Mistake(("tasks", index, "plan", "scope", n), message)
         names = set(map(fold, reviewers))
-        if task.assignee and fold(task.assignee) in names and len(names) < 3:
-            message = f"{task.assignee!r} cannot review its own work, which leaves this task without two reviewers."
+        if task.assignee and fold(task.assignee) in names and len(names) <= reviews:
+            message = (
+                f"{task.assignee!r} cannot review its own work, which leaves this task without {_REVIEWERS[reviews]}."
+            )
             yield Mistake(("tasks", index, "assignee"), message)
 
 

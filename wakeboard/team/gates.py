@@ -45,6 +45,7 @@ class GatesSpec(Section):
     """What is left out takes the server's default."""
 
     reviewers: Annotated[list[Name], Field(max_length=20)]
+    reviews: Annotated[int, Field(ge=1, le=2, strict=True)] | None = None
     ceiling: Globs | None = None
     wip_in_progress: Cap | None = None
     wip_in_review: Cap | None = None
@@ -58,6 +59,7 @@ class GatesSpec(Section):
     def as_input(self) -> dict[str, Any]:
         return {
             "reviewers": self.reviewers,
+            "reviews": self.reviews,
             "ceiling": self.ceiling,
             "wipInProgress": self.wip_in_progress,
             "wipInReview": self.wip_in_review,

@@ -66,7 +66,7 @@ async def _plans_against_server(applying: Applying) -> list[Mistake]:
         exists = owner is None or owner in applying.agents
         board = await applying.client.board.get(applying.board_ref(owner)) if exists else None
         if board and board.gates:
-            mistakes += plans_against(team, owner, board.gates.ceiling, board.gates.reviewers)
+            mistakes += plans_against(team, owner, board.gates.ceiling, board.gates.reviewers, board.gates.reviews)
         else:
             mistakes += [Mistake(("tasks", index, "plan"), message) for index in planned if planned[index] == owner]
     return mistakes

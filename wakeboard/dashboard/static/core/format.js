@@ -82,6 +82,7 @@ export const WAIT_LABELS = {
   WIP: "Waits for room",
   REVIEW: "Being reviewed",
   CHECK: "Waits for a check",
+  LANDING: "Waits to land",
   APPROVAL: "Needs approval",
   COOLDOWN: "Agent is cooling down",
   RETRY: "Will be tried again",

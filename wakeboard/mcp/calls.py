@@ -16,9 +16,9 @@ log = logging.getLogger("wakeboard.mcp")
 Result = dict[str, Any]
 
 
-async def call(store: Store, caller: Caller, tool: Declaration[Any], arguments: Mapping[str, Any]) -> Result:
+async def call(store: Store, caller: Caller, tool: Declaration, arguments: Mapping[str, Any]) -> Result:
     try:
-        return _result(await tool.run(store, caller, tool.read(arguments)))
+        return _result(await tool.run(store, caller, **tool.read(arguments)))
     except Refusal as refusal:
         return _result({"refusal": refusal.code, **vars(refusal)})
     except Problem as problem:

@@ -1,9 +1,13 @@
-"""How a tool is declared. Its input schema and the reading of its arguments both follow from one struct."""
+"""How a tool is declared: as a function, whose name, docstring and keyword arguments are what the model reads.
+
+Enums and literals are published in lower case, and accepted in any case.
+"""
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from inspect import signature
+from typing import Any
 
 import msgspec
 from msgspec import inspect
@@ -13,12 +17,7 @@ from wakeboard.models.errors import BadInput
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.store import Store
 
-
-class Arguments(msgspec.Struct, kw_only=True):
-    """A tool's arguments. Enums and literals are published in lower case, and accepted in any case."""
-
-
-A = TypeVar("A", bound=Arguments)
+Run = Callable[..., Awaitable[object]]
 
 _JSON_TYPES = {
     inspect.StrType: "string",
@@ -42,12 +41,12 @@ async def seated(store: Store, caller: Caller) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Declaration(Generic[A]):
+class Declaration:
     name: Tool
     description: str
-    arguments: type[A]
+    arguments: type[msgspec.Struct]
     # Returns what the model reads (a string as it is, anything else as JSON), or raises a refusal.
-    run: Callable[[Store, Caller, A], Awaitable[object]]
+    run: Run
     # The scope that a key needs to be offered the tool. With None, only sessions are offered it.
     scope: Scope | None = None
     # Whether the tool is of use to this caller. This only shortens the list: the commands check rights.
@@ -89,7 +88,7 @@ class Declaration(Generic[A]):
             "annotations": annotations,
         }
 
-    def read(self, given: Mapping[str, Any]) -> A:
+    def read(self, given: Mapping[str, Any]) -> dict[str, Any]:
         values = dict(given)
         for name, value in given.items():
             if name not in self._fields:
@@ -102,7 +101,7 @@ class Declaration(Generic[A]):
                 values[name] = choices.get(word)
         try:
             # Not strict, since models write "5" for 5.
-            return msgspec.convert(values, self.arguments, strict=False)
+            return msgspec.structs.asdict(msgspec.convert(values, self.arguments, strict=False))
         except ValueError as error:
             raise BadInput(f"The arguments of {self.name} are wrong: {error}.") from None
 
@@ -115,6 +114,26 @@ class Declaration(Generic[A]):
     @cached_property
     def _choices(self) -> dict[str, dict[str, str]]:
         return {name: _choices(_bare(field.type)) for name, field in self._fields.items()}
+
+
+def tool(**options: Any) -> Callable[[Run], Declaration]:
+    """For `async def name(store, caller, *, argument, ...)`. The options are the other fields of `Declaration`."""
+
+    def declare(run: Run) -> Declaration:
+        fields = [
+            (each.name, each.annotation, msgspec.NODEFAULT if each.default is each.empty else each.default)
+            for each in signature(run).parameters.values()
+            if each.kind is each.KEYWORD_ONLY
+        ]
+        return Declaration(
+            name=Tool(run.__name__),
+            description=" ".join((run.__doc__ or "").split()),
+            arguments=msgspec.defstruct("Arguments", fields, kw_only=True),
+            run=run,
+            **options,
+        )
+
+    return declare
 
 
 def _bare(kind: inspect.Type) -> inspect.Type:

@@ -49,7 +49,7 @@ class _Endpoint:
         await sdk.serve(stream, scope, with_body(body, receive), send)
 
 
-def _take_arguments(body: bytes) -> tuple[bytes, Declaration[Any] | None, dict[str, Any] | None]:
+def _take_arguments(body: bytes) -> tuple[bytes, Declaration | None, dict[str, Any] | None]:
     """For a tool call: the body without its arguments, the tool, and the arguments. Any other body stays as it is.
 
     The SDK refuses a whole request for one lone surrogate. Given to the tool, it gets a refusal that the model reads.

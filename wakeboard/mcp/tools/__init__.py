@@ -1,26 +1,23 @@
 """Every tool, in the order of tools/list. A tool translates, and calls the same command as GraphQL does."""
 
-from typing import Any
+from wakeboard.mcp.tools.gates import board_gate
+from wakeboard.mcp.tools.notes import ask_colleague, notes_read, notes_write
+from wakeboard.mcp.tools.people import ask_person
+from wakeboard.mcp.tools.reading import board_read
+from wakeboard.mcp.tools.team import delegate, list_agents
+from wakeboard.mcp.tools.writing import board_cancel, board_wait, board_write
 
-from wakeboard.mcp.declare import Declaration
-from wakeboard.mcp.tools.gates import BOARD_GATE
-from wakeboard.mcp.tools.notes import ASK_COLLEAGUE, NOTES_READ, NOTES_WRITE
-from wakeboard.mcp.tools.people import ASK_PERSON
-from wakeboard.mcp.tools.reading import BOARD_READ
-from wakeboard.mcp.tools.team import DELEGATE, LIST_AGENTS
-from wakeboard.mcp.tools.writing import BOARD_CANCEL, BOARD_WAIT, BOARD_WRITE
-
-TOOLS: list[Declaration[Any]] = [
-    BOARD_READ,
-    BOARD_WRITE,
-    BOARD_WAIT,
-    BOARD_CANCEL,
-    BOARD_GATE,
-    LIST_AGENTS,
-    DELEGATE,
-    NOTES_WRITE,
-    NOTES_READ,
-    ASK_COLLEAGUE,
-    ASK_PERSON,
+TOOLS = [
+    board_read,
+    board_write,
+    board_wait,
+    board_cancel,
+    board_gate,
+    list_agents,
+    delegate,
+    notes_write,
+    notes_read,
+    ask_colleague,
+    ask_person,
 ]
 BY_NAME = {tool.name.value: tool for tool in TOOLS}

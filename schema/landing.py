@@ -1,7 +1,6 @@
 """Landing queues, as they are read and followed. Their mutations are in landing_writes.py."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated
 
@@ -104,6 +103,4 @@ class LandingSubscriptions:
     @staticmethod
     async def landing_queue_changed(info: Info, name: Name) -> AsyncGenerator[LandingQueue, None]:
         """The queue as it stands, if it exists, and again whenever its cards or its hold have changed."""
-        async with aclosing(queries.follow_queue(info.context.store, info.context.caller, name)) as states:
-            async for queue in states:
-                yield queue
+        return queries.follow_queue(info.context.store, info.context.caller, name)

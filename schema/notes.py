@@ -1,7 +1,6 @@
 """Notes that sessions share."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated
 
@@ -161,7 +160,4 @@ class NoteSubscriptions:
     ) -> AsyncGenerator[Entry, None]:
         """Every note after that number, once and in order, then each new one."""
         store, caller = info.context.store, info.context.caller
-        following = queries.follow_notes(store, caller, session_id=session_id, board=board, scope=scope, after=after)
-        async with aclosing(following) as notes:
-            async for note in notes:
-                yield note
+        return queries.follow_notes(store, caller, session_id=session_id, board=board, scope=scope, after=after)

@@ -1,7 +1,6 @@
 """The audit log, retention, erasure and redaction. All are for an admin, but gateways hear of erasures."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated
 
@@ -144,6 +143,4 @@ class PrivacySubscriptions:
     @staticmethod
     async def sessions_erased(info: Info) -> AsyncGenerator[list[str], None]:
         """For a gateway to delete what it keeps of them: all runs that erasure or redaction reached, then new ones."""
-        async with aclosing(erasure.follow_erasures(info.context.store, info.context.caller)) as batches:
-            async for session_ids in batches:
-                yield session_ids
+        return erasure.follow_erasures(info.context.store, info.context.caller)

@@ -1,7 +1,6 @@
 """Questions between running sessions."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated
 
@@ -142,6 +141,4 @@ class QuestionSubscriptions:
 
         At most four are out for one colleague; the next comes when one closes. A session hears only its own.
         """
-        async with aclosing(queries.follow_questions(info.context.store, info.context.caller, agents)) as questions:
-            async for question in questions:
-                yield question
+        return queries.follow_questions(info.context.store, info.context.caller, agents)

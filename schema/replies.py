@@ -1,7 +1,6 @@
 """Replies from people, and questions for them."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from typing import Annotated
 
 import strawberry
@@ -91,6 +90,4 @@ class ReplySubscriptions:
 
         A session hears its own. A reply comes again after a reconnect, until markRepliesDelivered names it.
         """
-        async with aclosing(follow_replies(info.context.store, info.context.caller, agents)) as replies:
-            async for reply in replies:
-                yield reply
+        return follow_replies(info.context.store, info.context.caller, agents)

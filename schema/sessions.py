@@ -1,7 +1,6 @@
 """Sessions, as they are read and followed."""
 
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -151,6 +150,4 @@ class SessionSubscriptions:
 
         One that is over budget, or waits for an earlier run to stop, comes when it can start, even if it came before.
         """
-        async with aclosing(follow_queue(info.context.store, info.context.caller, agents)) as sessions:
-            async for session in sessions:
-                yield session
+        return follow_queue(info.context.store, info.context.caller, agents)

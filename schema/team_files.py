@@ -1,7 +1,6 @@
 """What was last applied from team files, and how workers hear of an apply."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 
 import strawberry
@@ -123,6 +122,4 @@ class TeamFileSubscriptions:
     @staticmethod
     async def team_applied(info: Info) -> AsyncGenerator[datetime, None]:
         """For a gateway: when a team file was last applied, if one ever was, then each later time."""
-        async with aclosing(queries.follow_applies(info.context.store, info.context.caller)) as moments:
-            async for moment in moments:
-                yield moment
+        return queries.follow_applies(info.context.store, info.context.caller)

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from wakeboard.client.errors import ApiError, ClientError
-from wakeboard.client.link import given
+from wakeboard.client.link import Arguments, given
 from wakeboard.client.modes import Calls, Mode, call, stream
 from wakeboard.client.types import (
     UNSET,
@@ -173,16 +173,16 @@ class BoardCalls(Calls[Mode]):
                     after = first.cursor
                     if card_id in (None, first.card_id) and (kinds is None or first.kind in kinds):
                         yield first
-        document = (
-            "subscription($board: ID, $after: String, $cardId: ID, $kinds: [EventKind!])"
-            " { boardChanged(board: $board, after: $after, cardId: $cardId, kinds: $kinds)"
-            f" {{ {selection(Event)} }} }}"
-        )
-        variables = given(board=board, after=after, cardId=card_id, kinds=kinds)
-        async with aclosing(self._link.subscribe(document, lambda: variables, on_outage)) as results:
-            async for result in results:
-                event = msgspec.convert(result["boardChanged"], Event)
-                variables["after"] = event.cursor
+        arguments = {
+            "board": ("ID", board),
+            "after": ("String", after),
+            "cardId": ("ID", card_id),
+            "kinds": ("[EventKind!]", kinds),
+        }
+        async with aclosing(
+            self._link.follow(Event, "boardChanged", arguments, on_outage, resume_by="cursor")
+        ) as events:
+            async for event in events:
                 yield event
 
     @call
@@ -259,9 +259,7 @@ class BoardCalls(Calls[Mode]):
         input |= given(status=status, blockedBy=blocked_by, priority=priority, labels=labels, metadata=metadata)
         return await self._change("editCard", input | {"assignee": assignee})
 
-    async def _one_event(
-        self, board: str | None, filters: Mapping[str, tuple[str, Any]], last: bool = False
-    ) -> Event | None:
+    async def _one_event(self, board: str | None, filters: Arguments, last: bool = False) -> Event | None:
         events = self._link.records(Event, "events", filters, ("board", board), backwards=last, page_size=1)
         async with aclosing(events):
             return await anext(events, None)

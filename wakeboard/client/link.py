@@ -15,7 +15,10 @@ from wakeboard.client.transport import Stream, Transport
 from wakeboard.client.types import UNSET, Record, Refusal, selection
 
 R = TypeVar("R", bound=Record)
+T = TypeVar("T")
 Variables = Mapping[str, Any]
+# A field's arguments: the GraphQL type and the value of each, by name.
+Arguments = Mapping[str, tuple[str, Any]]
 
 PAGE_SIZE = 200
 _REFUSAL = (
@@ -129,12 +132,19 @@ class Link:
         return result
 
     async def mutate_for(
-        self, record: type[R], name: str, input: Variables, payload: str | None = None, *, repeatable: bool = False
+        self,
+        record: type[R],
+        name: str,
+        input: Variables,
+        payload: str | None = None,
+        *,
+        repeatable: bool = False,
+        timeout: float | None = None,
     ) -> R | Refusal:
         """Run a mutation whose result is `record` itself, or holds it at a `payload` such as `CardChanged.card`."""
         type_name, _, field = (payload or record.__name__).partition(".")
         fields = f"{field} {{ {selection(record)} }}" if field else selection(record)
-        result = await self.mutate(name, input, f"{type_name} {{ {fields} }}", repeatable=repeatable)
+        result = await self.mutate(name, input, f"{type_name} {{ {fields} }}", repeatable=repeatable, timeout=timeout)
         return result if isinstance(result, Refusal) else msgspec.convert(result[field] if field else result, record)
 
     async def fetch(self, record: type[R], declared: str, field: str, variables: Variables) -> R | None:
@@ -162,16 +172,13 @@ class Link:
         self,
         record: type[R],
         field: str,
-        arguments: Mapping[str, tuple[str, Any]],
+        arguments: Arguments,
         within: tuple[str, Any] = ("", ""),
         *,
         backwards: bool = False,
         page_size: int = PAGE_SIZE,
     ) -> AsyncGenerator[R, None]:
-        """Page through `field`, a connection of Query or of the board or card that `within` names.
-
-        `arguments` maps each name to its GraphQL type and its value.
-        """
+        """Page through `field`, a connection of Query or of the board, card or session that `within` names."""
         direction = _BACKWARDS if backwards else _FORWARDS
         arguments = {direction.start: ("String", None)} | {
             name: arg for name, arg in arguments.items() if arg[1] is not None
@@ -184,7 +191,7 @@ class Link:
         )
         parent, variables["parent"] = within
         if parent:
-            argument, type_name = {"board": ("ref", "ID"), "card": ("id", "ID!")}[parent]
+            argument, type_name = ("ref", "ID") if parent == "board" else ("id", "ID!")
             declared.append(f"$parent: {type_name}")
             body = f"{parent}({argument}: $parent) {{ {body} }}"
         document = f"query({', '.join(declared)}) {{ {body} }}"
@@ -196,9 +203,13 @@ class Link:
     ) -> Stream:
         """Each result of a subscription, without end. After an outage it subscribes again with fresh `variables`."""
         pauses = backoff()
+        init = _encode({"type": "connection_init", "payload": self._authorization}).decode()
         while True:
+            request = _encode(
+                {"type": "subscribe", "id": "1", "payload": {"query": document, "variables": variables()}}
+            )
             try:
-                async with aclosing(self._subscribe_once(document, variables())) as results:
+                async with aclosing(self.transport.subscribe(self._endpoint, init, request.decode())) as results:
                     async for result in results:
                         pauses = backoff()
                         yield result
@@ -209,30 +220,28 @@ class Link:
                     on_outage(error)
             await self.transport.sleep(next(pauses))
 
-    async def _subscribe_once(self, document: str, variables: Variables) -> Stream:
-        socket = await self.transport.connect(self._endpoint)
-
-        async def send(kind: str, **fields: Any) -> None:
-            await socket.send(_encode({"type": kind, **fields}).decode())
-
-        try:
-            await send("connection_init", payload=self._authorization)
-            while True:
-                match msgspec.json.decode(await socket.receive()):
-                    case {"type": "next", "payload": {"errors": [_, *_] as errors}}:
-                        raise ApiError(errors)
-                    case {"type": "next", "payload": {"data": data}}:
-                        yield data
-                    case {"type": "connection_ack"}:
-                        await send("subscribe", id="1", payload={"query": document, "variables": variables})
-                    case {"type": "ping"}:
-                        await send("pong")
-                    case {"type": "error", "payload": errors}:
-                        raise ApiError(errors)
-                    case {"type": "complete"}:
-                        return
-        finally:
-            await socket.close()
+    async def follow(
+        self,
+        kind: type[T],
+        field: str,
+        arguments: Arguments,
+        on_outage: Callable[[ClientError], None] | None = None,
+        *,
+        resume_by: str | None = None,
+    ) -> AsyncGenerator[T, None]:
+        """Each value of the subscription `field`. After an outage, `after` is the last one's attribute `resume_by`."""
+        selected = f"{{ {selection(kind)} }}" if isinstance(kind, type) and issubclass(kind, Record) else ""
+        declared = ", ".join(f"${name}: {type_name}" for name, (type_name, _) in arguments.items())
+        passed = ", ".join(f"{name}: ${name}" for name in arguments)
+        opening = f"({declared}) {{ {field}({passed})" if arguments else f" {{ {field}"
+        document = f"subscription{opening} {selected} }}"
+        variables = {name: value for name, (_, value) in arguments.items()}
+        async with aclosing(self.subscribe(document, lambda: variables, on_outage)) as results:
+            async for result in results:
+                value = msgspec.convert(result[field], kind)
+                if resume_by:
+                    variables["after"] = getattr(value, resume_by)
+                yield value
 
 
 class _Reply(msgspec.Struct):

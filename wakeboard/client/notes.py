@@ -1,16 +1,13 @@
 """`client.notes` and `client.questions`: what running sessions share and ask each other."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import aclosing
 from datetime import datetime
 from typing import Literal, TypeAlias
-
-import msgspec
 
 from wakeboard.client.errors import ClientError
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
-from wakeboard.client.types import Record, Refusal, Usage, selection
+from wakeboard.client.types import Record, Refusal, Usage
 
 NoteScope: TypeAlias = Literal["TREE", "BOARD"]
 View: TypeAlias = Literal["FULL", "SECTION", "SUMMARY", "STUB"]
@@ -122,30 +119,20 @@ class NoteCalls(Calls[Mode]):
         return self._link.records(Note, "allNotes", {**which, "chain": ("Boolean!", chain)})
 
     @stream
-    async def follow(
+    def follow(
         self, session_id: str | None = None, *, board: str | None = None, scope: NoteScope | None = None, after: int = 0
     ) -> AsyncGenerator[Note, None]:
         """Every note after that number, then each new one: once and in order, across outages."""
-        document = (
-            "subscription($sessionId: ID, $board: ID, $scope: NoteScope, $after: Int) {"
-            " noteWritten(sessionId: $sessionId, board: $board, scope: $scope, after: $after)"
-            f" {{ {selection(Note)} }} }}"
-        )
-        variables = given(sessionId=session_id, board=board, scope=scope, after=after)
-        async with aclosing(self._link.subscribe(document, lambda: variables)) as results:
-            async for result in results:
-                note = msgspec.convert(result["noteWritten"], Note)
-                variables["after"] = note.number
-                yield note
+        which = {"sessionId": ("ID", session_id), "board": ("ID", board), "scope": ("NoteScope", scope)}
+        return self._link.follow(Note, "noteWritten", {**which, "after": ("Int", after)}, resume_by="number")
 
 
 class QuestionCalls(Calls[Mode]):
     @call
     async def ask(self, to: str, question: str) -> Answered | Refusal:
         """Ask a running colleague, by its agent's name or its session's id, and wait for the answer."""
-        input, success = {"to": to, "question": question}, f"Answered {{ {selection(Answered)} }}"
-        result = await self._link.mutate("askColleague", input, success, timeout=_LONGEST_WAIT_SECONDS)
-        return result if isinstance(result, Refusal) else msgspec.convert(result, Answered)
+        input = {"to": to, "question": question}
+        return await self._link.mutate_for(Answered, "askColleague", input, timeout=_LONGEST_WAIT_SECONDS)
 
     @call
     async def answer(self, question_id: str, answer: str, usage: Usage | None = None) -> Answered | Refusal:
@@ -158,21 +145,13 @@ class QuestionCalls(Calls[Mode]):
         return await self._link.mutate_for(QuestionDeclined, "declineQuestion", input, repeatable=True)
 
     @stream
-    async def asked(
+    def asked(
         self, agents: Sequence[str] | None = None, *, on_outage: Callable[[ClientError], None] | None = None
     ) -> AsyncGenerator[Question, None]:
         """The questions that wait for an answer, then each new one. After an outage, open ones are sent again."""
-        document = f"subscription($agents: [String!]) {{ questionAsked(agents: $agents) {{ {selection(Question)} }} }}"
-        async with aclosing(self._link.subscribe(document, lambda: {"agents": agents}, on_outage)) as results:
-            async for result in results:
-                yield msgspec.convert(result["questionAsked"], Question)
+        return self._link.follow(Question, "questionAsked", {"agents": ("[String!]", agents)}, on_outage)
 
     @stream
-    async def of_session(self, session_id: str) -> AsyncGenerator[Question, None]:
+    def of_session(self, session_id: str) -> AsyncGenerator[Question, None]:
         """The questions that a session asked or was asked, oldest first."""
-        document = (
-            "query($id: ID!, $after: String) { session(id: $id) { questions(after: $after)"
-            f" {{ nodes {{ {selection(Question)} }} pageInfo {{ hasNextPage endCursor }} }} }} }}"
-        )
-        async for node in self._link.pages(document, {"id": session_id}, ["session", "questions"]):
-            yield msgspec.convert(node, Question)
+        return self._link.records(Question, "questions", {}, ("session", session_id))

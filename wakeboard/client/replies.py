@@ -1,13 +1,10 @@
 """`client.replies`: replies from people, questions for them, and the calls with which a gateway delivers replies."""
 
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing
-
-import msgspec
 
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
-from wakeboard.client.types import Card, Comment, Record, Refusal, selection
+from wakeboard.client.types import Card, Comment, Record, Refusal
 
 
 class PendingReply(Record, frozen=True):
@@ -40,12 +37,9 @@ class ReplyCalls(Calls[Mode]):
         return await self._link.fetch(Briefing, "($id: ID!)", "session(id: $id)", {"id": session_id})
 
     @stream
-    async def pending(self, agents: Sequence[str] | None = None) -> AsyncGenerator[PendingReply, None]:
+    def pending(self, agents: Sequence[str] | None = None) -> AsyncGenerator[PendingReply, None]:
         """Those that wait for the caller's runs, then each new one. After an outage, unmarked ones are sent again."""
-        document = f"subscription($agents: [String!]) {{ replySent(agents: $agents) {{ {selection(PendingReply)} }} }}"
-        async with aclosing(self._link.subscribe(document, lambda: {"agents": agents}, None)) as results:
-            async for result in results:
-                yield msgspec.convert(result["replySent"], PendingReply)
+        return self._link.follow(PendingReply, "replySent", {"agents": ("[String!]", agents)})
 
     @call
     async def mark_delivered(self, session_id: str, reply_ids: Sequence[str]) -> Refusal | None:

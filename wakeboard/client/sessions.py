@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from contextlib import aclosing
 from datetime import datetime
 from typing import Any
 
@@ -11,7 +10,7 @@ import msgspec
 from wakeboard.client.errors import ClientError
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
-from wakeboard.client.types import QueuedSession, Refusal, Session, SessionStarted, SessionStatus, Usage, selection
+from wakeboard.client.types import QueuedSession, Refusal, Session, SessionStarted, SessionStatus, Usage
 
 
 class SessionCalls(Calls[Mode]):
@@ -38,16 +37,11 @@ class SessionCalls(Calls[Mode]):
         return self._link.records(Session, "sessions", {}, ("card", card_id))
 
     @stream
-    async def queued(
+    def queued(
         self, agents: Sequence[str] | None = None, *, on_outage: Callable[[ClientError], None] | None = None
     ) -> AsyncGenerator[QueuedSession, None]:
         """The sessions that wait for a gateway, then each new one. After an outage, queued ones are sent again."""
-        document = (
-            f"subscription($agents: [String!]) {{ sessionQueued(agents: $agents) {{ {selection(QueuedSession)} }} }}"
-        )
-        async with aclosing(self._link.subscribe(document, lambda: {"agents": agents}, on_outage)) as results:
-            async for result in results:
-                yield msgspec.convert(result["sessionQueued"], QueuedSession)
+        return self._link.follow(QueuedSession, "sessionQueued", {"agents": ("[String!]", agents)}, on_outage)
 
     @call
     async def create(

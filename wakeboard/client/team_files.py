@@ -1,7 +1,6 @@
 """`client.team_files`: what the server remembers of the team files that were applied to it."""
 
 from collections.abc import AsyncGenerator, Mapping
-from contextlib import aclosing
 from datetime import datetime
 
 from wakeboard.client.modes import Calls, Mode, call, stream
@@ -37,8 +36,6 @@ class TeamFileCalls(Calls[Mode]):
         return await self._link.mutate_for(ApplyRecorded, "recordApply", input, repeatable=True)
 
     @stream
-    async def applies(self) -> AsyncGenerator[datetime, None]:
+    def applies(self) -> AsyncGenerator[datetime, None]:
         """When a team file was last applied, then each later time. After an outage, the last one comes again."""
-        async with aclosing(self._link.subscribe("subscription { teamApplied }", dict)) as results:
-            async for result in results:
-                yield datetime.fromisoformat(result["teamApplied"])
+        return self._link.follow(datetime, "teamApplied", {})

@@ -6,14 +6,7 @@ from typing import Any, Protocol
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-
-class Socket(Protocol):
-    async def send(self, text: str) -> None: ...
-
-    async def receive(self) -> str:
-        """The next message. Raises a `ClientError` once the socket has closed."""
-
-    async def close(self) -> None: ...
+Stream = AsyncGenerator[dict[str, Any], None]
 
 
 class Transport(Protocol):
@@ -21,14 +14,12 @@ class Transport(Protocol):
 
     async def post(self, url: str, body: bytes, headers: dict[str, str], timeout: float) -> tuple[int, bytes]: ...
 
-    async def connect(self, url: str) -> Socket: ...
+    def subscribe(self, url: str, init: str, request: str) -> Stream:
+        """Each result of one subscription. `init` and `request` are its messages in graphql-transport-ws."""
 
     async def sleep(self, seconds: float) -> None: ...
 
     async def aclose(self) -> None: ...
-
-
-Stream = AsyncGenerator[dict[str, Any], None]
 
 
 def is_loopback(url: str) -> bool:

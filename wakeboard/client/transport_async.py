@@ -4,9 +4,10 @@ import asyncio
 from functools import cache
 
 import aiohttp
+import msgspec
 
 from wakeboard.client.errors import ApiError, ClientError, Unreachable
-from wakeboard.client.transport import Socket, proxy_for
+from wakeboard.client.transport import Stream, proxy_for
 
 SUBPROTOCOL = "graphql-transport-ws"
 CONNECT_SECONDS = 10.0
@@ -44,14 +45,29 @@ class AsyncTransport:
         except (aiohttp.ClientError, OSError) as error:
             raise _unreachable(url, error) from error
 
-    async def connect(self, url: str) -> Socket:
+    async def subscribe(self, url: str, init: str, request: str) -> Stream:
         try:
-            socket = await self._http.ws_connect(
+            async with self._http.ws_connect(
                 url, protocols=[SUBPROTOCOL], heartbeat=PING_SECONDS, proxy=self._proxy_for(url), max_msg_size=0
-            )
+            ) as socket:
+                await socket.send_str(init)
+                while (message := await socket.receive()).type is aiohttp.WSMsgType.TEXT:
+                    match msgspec.json.decode(message.data):
+                        case {"type": "next", "payload": {"errors": [_, *_] as errors}}:
+                            raise ApiError(errors)
+                        case {"type": "next", "payload": {"data": data}}:
+                            yield data
+                        case {"type": "connection_ack"}:
+                            await socket.send_str(request)
+                        case {"type": "ping"}:
+                            await socket.send_json({"type": "pong"})
+                        case {"type": "error", "payload": errors}:
+                            raise ApiError(errors)
+                        case {"type": "complete"}:
+                            return
+                raise _close_error(socket.close_code, message.extra or "")
         except (aiohttp.ClientError, OSError) as error:
             raise _unreachable(url, error) from error
-        return _Socket(socket)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
@@ -60,29 +76,6 @@ class AsyncTransport:
         if self._session is not None:
             await self._session.close()
             self._session = None
-
-
-class _Socket:
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse) -> None:
-        self._socket = socket
-
-    async def send(self, text: str) -> None:
-        try:
-            await self._socket.send_str(text)
-        except (aiohttp.ClientError, OSError) as error:
-            raise _close_error(self._socket.close_code, str(error)) from error
-
-    async def receive(self) -> str:
-        try:
-            message = await self._socket.receive()
-        except (aiohttp.ClientError, OSError) as error:
-            raise _close_error(self._socket.close_code, str(error)) from error
-        if message.type is not aiohttp.WSMsgType.TEXT:
-            raise _close_error(self._socket.close_code, message.extra or "")
-        return str(message.data)
-
-    async def close(self) -> None:
-        await self._socket.close()
 
 
 def _unreachable(url: str, error: Exception) -> Unreachable:

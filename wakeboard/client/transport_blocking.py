@@ -8,12 +8,11 @@ import os
 import threading
 import time
 from collections.abc import Coroutine
-from contextlib import AsyncExitStack, aclosing
+from contextlib import aclosing
 from functools import cache
 from typing import Any, TypeVar
 
-from wakeboard.client.errors import ClientError
-from wakeboard.client.transport import Socket
+from wakeboard.client.transport import Stream
 from wakeboard.client.transport_async import AsyncTransport
 
 T = TypeVar("T")
@@ -31,48 +30,37 @@ class BlockingTransport:
 
         return _wait_for(post_once())
 
-    async def connect(self, url: str) -> Socket:
-        return _wait_for(_BlockingSocket().open(url))
+    async def subscribe(self, url: str, init: str, request: str) -> Stream:
+        results: asyncio.Queue[dict[str, Any] | Exception | None] = asyncio.Queue(_READ_AHEAD)
+
+        async def read_ahead() -> None:
+            """aiohttp answers the server's pings only while it is asked for a message, and the caller may be busy."""
+            try:
+                async with (
+                    aclosing(AsyncTransport()) as transport,
+                    aclosing(transport.subscribe(url, init, request)) as subscription,
+                ):
+                    async for result in subscription:
+                        await results.put(result)
+                await results.put(None)
+            except Exception as error:
+                await results.put(error)
+
+        reader = asyncio.run_coroutine_threadsafe(read_ahead(), _background_loop(os.getpid()))
+        try:
+            while (result := _wait_for(results.get())) is not None:
+                if isinstance(result, Exception):
+                    raise result
+                yield result
+        finally:
+            # Without waiting: the garbage collector may get here on the loop's own thread, or after that has stopped.
+            reader.cancel()
 
     async def sleep(self, seconds: float) -> None:
         time.sleep(seconds)
 
     async def aclose(self) -> None:
         pass
-
-
-class _BlockingSocket:
-    async def open(self, url: str) -> Socket:
-        async with AsyncExitStack() as stack:
-            transport = await stack.enter_async_context(aclosing(AsyncTransport()))
-            self._socket = await transport.connect(url)
-            self._messages: asyncio.Queue[str | ClientError] = asyncio.Queue(_READ_AHEAD)
-            self._reader = asyncio.create_task(self._read_ahead(stack.pop_all()))
-        return self
-
-    async def _read_ahead(self, transport: AsyncExitStack) -> None:
-        """aiohttp answers the server's pings only while it is asked for a message, and the caller may be busy."""
-        async with transport:
-            try:
-                while True:
-                    await self._messages.put(await self._socket.receive())
-            except ClientError as error:
-                await self._messages.put(error)
-            finally:
-                await self._socket.close()
-
-    async def send(self, text: str) -> None:
-        _wait_for(self._socket.send(text))
-
-    async def receive(self) -> str:
-        message = _wait_for(self._messages.get())
-        if isinstance(message, ClientError):
-            raise message
-        return message
-
-    async def close(self) -> None:
-        # Without waiting: the garbage collector may call this on the loop's own thread, or after that has stopped.
-        self._reader.get_loop().call_soon_threadsafe(self._reader.cancel)
 
 
 def _wait_for(step: Coroutine[Any, Any, T]) -> T:

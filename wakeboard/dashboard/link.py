@@ -4,16 +4,14 @@ import getpass
 import sys
 from contextlib import suppress
 
-from wakeboard.client import AsyncClient, Refusal
+from wakeboard.client import AsyncClient, accepted
 from wakeboard.errors import UserError
 
 
 async def sign_in_link(client: AsyncClient, person: str | None = None) -> str:
     """It works once, for ten minutes. The code is in the fragment, which browsers send to no server or proxy."""
     input = {"person": _login_name() if person is None else person}
-    result = await client.mutate("createSignInCode", input, "SignInCodeCreated { code }")
-    if isinstance(result, Refusal):
-        raise UserError(result.message)
+    result = accepted(await client.mutate("createSignInCode", input, "SignInCodeCreated { code }"))
     return f"{client.url.rstrip('/')}/#/sign-in/{result['code']}"
 
 

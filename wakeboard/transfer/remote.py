@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from wakeboard.client import Client, ClientError, Refused
+from wakeboard.client import Client, ClientError, accepted
 from wakeboard.client.types import Record, selection
 from wakeboard.errors import UserError
 
@@ -88,7 +88,4 @@ def _pieces(records: Iterable[tuple[int, str]]) -> Iterator[tuple[list[int], lis
 
 
 def _mutate(client: Client, name: str, success: str, **input: Any) -> dict[str, Any]:
-    result = client.mutate(name, input, success, repeatable=True)
-    if not isinstance(result, dict):
-        raise Refused(result.code, result.message)
-    return result
+    return accepted(client.mutate(name, input, success, repeatable=True))

@@ -12,15 +12,16 @@ from starlette.routing import Route
 
 from wakeboard.clock.runner import Clock
 from wakeboard.dashboard.routes import dashboard_routes
-from wakeboard.mcp import SdkLoader, mcp_routes
+from wakeboard.mcp.endpoint import SdkLoader, mcp_routes
 from wakeboard.metrics import Metrics
 from wakeboard.models.storage.database import OUTAGES
 from wakeboard.models.store import Store
 from wakeboard.models.wiring import open_store
-from wakeboard.rest import rest_routes
+from wakeboard.rest.endpoint import rest_routes
 from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.root import schema
-from wakeboard.schema.transport import GraphQLService, graphql_routes
+from wakeboard.schema.transport.endpoint import graphql_routes
+from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.settings import Settings
 from wakeboard.web.admission import Admission
 from wakeboard.web.shares import Shares

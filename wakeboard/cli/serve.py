@@ -40,9 +40,9 @@ def serve(
     settings, data_dir = load_settings(), claim_data_folder(data, team_file)
 
     # The server takes half a second to import, which completing a file name should not wait for.
-    from wakeboard.server import running_server
     from wakeboard.server.logs import configure_logging
     from wakeboard.server.ports import ports_for_team
+    from wakeboard.server.running import running_server
     from wakeboard.server.signals import run_until_stopped
     from wakeboard.worker.sandbox import check_sandbox
 

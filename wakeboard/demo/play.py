@@ -11,7 +11,7 @@ from wakeboard.dashboard.link import sign_in_link
 from wakeboard.demo.narrate import narrate
 from wakeboard.demo.story import Story
 from wakeboard.errors import UserError
-from wakeboard.server import running_server
+from wakeboard.server.running import running_server
 from wakeboard.settings import Settings
 from wakeboard.team import apply_team
 from wakeboard.worker import run_worker

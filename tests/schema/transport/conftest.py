@@ -15,7 +15,8 @@ from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.models.wiring import open_store
 from wakeboard.schema.execution import Engine, Limits
-from wakeboard.schema.transport import GraphQLService, graphql_routes
+from wakeboard.schema.transport.endpoint import graphql_routes
+from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.web.admission import Admission
 from wakeboard.web.shares import Shares
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from wakeboard.models import text
+from wakeboard.models import duties, text
 from wakeboard.models.access.withholding import answers_with
 from wakeboard.models.cards.checks import card_on, unknown_card
 from wakeboard.models.cards.commands import begin_card_write, board_holding
@@ -112,9 +112,13 @@ async def renew_queue(
     store: Store, caller: Caller, *, queue: str, holder: str, release: bool | None = None
 ) -> LandingQueue:
     _begin(caller, queue, holder)
-    return await store.write(
-        caller, caller.organization_id, lambda uow: queues.renew(uow, queue, holder, bool(release))
-    )
+
+    def rule(uow: UnitOfWork, renewed: LandingQueue) -> None:
+        if release:
+            landing.begin_check(uow, renewed, [])  # Nobody is checking its cards any more.
+            uow.put(duties.released(renewed))
+
+    return await _in_turn(store, caller, queue, holder, rule)
 
 
 async def hold_queue(

@@ -35,9 +35,8 @@ def claim(uow: UnitOfWork, name: str, holder: str) -> LandingQueue:
     return uow.put(duties.claimed(uow, ensure_queue(uow, name), holder, _WORK))
 
 
-def renew(uow: UnitOfWork, name: str, holder: str, release: bool = False) -> LandingQueue:
-    queue = duties.renewed(uow, ensure_queue(uow, name), holder, _WORK)
-    return uow.put(duties.released(queue) if release else queue)
+def renew(uow: UnitOfWork, name: str, holder: str) -> LandingQueue:
+    return uow.put(duties.renewed(uow, ensure_queue(uow, name), holder, _WORK))
 
 
 def cards_in(uow: UnitOfWork, queue: LandingQueue) -> list[Card]:

@@ -38,6 +38,7 @@ class Change(Record, frozen=True):
     branch: str
     state: ChangeState
     queue: str | None
+    mends: bool
     session_id: str
     running: bool
     problem: str | None

@@ -7,11 +7,8 @@ cursor, and lets one worker at a time send.
 import asyncio
 import hashlib
 import logging
-import os
-import time
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
-from typing import NoReturn
+from contextlib import aclosing, asynccontextmanager
 
 import aiohttp
 import msgspec
@@ -23,8 +20,9 @@ from wakeboard.team import Team
 from wakeboard.team.fields import fold
 from wakeboard.team.mistakes import Mistake
 from wakeboard.team.webhooks import WebhookSpec, event_type
-from wakeboard.worker.lease import HEARTBEAT_SECONDS, persist
+from wakeboard.worker.lease import persist
 from wakeboard.worker.signing import Endpoint
+from wakeboard.worker.turns import Turn, TurnOver, wait_for_turn
 
 log = logging.getLogger(__name__)
 
@@ -32,12 +30,7 @@ FIRST_PAUSE_SECONDS = 1
 LONGEST_PAUSE_SECONDS = 60
 # Whatever a `Retry-After` says, so that one wrong header cannot silence a receiver for good.
 LONGEST_ASKED_SECONDS = 3600
-_RELEASE_SECONDS = 3
 _GONE = 410
-
-
-class _TurnOver(Exception):
-    """Another worker has taken over, or an operator has moved the cursor."""
 
 
 class _Unwanted(Exception):
@@ -100,7 +93,7 @@ class _Sender:
         while True:
             try:
                 await (await self._wait_for_turn()).run()
-            except _TurnOver:
+            except TurnOver:
                 log.info("Webhook %r was moved, or taken over by another worker", self.spec.name)
             except _Unwanted:
                 raise
@@ -108,40 +101,23 @@ class _Sender:
                 log.error("Webhook %r: %s", self.spec.name, error, exc_info=not isinstance(error, ClientError))
                 await asyncio.sleep(next(pauses))
 
-    async def _wait_for_turn(self) -> "_Turn":
-        calls, holder = self.client.webhooks, os.urandom(16).hex()
+    async def _wait_for_turn(self) -> "_Sending":
+        calls = self.client.webhooks
         webhook = accepted(await persist(lambda: calls.ensure(self.spec.name, self.board))).webhook
-        while True:
-            asked_at = time.time()
-            claimed = await persist(lambda: calls.claim(webhook.id, holder))
-            if not (isinstance(claimed, Refusal) and claimed.code == "already_claimed"):
-                return _Turn(self, accepted(claimed), holder, asked_at)
-            await asyncio.sleep(HEARTBEAT_SECONDS)
+        return _Sending(self, await wait_for_turn(lambda holder: calls.claim(webhook.id, holder)))
 
 
-class _Turn:
-    """A time during which no other worker sends."""
+class _Sending:
+    """One turn of a sender's."""
 
-    def __init__(self, sender: _Sender, claimed: WebhookClaimed, holder: str, asked_at: float) -> None:
+    def __init__(self, sender: _Sender, turn: Turn[WebhookClaimed]) -> None:
         self._client, self._spec, self._endpoint = sender.client, sender.spec, sender.endpoint
-        self._webhook, self._lease, self._holder = claimed.webhook, claimed.lease_seconds, holder
-        self._cursor = claimed.webhook.cursor
+        self._turn, self._webhook = turn, turn.claimed.webhook
+        self._cursor = self._webhook.cursor
         self._problem: str | None = None
-        # By the wall clock, which unlike the monotonic one goes on while the machine sleeps.
-        self._renewed_at = asked_at
 
     async def run(self) -> None:
-        tasks = [asyncio.create_task(self._send_all()), asyncio.create_task(self._keep())]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            done.pop().result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-            with suppress(ClientError, TimeoutError):
-                async with asyncio.timeout(_RELEASE_SECONDS):
-                    await self._advance(release=True)
+        await self._turn.run(self._send_all(), self._advance)
 
     async def _send_all(self) -> None:
         events = self._client.board.watch(self._webhook.board_id, after=self._cursor)
@@ -152,7 +128,7 @@ class _Turn:
                     await self._deliver(http, event)
                 self._cursor = event.cursor
                 if wanted:  # Before the next one goes, so that a crash repeats one event at most.
-                    await self._renew()
+                    await self._turn.renew()
 
     async def _deliver(self, http: aiohttp.ClientSession, event: Event) -> None:
         """Try until the receiver accepts. Giving up would lose the event, and going on would break the order."""
@@ -161,8 +137,7 @@ class _Turn:
         data = {"boardId": self._webhook.board_id, **msgspec.to_builtins(event)}
         body = msgspec.json.encode({"type": event_type(event.kind), "timestamp": event.at, "data": data})
         for pause in backoff(FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS):
-            if time.time() - self._renewed_at > self._lease / 2:
-                await self._renew()
+            await self._turn.make_sure()
             try:
                 status, retry_after = await self._endpoint.post(http, message_id, body)
             except (aiohttp.ClientError, OSError) as error:
@@ -183,20 +158,7 @@ class _Turn:
             log.warning("Webhook %r: %s", self._spec.name, problem or "The receiver accepts events again.")
         self._problem = problem
 
-    async def _keep(self) -> NoReturn:
-        while True:
-            await asyncio.sleep(min(HEARTBEAT_SECONDS, self._lease / 4))
-            await self._renew()
-
-    async def _renew(self) -> None:
-        if isinstance(await persist(self._advance), Refusal):
-            raise _TurnOver
-
-    async def _advance(self, release: bool = False) -> str | Refusal:
-        asked_at = time.time()
-        reply = await self._client.webhooks.advance(
-            self._webhook.id, self._holder, self._cursor, problem=self._problem, release=release
+    async def _advance(self, release: bool) -> str | Refusal:
+        return await self._client.webhooks.advance(
+            self._webhook.id, self._turn.holder, self._cursor, problem=self._problem, release=release
         )
-        if not isinstance(reply, Refusal):
-            self._renewed_at = asked_at
-        return reply

@@ -92,6 +92,7 @@ class CardType(Node):
     priority: int = versioned("Among an agent's due cards, the highest starts first.")
     labels: list[str] = versioned("Words to filter by.")
     parent_id: ID | None = versioned("The card of which it is a subtask. This has no effect on waking.")
+    schedule_id: ID | None = versioned("The schedule whose standing card this is. Only its fires start this card.")
     metadata: JSON = versioned("A JSON object of the caller's own.")
     version: int = versioned("Rises with each change to its fields.")
     created_by: ActorType = versioned("Who created it.")

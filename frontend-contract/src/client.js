@@ -6,16 +6,17 @@ const PING_MS = 10_000;
 /**
  * A client for pages that have no bundler, and so no graphql-ws. Queries and mutations go by HTTP; subscriptions
  * share one WebSocket. It never retries: when the socket drops, each subscription fails and its owner resumes it.
- * @param {{ url: string, token: string }} options
+ * @param {{ url: string, token: string, headers?: Record<string, string> }} options `headers` go with each HTTP request.
  * @returns {Client}
  */
-export function createClient({ url, token }) {
+export function createClient({ url, token, headers }) {
   const authorization = { Authorization: `Bearer ${token}` };
   /** @type {ReturnType<typeof openSocket> | undefined} */
   let socket;
   return {
     subscribe(payload, sink) {
-      if (!payload.query.trimStart().startsWith("subscription")) return post(url, authorization, payload, sink);
+      if (!payload.query.trimStart().startsWith("subscription"))
+        return post(url, { ...headers, ...authorization }, payload, sink);
       socket ??= openSocket(url.replace(/^http/, "ws"), authorization, () => (socket = undefined));
       return socket.subscribe(payload, sink);
     },
@@ -24,13 +25,13 @@ export function createClient({ url, token }) {
 
 /**
  * @param {string} url
- * @param {Record<string, string>} authorization
+ * @param {Record<string, string>} ownHeaders
  * @param {Payload} payload
  * @param {Sink} sink
  */
-function post(url, authorization, payload, sink) {
+function post(url, ownHeaders, payload, sink) {
   const abort = new AbortController();
-  const headers = { ...authorization, "Content-Type": "application/json" };
+  const headers = { ...ownHeaders, "Content-Type": "application/json" };
   fetch(url, { method: "POST", headers, body: JSON.stringify(payload), signal: abort.signal })
     .then((response) => response.json())
     .then(

@@ -232,6 +232,24 @@ export type OutputKind =
   | 'TOOL_RESULT'
   | 'PROGRAM';
 
+/** Why a card was parked. */
+export type ParkReason =
+  | 'BY_HAND'
+  | 'RUN_ENDED'
+  | 'RETRIES_USED'
+  | 'COOLDOWN_LIMIT'
+  | 'WAKE_LIMIT'
+  | 'OVER_BUDGET'
+  | 'NOT_SEATED'
+  | 'AGENT_DELETED'
+  | 'BLOCKER_CANCELLED'
+  | 'GATE'
+  | 'NO_REVIEW'
+  | 'QUESTION'
+  | 'UNCOMMITTED'
+  | 'CONFLICTS'
+  | 'REJECTED';
+
 /** What done means for a card, and who is to do it. */
 export type PlanCardInput = {
   /** A card in BACKLOG. */
@@ -420,7 +438,7 @@ export type RevokeKeyMutation = { revokeKey:
 
 export type BoardInfoFragment = { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null };
 
-export type BoardCardFragment = { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null };
+export type BoardCardFragment = { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null };
 
 export type EventInfoFragment = { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, actor: { id: string, name: string } };
 
@@ -438,7 +456,7 @@ export type BoardHeadQueryVariables = Exact<{
 
 export type BoardHeadQuery = { board: { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
-export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
+export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
 
 export type BoardOpeningQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -446,7 +464,7 @@ export type BoardOpeningQueryVariables = Exact<{
 }>;
 
 
-export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
+export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
 export type BoardSearchQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -466,7 +484,7 @@ export type BoardCardsQueryVariables = Exact<{
 }>;
 
 
-export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type BlockedCardNotesQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -483,7 +501,7 @@ export type BoardChangedSubscriptionVariables = Exact<{
 }>;
 
 
-export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null, affected: Array<{ id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, actor: { id: string, name: string } } };
+export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null, affected: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, actor: { id: string, name: string } } };
 
 export type ConfigureBoardMutationVariables = Exact<{
   input: ConfigureBoardInput;
@@ -502,7 +520,7 @@ export type CardDetailQueryVariables = Exact<{
 }>;
 
 
-export type CardDetailQuery = { card: { boardId: string, body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number } } | null };
+export type CardDetailQuery = { card: { body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, budgetTokens: number | null, deadlineSeconds: number | null, evalThreshold: number | null, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number } } | null };
 
 export type CardWaitingQueryVariables = Exact<{
   id: string | number;
@@ -541,7 +559,7 @@ export type CreateCardMutationVariables = Exact<{
 
 
 export type CreateCardMutation = { createCard:
-    | { __typename: 'CardCreated', created: boolean, card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardCreated', created: boolean, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingAssignee', code: string, message: string }
@@ -588,7 +606,7 @@ export type UpdateCardMutationVariables = Exact<{
 
 
 export type UpdateCardMutation = { updateCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -616,7 +634,7 @@ export type EditCardMutationVariables = Exact<{
 
 
 export type EditCardMutation = { editCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -638,7 +656,7 @@ export type AssignCardMutationVariables = Exact<{
 
 
 export type AssignCardMutation = { assignCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -659,7 +677,7 @@ export type AddBlockersMutationVariables = Exact<{
 
 
 export type AddBlockersMutation = { addBlockers:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -678,7 +696,7 @@ export type CancelCardMutationVariables = Exact<{
 
 
 export type CancelCardMutation = { cancelCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -695,7 +713,7 @@ export type PlanCardMutationVariables = Exact<{
 
 
 export type PlanCardMutation = { planCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -713,7 +731,7 @@ export type ApproveCardMutationVariables = Exact<{
 
 
 export type ApproveCardMutation = { approveCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -729,7 +747,7 @@ export type ForceCardMutationVariables = Exact<{
 
 
 export type ForceCardMutation = { forceCard:
-    | { __typename: 'CardChanged', card: { id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -832,7 +850,7 @@ export type AgentsQueryVariables = Exact<{
 }>;
 
 
-export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, retries: number, cooldown: { until: string, reason: string } | null, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, retries: number, seat: { id: string } | null, cooldown: { until: string, reason: string } | null, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type SessionsQueryVariables = Exact<{
   status?: Array<SessionStatus> | SessionStatus | null | undefined;
@@ -903,7 +921,7 @@ export type FireScheduleMutationVariables = Exact<{
 
 
 export type FireScheduleMutation = { fireSchedule:
-    | { __typename: 'ScheduleChanged', schedule: { id: string } }
+    | { __typename: 'ScheduleChanged', schedule: { id: string, skippedBecause: string | null } }
     | { __typename: 'InvalidInput', code: string, message: string }
    };
 

@@ -28,7 +28,9 @@ async def test_a_card_is_created_edited_assigned_and_cancelled(browsers, team):
     await expect(panel.get_by_role("heading", name="Write the launch post")).to_be_visible()
     await expect(column(panel, "Brief")).to_contain_text("Changed meanwhile")
 
-    await panel.get_by_label("Assignee").select_option("ann")
+    await button(panel, "Assignee: Unassigned").click()
+    await page.get_by_role("dialog").get_by_label("Assignee").select_option("ann")
+    await button(page.get_by_role("dialog"), "Assign").click()
     session, _ = await take(team, "ann")
     assert session["cardId"] == card_id
 

@@ -50,9 +50,11 @@ async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_a_pa
     await button(screen, "Sign in").click()
     await expect(column(screen, "Comments")).to_contain_text("Hello")
     await expect(connection(screen)).to_have_text("Live")
-    await screen.get_by_label("Assignee", exact=True).select_option("ann")
-    await expect(toast(screen)).to_contain_text("agents:write")
-    await expect(screen.get_by_label("Assignee", exact=True)).to_have_value("")
+    for name in ["New card", "Edit", "Assignee: Unassigned", "Comment"]:
+        await expect(button(screen, name)).to_be_disabled()
+    await screen.keyboard.press("c")
+    await expect(toast(screen)).to_contain_text("This key is read-only")
+    await expect(screen.get_by_role("dialog")).to_have_count(0)
 
     await must(team, "revokeKey", keyId=key["keyId"])
     await expect(screen.get_by_role("alert")).to_contain_text("Your sign-in has ended")

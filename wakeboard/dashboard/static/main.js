@@ -1,6 +1,8 @@
 import { browserKey } from "./core/api.js";
 import { awaitsData, dropUnusedData } from "./core/data.js";
+import { dropOldDrafts } from "./core/drafts.js";
 import { mount, redraw } from "./core/render.js";
+import { ignoreRepeatedPresses } from "./core/repeats.js";
 import { route } from "./core/route.js";
 import { applyTheme } from "./core/theme.js";
 import { dialogView } from "./parts/dialog.js";
@@ -16,6 +18,8 @@ function navigate() {
 }
 
 applyTheme();
+dropOldDrafts();
+ignoreRepeatedPresses();
 addEventListener("hashchange", navigate);
 if (browserKey) addEventListener("keydown", onShortcut);
 navigate();

@@ -1,28 +1,48 @@
 // Creating and changing cards.
 /** @import { Card } from "../core/board.js" */
-/** @import { CardDetailQuery, EditCardInput } from "../contract/index.js" */
-import { AssignCard, CancelCard, CardDetail, ConfigureBoard, CreateCard, EditCard } from "../contract/index.js";
+/** @import { CardDetailQuery } from "../contract/index.js" */
+/** @import { Values } from "../parts/form.js" */
+import { ApiError, CancelCard, CardDetail, ConfigureBoard, CreateCard, EditCard } from "../contract/index.js";
 import { ask } from "../core/api.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
+import { linkWith } from "../core/route.js";
 import { useAgents } from "../core/team.js";
-import { areaField, choiceField, fieldRow, openDialog, splitList, textField } from "../parts/dialog.js";
+import { openDialog } from "../parts/dialog.js";
+import { areaField, choiceField, fieldRow, joinList, splitList, textField } from "../parts/fields.js";
+import { toast } from "../parts/toast.js";
 import { report, write } from "./write.js";
 
 /** @typedef {NonNullable<CardDetailQuery["card"]>} FullCard */
 
+/** How often an edit is tried on a card that its agent keeps changing in other ways. */
+const EDIT_TRIES = 3;
+
+/** @param {string} id */
+export async function readCard(id) {
+  const { card } = await ask(CardDetail, { id });
+  if (!card) throw new Error("That card no longer exists.");
+  return card;
+}
+
 /**
- * Pairs of value and text for choosing an agent.
- * @param {string | null} [present] Is offered even if the agent is gone.
+ * Pairs of value and text for choosing among the agents that can work on a card's board.
+ * @param {Card} [card] Its assignee is offered whatever has become of it. Omitted: a new card of the selected board.
  */
-export function agentOptions(present) {
-  const names = new Set(useAgents().data?.map((agent) => agent.name));
-  if (present) names.add(present);
+export function agentOptions(card) {
+  const { id, gates } = boardState().board ?? {};
+  const board = card?.boardId ?? id;
+  const reviewers = (board === id && (!card || card.gate) && gates?.reviewers) || [];
+  // A gated card needs two reviewers besides its worker.
+  const mustReview = (/** @type {string} */ name) => reviewers.length <= 2 && reviewers.includes(name);
+  const seated = useAgents().data?.filter(({ name, seat }) => seat?.id === board && !mustReview(name)) ?? [];
+  const names = new Set([...seated.map(({ name }) => name), ...(card?.assignee ? [card.assignee] : [])]);
   return [...names].map((name) => [name, name]);
 }
 
-/** @param {string | null} [present] */
-export const assigneeOptions = (present) => [["", "Unassigned"], ...agentOptions(present)];
+/** @param {Card} [card] */
+export const assigneeField = (card) =>
+  choiceField("Assignee", "assignee", [["", "Unassigned"], ...agentOptions(card)], card?.assignee);
 
 /**
  * The form's text for a card, or for a new one.
@@ -35,10 +55,22 @@ function formValues(card) {
     title: card?.title.replace(/[\r\n]/g, "") ?? "",
     body: card?.body.replace(/\r\n?/g, "\n") ?? "",
     priority: String(card?.priority ?? 0),
-    labels: card?.labels.join(", ") ?? "",
+    labels: joinList(card?.labels ?? []),
     blockers: card?.blockers.map((id) => (cards.has(id) ? `#${cards.get(id)?.number}` : id)).join(", ") ?? "",
   };
 }
+
+/**
+ * The API's input for those fields that are given.
+ * @param {Partial<Values>} values
+ */
+const cardInput = ({ title, body, priority, labels, blockers }) => ({
+  title,
+  body,
+  priority: priority === undefined ? undefined : Number(priority),
+  labels: labels === undefined ? undefined : splitList(labels),
+  blockedBy: blockers === undefined ? undefined : blockerIds(blockers),
+});
 
 /**
  * @param {ReturnType<typeof formValues>} values
@@ -68,64 +100,49 @@ function blockerIds(text) {
 }
 
 export function createCard() {
-  // With a key, sending the form again after a lost reply makes no second card.
-  const key = `dashboard-${crypto.getRandomValues(new BigUint64Array(2)).join("-")}`;
+  const board = boardState().board?.id;
   openDialog({
     title: "New card",
     action: "Create card",
-    content: () => cardFields(formValues(), choiceField("Assignee", "assignee", assigneeOptions())),
-    submit: async (values) =>
-      write(CreateCard, {
-        board: boardState().board?.id,
-        key,
-        title: values.title,
-        body: values.body,
-        assignee: values.assignee || undefined,
-        priority: Number(values.priority),
-        labels: splitList(values.labels),
-        blockedBy: blockerIds(values.blockers),
-      }),
-  });
-}
-
-/** @param {string} id */
-export const editCard = (id) => report(ask(CardDetail, { id }).then(({ card }) => card && openEditor(card)));
-
-/** @param {FullCard} card */
-function openEditor(card) {
-  const before = formValues(card);
-  openDialog({
-    title: `Edit #${card.number}`,
-    action: "Save",
-    content: () => cardFields(before),
-    async submit(values) {
-      // Only what was changed is sent, so that someone else's edit of another field survives.
-      /** @type {EditCardInput} */
-      const input = { cardId: card.id };
-      if (values.title !== before.title) input.title = values.title;
-      if (values.body !== before.body) input.body = values.body;
-      if (values.priority !== before.priority) input.priority = Number(values.priority);
-      if (values.labels !== before.labels) input.labels = splitList(values.labels);
-      if (values.blockers !== before.blockers) input.blockedBy = blockerIds(values.blockers);
-      if (Object.keys(input).length > 1) await write(EditCard, input);
+    draft: `new card ${board}`,
+    content: () => cardFields(formValues(), assigneeField()),
+    async submit(values, { key }) {
+      const input = { ...cardInput(values), title: values.title };
+      const assignee = values.assignee || null;
+      const { card, created } = await write(CreateCard, { ...input, assignee, board, key });
+      // An earlier try made the card, and only its answer was lost. The form may have been amended since.
+      if (!created)
+        await write(EditCard, { ...input, cardId: card.id, ...(assignee !== card.assignee && { assignee }) });
+      const open = () => (location.hash = linkWith({ card: card.id }));
+      toast(`Created #${card.number}.`, "good", { text: "Open it", act: open });
     },
   });
 }
 
-/**
- * @param {Card} card
- * @param {string} assignee Empty for nobody.
- */
-export const assignCard = (card, assignee) => write(AssignCard, { cardId: card.id, assignee: assignee || null });
+/** @param {string} id */
+export const editCard = (id) => report(readCard(id).then(openEditor));
 
-/** @param {Card} card */
-export const chooseAssignee = (card) =>
+/** @param {FullCard} card */
+function openEditor(card) {
   openDialog({
-    title: `Assign #${card.number}`,
-    action: "Assign",
-    content: () => choiceField("Assignee", "assignee", assigneeOptions(card.assignee), card.assignee),
-    submit: (values) => assignCard(card, values.assignee),
+    title: `Edit #${card.number}`,
+    action: "Save",
+    draft: `edit ${card.id}`,
+    content: () => cardFields(formValues(card)),
+    async submit(_, { changesTo }) {
+      for (let tries = 1; ; tries++) {
+        const present = await readCard(card.id);
+        const changes = changesTo(formValues(present));
+        if (!Object.keys(changes).length) return;
+        try {
+          return await write(EditCard, { ...cardInput(changes), cardId: card.id, expectedVersion: present.version });
+        } catch (error) {
+          if (!(error instanceof ApiError && error.code === "version_conflict") || tries === EDIT_TRIES) throw error;
+        }
+      }
+    },
   });
+}
 
 /** @param {Card} card */
 export const cancelCard = (card) =>
@@ -133,6 +150,7 @@ export const cancelCard = (card) =>
     title: `Cancel #${card.number}`,
     action: "Cancel card",
     danger: true,
+    draft: `cancel ${card.id}`,
     content: () => [
       h("p.muted", null, "Its run is stopped, and cards that wait on it are parked."),
       areaField("Reason", "reason", { required: true }),
@@ -140,5 +158,5 @@ export const cancelCard = (card) =>
     submit: ({ reason }) => write(CancelCard, { cardId: card.id, reason }),
   });
 
-/** @param {boolean} paused */
-export const setPaused = (paused) => report(write(ConfigureBoard, { board: boardState().board?.id, paused }));
+/** @type {(paused: boolean, board: string) => Promise<unknown>} */
+export const setPaused = (paused, board) => report(write(ConfigureBoard, { board, paused }));

@@ -1,15 +1,21 @@
-// What it means to put a card in another column. The server decides whether it may go.
-/** @import { CardStatus, Risk, Stage } from "../contract/index.js" */
+// Putting a card in another column, or in other hands. The server decides whether it may go.
+/** @import { CardStatus } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
 /** @import { Place } from "../core/columns.js" */
-import { ApproveCard, EditCard, ForceCard, PlanCard, UpdateCard } from "../contract/index.js";
-import { STAGES, STATUS_OF_PLACE } from "../core/columns.js";
+import { AssignCard, EditCard, UpdateCard } from "../contract/index.js";
+import { STATUS_OF_PLACE, placesOn } from "../core/columns.js";
 import { h } from "../core/dom.js";
-import { placeName, words } from "../core/format.js";
-import { areaField, choiceField, fieldRow, openDialog, splitList, textField } from "../parts/dialog.js";
+import { placeName } from "../core/format.js";
+import { button } from "../parts/components.js";
+import { openDialog } from "../parts/dialog.js";
+import { areaField, choiceField } from "../parts/fields.js";
 import { toast } from "../parts/toast.js";
-import { agentOptions } from "./cards.js";
+import { assigneeField } from "./cards.js";
+import { forceCard, planCard } from "./gates.js";
 import { report, write } from "./write.js";
+
+/** @param {Card} card */
+const placeOfCard = (card) => card.gate?.stage ?? card.status;
 
 /**
  * @param {Card} card
@@ -18,21 +24,21 @@ import { report, write } from "./write.js";
 export function moveCard(card, place) {
   const stage = card.gate?.stage;
   const status = STATUS_OF_PLACE[place];
-  if (place === (stage ?? card.status)) return;
+  if (place === placeOfCard(card)) return;
   if (stage === "BACKLOG" && place === "PLANNED") return planCard(card);
-  if (stage === "DONE")
-    return toast(`#${card.number} is done, which is final for a gated card. Create a new one.`, "bad");
-  if (stage && (place === "BACKLOG" || place === "IN_REVIEW")) return forceCard(card, place);
-  if (!stage && (place === "BACKLOG" || place === "IN_REVIEW")) {
+  if (stage === "DONE") return toast(`#${card.number} has passed its gates, and cannot be reopened.`, "bad");
+  if (place === "BACKLOG" || place === "IN_REVIEW") {
+    if (stage) return forceCard(card, place);
     return toast(`#${card.number} is not a gated card, so it has no ${placeName(place)} stage.`, "bad");
   }
   if (status === "BLOCKED") return moveWithNote(card, status, "Block", "Why is it blocked?");
+  if (card.status === "DONE") return reopenCard(card, status);
   if (status === "DONE" && !stage) return moveWithNote(card, status, "Finish", "What was the result?");
   return report(setStatus(card, status), `Moved #${card.number} to ${placeName(place)}.`);
 }
 
 /**
- * The guarded update, so that a slip of the mouse takes no work from an agent. Only an edit reopens a done card.
+ * The guarded update. Only an edit reopens a done card.
  * @param {Card} card
  * @param {CardStatus} status
  * @param {string} [note]
@@ -52,67 +58,60 @@ const moveWithNote = (card, status, verb, placeholder) =>
   openDialog({
     title: `${verb} #${card.number}`,
     action: `${verb} card`,
-    content: () => areaField("Note", "note", { placeholder }),
+    draft: `${verb} ${card.id}`,
+    // Left empty, the server would keep the last note as the result, and that may be why the card was once cancelled.
+    content: () => areaField("Note", "note", { placeholder, required: status === "DONE" }),
     submit: ({ note }) => setStatus(card, status, note || undefined),
   });
 
+/**
+ * @param {Card} card
+ * @param {CardStatus} status
+ */
+const reopenCard = (card, status) =>
+  openDialog({
+    title: `Reopen #${card.number}`,
+    action: "Reopen card",
+    content: () => [
+      status === "TODO" && h("p.muted", null, "The agent that you choose starts on it."),
+      assigneeField(card),
+    ],
+    submit: ({ assignee }) => write(EditCard, { cardId: card.id, status, assignee: assignee || null }),
+  });
+
 /** @param {Card} card */
-export const planCard = (card) =>
+export function chooseAssignee(card) {
+  if (card.status === "DONE") return moveCard(card, "TODO");
+  const isHeld = card.status === "DOING" && card.assignee && !card.waiting;
   openDialog({
-    title: `Plan #${card.number}`,
-    action: "Plan card",
+    title: `Assign #${card.number}`,
+    action: "Assign",
     content: () => [
-      areaField("Acceptance criteria", "criteria", { required: true, placeholder: "What reviewers will hold it to." }),
-      fieldRow(
-        choiceField("Worker", "assignee", agentOptions(card.assignee), card.assignee),
-        choiceField(
-          "Risk",
-          "risk",
-          ["LOW", "MED", "HIGH", "CRITICAL"].map((risk) => [risk, words(risk)]),
-          card.gate?.risk,
-        ),
-      ),
-      textField("Scope", "scope", { placeholder: "src/**, docs/** (empty: all that the policy allows)" }),
+      isHeld && h("p.muted", null, `${card.assignee} is at work on it. Choosing another agent stops that run.`),
+      assigneeField(card),
     ],
-    submit: ({ criteria, assignee, risk, scope }) =>
-      write(PlanCard, {
-        cardId: card.id,
-        criteria,
-        assignee,
-        risk: /** @type {Risk} */ (risk),
-        scope: splitList(scope),
-      }),
+    submit: ({ assignee }) => write(AssignCard, { cardId: card.id, assignee: assignee || null }),
   });
+}
 
-/**
- * @param {Card} card
- * @param {Place} [place]
- */
-export const forceCard = (card, place) =>
+/** @param {Card} card */
+function chooseStatus(card) {
+  const places = placesOn(Boolean(card.gate)).map((place) => [place, placeName(place)]);
   openDialog({
-    title: `Force #${card.number} past its gates`,
-    action: "Force card",
-    danger: true,
-    content: () => [
-      h("p.muted", null, "This skips the gates. The card’s history will show that you forced it, and why."),
-      choiceField(
-        "Stage",
-        "stage",
-        STAGES.map((stage) => [stage, placeName(stage)]),
-        place ?? card.gate?.stage,
-      ),
-      areaField("Reason", "reason", { required: true, autofocus: true }),
-    ],
-    submit: ({ stage, reason }) => write(ForceCard, { cardId: card.id, stage: /** @type {Stage} */ (stage), reason }),
+    title: `Move #${card.number}`,
+    action: "Move card",
+    content: () => choiceField("Status", "place", places, placeOfCard(card)),
+    submit: async ({ place }) => moveCard(card, /** @type {Place} */ (place)),
   });
+}
 
-/**
- * Answers for the revision on the screen, so that work submitted since is not approved unseen.
- * @param {Card} card
- * @param {boolean} approved
- */
-export const approveCard = (card, approved) =>
-  report(
-    write(ApproveCard, { cardId: card.id, revision: card.gate?.revision ?? 0, approved }),
-    `${approved ? "Approved" : "Rejected"} #${card.number}.`,
-  );
+/** @type {(name: string, value: string, change: () => unknown) => import("../core/dom.js").View} */
+const valueButton = (name, value, change) =>
+  button(value, change, { class: "ghost value", needs: "write", "aria-label": `${name}: ${value}`, icon: "edit" });
+
+/** @param {Card} card */
+export const statusButton = (card) => valueButton("Status", placeName(placeOfCard(card)), () => chooseStatus(card));
+
+/** @param {Card} card */
+export const assigneeButton = (card) =>
+  valueButton("Assignee", card.assignee ?? "Unassigned", () => chooseAssignee(card));

@@ -1,11 +1,14 @@
 // Which waits only a person can end, and the buttons that end them.
-/** @import { WaitReason } from "../contract/index.js" */
+/** @import { ParkReason, WaitReason } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
-import { useAgents, useStrandedAgents } from "../core/team.js";
+/** @import { Right } from "../core/viewer.js" */
+import { isAtCap, useAgents, useStrandedAgents } from "../core/team.js";
+import { inPlainWords } from "../core/wording.js";
 import { button } from "../parts/components.js";
-import { cancelCard, chooseAssignee, setPaused } from "./cards.js";
-import { approveCard, planCard, setStatus } from "./moves.js";
-import { editBudget, explainGateway, resumeAgent } from "./team.js";
+import { cancelCard, setPaused } from "./cards.js";
+import { approveCard, forceCard, planCard, rejectCard, reviewAgain } from "./gates.js";
+import { chooseAssignee, setStatus } from "./moves.js";
+import { editBudget, explainGateway, fireSchedule, resumeAgent } from "./team.js";
 import { report } from "./write.js";
 
 /** @type {WaitReason[]} */
@@ -17,37 +20,87 @@ export function needsPerson({ waiting, assignee }) {
   return waiting !== null && PERSONAL_WAITS.includes(waiting.reason);
 }
 
-/** @param {Card} card */
-export function remedies(card) {
-  const main = { class: "primary" };
-  const retry = (/** @type {string} */ text) =>
-    button(text, () => report(setStatus(card, "TODO"), `#${card.number} is back in line.`), main);
-  const reassign = button("Reassign", () => chooseAssignee(card));
-  const cancel = button("Cancel card", () => cancelCard(card));
-  switch (card.waiting?.reason) {
+/**
+ * Why a card may be parked although the work that it submitted is sound.
+ * @type {(ParkReason | null | undefined)[]}
+ */
+const MAY_ONLY_LACK_A_REVIEW = ["NO_REVIEW", "RETRIES_USED", "COOLDOWN_LIMIT", "GATE"];
+
+/**
+ * Puts a card back in line, and says whether that starts it. A schedule's card starts only when its schedule fires.
+ * @param {Card} card
+ */
+export const retryCard = (card) =>
+  card.scheduleId
+    ? fireSchedule(card.scheduleId)
+    : report(setStatus(card, "TODO"), ({ card: { number, waiting } }) =>
+        !waiting || waiting.reason === "GATEWAY"
+          ? `#${number} is back in line.`
+          : `#${number} cannot start yet. ${inPlainWords(waiting.message)}`,
+      );
+
+/** @typedef {[text: string, act: () => unknown, needs?: Right]} Remedy */
+
+/**
+ * What a person can do about a card's wait. The last is the likeliest to help.
+ * @param {Card} card
+ * @returns {(Remedy | false | undefined)[]}
+ */
+function remediesFor(card) {
+  const agent = useAgents().data?.find(({ name }) => name === card.assignee);
+  /** @type {Remedy} */
+  const assign = [card.assignee ? "Reassign" : "Assign", () => chooseAssignee(card)];
+  /** @type {Remedy} */
+  const cancel = ["Cancel card", () => cancelCard(card)];
+  /** @type {Remedy | undefined} */
+  const raiseBudget = agent && ["Raise budget", () => editBudget(agent)];
+  /** @type {(text: string) => Remedy} */
+  const retry = (text) => [text, () => retryCard(card)];
+  const { reason, parkReason } = card.waiting ?? {};
+  switch (reason) {
     case "APPROVAL":
-      return [button("Reject", () => approveCard(card, false)), button("Approve", () => approveCard(card, true), main)];
-    case "PARKED":
-      return [cancel, reassign, retry("Retry")];
+      return [
+        ["Reject", () => rejectCard(card), "approve"],
+        ["Approve", () => approveCard(card), "approve"],
+      ];
+    case "PARKED": {
+      // Trying again would start nothing in these two cases.
+      if (!card.assignee || (useAgents().data && agent?.seat?.id !== card.boardId)) return [cancel, assign];
+      if (parkReason === "OVER_BUDGET" && agent && isAtCap(agent)) return [cancel, assign, raiseBudget];
+      if (!card.gate?.revision || !MAY_ONLY_LACK_A_REVIEW.includes(parkReason)) return [cancel, assign, retry("Retry")];
+      /** @type {Remedy} */
+      const review = ["Review again", () => reviewAgain(card), "force"];
+      return parkReason === "GATE"
+        ? [cancel, assign, review, retry("Retry")]
+        : [cancel, retry("Redo the work"), review];
+    }
     case "WAKE_LIMIT":
-      return [cancel, reassign, retry("Allow more wakes")];
+      return [cancel, assign, retry("Allow more wakes")];
     case "NO_SESSION":
       return [retry("Release")];
     case "GATEWAY":
-      return needsPerson(card) ? [reassign, button("Start a worker", explainGateway, main)] : [];
-    case "OVER_BUDGET": {
-      const agent = useAgents().data?.find(({ name }) => name === card.assignee);
-      return [reassign, agent && button("Raise budget", () => editBudget(agent), main)];
-    }
+      return needsPerson(card) ? [assign, ["Start a worker", explainGateway]] : [];
+    case "OVER_BUDGET":
+      return [assign, raiseBudget];
     case "COOLDOWN":
-      return [reassign, button("Resume agent", () => resumeAgent(card.assignee ?? ""))];
+      return [assign, ["Resume agent", () => resumeAgent(card.assignee ?? "")]];
+    case "CHECK":
+      return [["Force stage", () => forceCard(card, "DONE"), "force"]];
     case "UNASSIGNED":
-      return [button("Assign", () => chooseAssignee(card), main)];
+      return [assign];
     case "PLAN":
-      return [button("Plan", () => planCard(card), main)];
+      return [["Plan", () => planCard(card)]];
     case "PAUSED":
-      return [button("Resume board", () => setPaused(false), main)];
+      return [["Resume board", () => setPaused(false, card.boardId)]];
     default:
       return [];
   }
 }
+
+/** @param {Card} card */
+export const remedies = (card) =>
+  remediesFor(card)
+    .filter((remedy) => Array.isArray(remedy))
+    .map(([text, act, needs = "write"], index, all) =>
+      button(text, act, { key: text, needs, class: index === all.length - 1 && "primary" }),
+    );

@@ -3,7 +3,9 @@
 import { CancelSession, FireSchedule, ResumeAgent, UpdateAgent } from "../contract/index.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
-import { choiceField, fieldRow, openDialog, textField } from "../parts/dialog.js";
+import { inPlainWords } from "../core/wording.js";
+import { openDialog } from "../parts/dialog.js";
+import { choiceField, fieldRow, textField } from "../parts/fields.js";
 import { report, write } from "./write.js";
 
 /** @param {Agent} agent */
@@ -52,7 +54,13 @@ export const stopSession = (session) =>
   });
 
 /** @param {string} scheduleId */
-export const fireSchedule = (scheduleId) => report(write(FireSchedule, { scheduleId }), "Fired the schedule.");
+export const fireSchedule = (scheduleId) =>
+  report(
+    write(FireSchedule, { scheduleId }).then(({ schedule: { skippedBecause } }) => {
+      if (skippedBecause) throw new Error(`Nothing started. ${inPlainWords(skippedBecause)}`);
+    }),
+    "A run is queued.",
+  );
 
 export const explainGateway = () =>
   openDialog({

@@ -1,42 +1,55 @@
 /** @import { Operation } from "../contract/index.js" */
-import { isRefusal } from "../contract/index.js";
-import { ask } from "../core/api.js";
-import { boardState } from "../core/board.js";
+import { ApiError, isRefusal, request } from "../contract/index.js";
+import { browserKey, clientFor } from "../core/api.js";
 import { refreshData } from "../core/data.js";
-import { toast } from "../parts/toast.js";
+import { newKey } from "../core/drafts.js";
+import { explain } from "../core/wording.js";
+import { dismissFailure, toast } from "../parts/toast.js";
+
+const REPEAT_WITHIN_MS = 60_000;
 
 /**
- * Runs a mutation, and throws its refusal in words. The board itself changes when the event arrives.
+ * The last write, until its answer arrives. The same write again gets the same key, so the server makes it once.
+ * @type {{ request: string, key: string, sentAt: number } | undefined}
+ */
+let unanswered;
+
+/** @param {string} request */
+function keyFor(request) {
+  if (unanswered?.request !== request || Date.now() - unanswered.sentAt > REPEAT_WITHIN_MS)
+    unanswered = { request, key: newKey(), sentAt: Date.now() };
+  return unanswered.key;
+}
+
+/**
+ * Runs a mutation, and returns its result. A refusal is thrown as an ApiError with the refusal's code. The board itself
+ * changes when the event arrives.
  * @template {Record<string, { __typename: string }>} Result
  * @template Input
  * @param {Operation<Result, { input: Input }>} operation
  * @param {NoInfer<Input>} input
+ * @param {string} [key] A form that adds something gives its own, which also covers a text that was amended.
+ * @returns {Promise<Exclude<Result[keyof Result], { code: string }>>}
  */
-export async function write(operation, input) {
-  const [result] = Object.values(await ask(operation, { input }));
+export async function write(operation, input, key = keyFor(JSON.stringify([operation, input]))) {
+  dismissFailure();
+  const client = clientFor(browserKey?.token ?? "", { "Idempotency-Key": key });
+  const [result] = Object.values(await request(client, operation, { input }));
+  if (unanswered?.key === key) unanswered = undefined;
   refreshData();
-  if (isRefusal(result)) throw new Error(inPlainWords(/** @type {{ message: string }} */ (result).message));
+  if (!isRefusal(result)) return /** @type {any} */ (result);
+  const { code, message } = /** @type {{ code: string, message: string }} */ (result);
+  throw new ApiError([{ message, extensions: { code } }]);
 }
 
 /**
- * For a write with no dialog of its own: says how it went.
- * @param {Promise<unknown>} written
- * @param {string} [success]
+ * For a write with no form of its own: says how it went.
+ * @template Result
+ * @param {Promise<Result>} written
+ * @param {string | ((result: Result) => string)} [success] A function, where only the result tells what happened.
  */
 export const report = (written, success) =>
   written.then(
-    () => success && toast(success, "good"),
-    (error) => toast(error.message, "bad"),
+    (result) => success && toast(typeof success === "string" ? success : success(result), "good"),
+    (error) => toast(explain(error), "bad"),
   );
-
-/**
- * The server's messages name things by id, for agents. People know a card by its number, and a run by its card.
- * @param {string} message
- */
-export function inPlainWords(message) {
-  const { cards } = boardState();
-  return message
-    .replace(/crd_[0-9a-z]{26}/g, (id) => (cards.has(id) ? `#${cards.get(id)?.number}` : id))
-    .replace(/([Ss]ession) ses_[0-9a-z]{26}/g, (_, word) => (word === "Session" ? "Its run" : "a run"))
-    .replace(/waits for: human\.$/, "waits for a person’s approval.");
-}

@@ -5,8 +5,9 @@ const STORED = "wakeboard.key";
 
 /** @typedef {{ token: string, keyId?: string }} BrowserKey `keyId` is set for a key that a sign-in link issued. */
 
-/** @param {string} token */
-export const clientFor = (token) => createClient({ url: new URL("graphql", location.href).href, token });
+/** @type {(token: string, headers?: Record<string, string>) => ReturnType<typeof createClient>} */
+export const clientFor = (token, headers) =>
+  createClient({ url: new URL("graphql", location.href).href, token, headers });
 
 /** @type {BrowserKey | null} */
 export const browserKey = JSON.parse(localStorage.getItem(STORED) ?? "null");

@@ -113,7 +113,9 @@ function setProp(element, name, value) {
   if (name.startsWith("on")) element[name] = value;
   else if (name === "value") {
     if (element.value !== String(value ?? "") || element.tagName === "OPTION") element.value = value ?? "";
-  } else if (name === "style") for (const property in value) element.style.setProperty(property, value[property]);
-  else if (value === null || value === undefined || value === false) element.removeAttribute(name);
+  } else if (name === "style") {
+    for (const property of [...element.style]) if (!(property in (value ?? {}))) element.style.removeProperty(property);
+    for (const property in value) element.style.setProperty(property, value[property]);
+  } else if (value === null || value === undefined || value === false) element.removeAttribute(name);
   else element.setAttribute(name, value === true ? "" : value);
 }

@@ -1,5 +1,6 @@
 // The page is a function of the state, drawn again at most once a frame however many events arrive.
 import { patch } from "./dom.js";
+import { keepingFocus } from "./focus.js";
 
 const TICK_MS = 3000;
 const CALM_MS = 50;
@@ -41,8 +42,5 @@ function draw() {
   drawnAt = performance.now();
   clearTimeout(calm);
   calm = undefined;
-  const focused = document.activeElement?.id;
-  patch(/** @type {Element} */ (document.getElementById("app")), page());
-  // A card that changes column is a new element. The keyboard stays with it.
-  if (focused && document.activeElement === document.body) document.getElementById(focused)?.focus();
+  keepingFocus(() => patch(/** @type {Element} */ (document.getElementById("app")), page()));
 }

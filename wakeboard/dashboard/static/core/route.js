@@ -52,7 +52,5 @@ export function setParams(changes) {
 }
 
 export function closeCard() {
-  const tile = document.getElementById(param("card"));
   location.hash = linkWith({ card: null });
-  tile?.focus();
 }

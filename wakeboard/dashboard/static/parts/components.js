@@ -1,13 +1,17 @@
 // The small components that all views share.
 /** @import { Card } from "../core/board.js" */
-/** @import { Child, Children, Props } from "../core/dom.js" */
+/** @import { Child, Children, Props, View } from "../core/dom.js" */
+/** @import { Right } from "../core/viewer.js" */
 /** @import { IconName } from "./icons.js" */
 import { boardState } from "../core/board.js";
 import { findCard } from "../core/boards.js";
 import { h } from "../core/dom.js";
 import { fullTime, relativeTime } from "../core/format.js";
 import { linkWith } from "../core/route.js";
+import { whyNot } from "../core/viewer.js";
+import { explain } from "../core/wording.js";
 import { cardIcon, icon } from "./icons.js";
+import { toast } from "./toast.js";
 
 /**
  * The same name always gets the same colour.
@@ -51,34 +55,33 @@ export const time = (at) => h("time.muted", { datetime: at, title: fullTime(at) 
 /** @param {string} text Shown as it was written, line breaks included. */
 export const prose = (text) => h("p.prose", null, text);
 
+/** @typedef {Props & { icon?: IconName, needs?: Right }} ButtonOptions A button that writes says what it `needs`. */
+
 /**
- * @param {Child} text
- * @param {() => unknown} onclick
- * @param {Props & { icon?: IconName }} [options]
+ * Where the key lacks the right, the button looks disabled, and pressing it says why.
+ * @param {Child} content
+ * @param {ButtonOptions} options
  */
-export function button(text, onclick, { icon: name, ...props } = {}) {
-  return h(
-    "button.button",
-    { type: "button", onclick: () => void onclick(), ...props },
-    name && icon(name),
-    h("span", null, text),
-  );
+function anyButton(content, { icon: name, needs, ...props }) {
+  const refusal = needs && whyNot(needs);
+  const refuse = (/** @type {Event} */ event) => (event.preventDefault(), toast(refusal ?? "", "bad"));
+  const refusing = refusal && { "aria-disabled": "true", title: refusal, onclick: refuse };
+  return h("button.button", { ...props, ...refusing }, name && icon(name), content && h("span", null, content));
 }
 
-/**
- * @param {IconName} name
- * @param {string} text
- * @param {() => unknown} onclick
- */
-export const iconButton = (name, text, onclick) =>
-  h(
-    "button.button.ghost.square",
-    { type: "button", onclick: () => void onclick(), "aria-label": text, title: text },
-    icon(name),
-  );
+/** @type {(text: Child, onclick: () => unknown, options?: ButtonOptions) => View} */
+export const button = (text, onclick, options) =>
+  anyButton(text, { type: "button", onclick: () => void onclick(), ...options });
+
+/** @type {(name: IconName, text: string, onclick: () => unknown, options?: ButtonOptions) => View} */
+export const iconButton = (name, text, onclick, options) =>
+  button(null, onclick, { class: "ghost square", icon: name, "aria-label": text, title: text, ...options });
+
+/** @type {(text: string, options?: ButtonOptions) => View} */
+export const submitButton = (text, options) => anyButton(text, { needs: "write", ...options });
 
 /**
- * A select whose value always comes from the state, so a refused choice springs back.
+ * A choice of what to look at. An arrow key changes a select at once, so none may write: use a button and a dialog.
  * @param {string} name
  * @param {string} value
  * @param {string[][]} options Pairs of value and text.
@@ -160,7 +163,7 @@ export const sheet = (...children) => h("div.scroller", { tabindex: 0 }, h("div.
  */
 export function whenLoaded({ data, error }, draw) {
   if (data !== undefined) return draw(data);
-  return error ? h("p.notice", { "data-tone": "bad" }, error.message) : h("p.loading", null, "Loading…");
+  return error ? h("p.notice", { "data-tone": "bad" }, explain(error)) : h("p.loading", null, "Loading…");
 }
 
 /**

@@ -2,6 +2,7 @@
 import { h } from "../core/dom.js";
 import { cost, duration, secondsSince, words } from "../core/format.js";
 import { linkTo } from "../core/route.js";
+import { reasonText } from "../core/wording.js";
 import { badge, person, time } from "./components.js";
 
 /** @type {Record<SessionStatus, Parameters<typeof badge>[1]>} */
@@ -35,7 +36,7 @@ export const sessionHref = ({ id, boardId }) => linkTo(`/session/${id}`, boardId
  * @param {{ about?: string, depth?: number, current?: boolean }} [options]
  */
 export function sessionRow(session, { about, depth = 0, current = false } = {}) {
-  const failure = session.status === "FAILED" && session.stopReason && words(session.stopReason);
+  const failure = session.status === "FAILED" && session.stopReason && reasonText(session.stopReason);
   return h(
     "li",
     { key: session.id },

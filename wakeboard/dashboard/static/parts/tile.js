@@ -1,11 +1,11 @@
 // A card as it stands in a column.
 /** @import { Card } from "../core/board.js" */
 import { needsPerson } from "../actions/remedies.js";
-import { inPlainWords } from "../actions/write.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { WAIT_LABELS, cost } from "../core/format.js";
 import { linkWith, route } from "../core/route.js";
+import { inPlainWords } from "../core/wording.js";
 import { badge, label, person, priority } from "./components.js";
 import { icon } from "./icons.js";
 

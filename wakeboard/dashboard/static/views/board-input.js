@@ -1,8 +1,8 @@
 // Moving about the board, and moving its cards, by keyboard and by drag.
 /** @import { Place } from "../core/columns.js" */
 /** @import { Props } from "../core/dom.js" */
-import { chooseAssignee, editCard } from "../actions/cards.js";
-import { moveCard } from "../actions/moves.js";
+import { editCard } from "../actions/cards.js";
+import { chooseAssignee, moveCard } from "../actions/moves.js";
 import { boardState } from "../core/board.js";
 import { placeOf, placesOn } from "../core/columns.js";
 import { redraw } from "../core/render.js";

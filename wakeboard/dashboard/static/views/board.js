@@ -90,15 +90,16 @@ function columnView({ place, cards, staged }) {
 
 export function boardView() {
   const { board, cards, complete } = boardState();
-  const newCard = () => button("New card", createCard, { class: "primary", icon: "plus" });
+  const newCard = () => button("New card", createCard, { class: "primary", icon: "plus", needs: "write" });
   const tools = board && [
     !complete && h("span.muted", null, "Loading…"),
     filters(),
     h(
       "div.tools",
       null,
-      button(board.paused ? "Resume" : "Pause", () => setPaused(!board.paused), {
+      button(board.paused ? "Resume" : "Pause", () => setPaused(!board.paused, board.id), {
         icon: board.paused ? "play" : "pause",
+        needs: "write",
       }),
       newCard(),
     ),

@@ -1,24 +1,20 @@
 // A card's comments and history. Both only grow, so each refresh reads just what is new.
 /** @import { EventDetailFragment, SessionInfoFragment } from "../contract/index.js" */
-import { report, inPlainWords, write } from "../actions/write.js";
+import { write } from "../actions/write.js";
 import { CardComments, CardHistory, CommentOnCard } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { param, setParams } from "../core/route.js";
-import { button, person, prose, section, time, whenLoaded } from "../parts/components.js";
-import { submitOnControlEnter } from "../parts/dialog.js";
+import { whyNot } from "../core/viewer.js";
+import { inPlainWords } from "../core/wording.js";
+import { button, person, prose, section, submitButton, time, whenLoaded } from "../parts/components.js";
 import { describeEvent, isRunsOwn } from "../parts/events.js";
+import { formView } from "../parts/form.js";
 import { sessionHref } from "../parts/sessions.js";
 
 const NEWEST = 30;
-
-/**
- * Unsent comments by card, so that closing the panel loses nothing.
- * @type {Map<string, string>}
- */
-const drafts = new Map();
 
 /**
  * The newest of a long list, under a button that shows the rest.
@@ -37,31 +33,22 @@ function newest(selector, id, items, draw) {
 }
 
 /** @param {string} cardId */
-function composer(cardId) {
-  /** @param {SubmitEvent} event */
-  async function send(event) {
-    event.preventDefault();
-    const form = /** @type {HTMLFormElement} */ (event.target);
-    const box = /** @type {HTMLTextAreaElement} */ (form.elements[0]);
-    if (box.readOnly) return;
-    box.readOnly = true;
-    const sent = write(CommentOnCard, { cardId, body: box.value });
-    await report(sent.then(() => (drafts.delete(cardId), form.reset())));
-    box.readOnly = false;
-  }
-  return h(
-    "form.composer",
-    { onsubmit: send, onkeydown: submitOnControlEnter },
-    h("textarea", {
-      "aria-label": "Add a comment",
-      placeholder: "Add a comment. It wakes nobody.",
-      required: true,
-      onmount: (box) => (box.value = drafts.get(cardId) ?? ""),
-      oninput: (event) => drafts.set(cardId, event.target.value),
-    }),
-    h("button.button", null, "Comment"),
+const composer = (cardId) =>
+  formView(
+    {
+      id: `comment ${cardId}`,
+      fields: h("textarea", {
+        name: "body",
+        "aria-label": "Add a comment",
+        placeholder: whyNot("write") ?? "Add a comment. It wakes nobody.",
+        disabled: Boolean(whyNot("write")),
+        required: true,
+      }),
+      buttons: submitButton("Comment"),
+      submit: ({ body }, { key }) => write(CommentOnCard, { cardId, body }, key),
+    },
+    { class: "composer" },
   );
-}
 
 /**
  * @param {string} id

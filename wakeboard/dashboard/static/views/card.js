@@ -1,21 +1,21 @@
 // One card in full, in a panel over whichever view is open.
 /** @import { FullCard } from "../actions/cards.js" */
 /** @import { Child } from "../core/dom.js" */
-import { assignCard, assigneeOptions, cancelCard, editCard } from "../actions/cards.js";
-import { forceCard, moveCard } from "../actions/moves.js";
+import { cancelCard, editCard } from "../actions/cards.js";
+import { forceCard } from "../actions/gates.js";
+import { assigneeButton, statusButton } from "../actions/moves.js";
 import { needsPerson, remedies } from "../actions/remedies.js";
-import { report, inPlainWords } from "../actions/write.js";
 import { CardDetail, CardRuns } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { boardState, fromCards } from "../core/board.js";
-import { placesOn } from "../core/columns.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { WAIT_LABELS, money, placeName, tokens, words } from "../core/format.js";
+import { WAIT_LABELS, money, tokens, words } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { closeCard, linkTo } from "../core/route.js";
+import { inPlainWords, reasonText } from "../core/wording.js";
 import { badge, button, cardLink, cardLinkById, emptyState, iconButton, label, person } from "../parts/components.js";
-import { priority, prose, section, select, time, whenLoaded } from "../parts/components.js";
+import { priority, prose, section, time, whenLoaded } from "../parts/components.js";
 import { cardIcon, icon } from "../parts/icons.js";
 import { sessionRow } from "../parts/sessions.js";
 import { commentsView, historyView } from "./card-activity.js";
@@ -46,18 +46,10 @@ const properties = (rows) =>
 
 /** @param {FullCard} card */
 function factsView(card) {
-  const places = placesOn(Boolean(card.gate)).map((place) => [place, placeName(place)]);
-  const place = card.gate?.stage ?? card.status;
   const { usage } = card;
   return properties([
-    [
-      "Status",
-      [select("Status", place, places, (to) => moveCard(card, to)), card.outcome === "CANCELLED" && badge("Cancelled")],
-    ],
-    [
-      "Assignee",
-      select("Assignee", card.assignee ?? "", assigneeOptions(card.assignee), (name) => report(assignCard(card, name))),
-    ],
+    ["Status", [statusButton(card), card.outcome === "CANCELLED" && badge("Cancelled")]],
+    ["Assignee", assigneeButton(card)],
     ["Priority", priority(card.priority)],
     ["Labels", card.labels.length > 0 && card.labels.map(label)],
     [
@@ -92,7 +84,7 @@ function gateView(card) {
   return [
     section(
       "Gate",
-      gate.stage !== "DONE" && button("Force stage", () => forceCard(card), { class: "ghost" }),
+      gate.stage !== "DONE" && button("Force stage", () => forceCard(card), { class: "ghost", needs: "force" }),
       properties([
         ["Risk", words(gate.risk)],
         ["Criteria", gate.criteria && prose(gate.criteria)],
@@ -103,7 +95,7 @@ function gateView(card) {
         ["Eval score", gate.evalScore?.toString()],
         ["Approved by", gate.approvedBy && person(gate.approvedBy)],
         ["Sent back", gate.retries && `${gate.retries}×`],
-        ["Stopped by", gate.blockedReason],
+        ["Stopped by", gate.blockedReason && reasonText(gate.blockedReason)],
       ]),
     ),
     reviews.length > 0 && section("Reviews", null, h("ul.entries", null, reviews)),
@@ -176,8 +168,10 @@ export function cardPanel(id) {
       h(
         "div.tools",
         null,
-        card && button("Edit", () => editCard(id), { class: "ghost", icon: "edit" }),
-        card && card.status !== "DONE" && button("Cancel card", () => cancelCard(card), { class: "ghost" }),
+        card && button("Edit", () => editCard(id), { class: "ghost", icon: "edit", needs: "write" }),
+        card &&
+          card.status !== "DONE" &&
+          button("Cancel card", () => cancelCard(card), { class: "ghost", needs: "write" }),
         iconButton("close", "Close card", closeCard),
       ),
     ),

@@ -1,7 +1,7 @@
 /** @import { Card } from "../core/board.js" */
 import { PERSONAL_WAITS, remedies } from "../actions/remedies.js";
 import { explainGateway } from "../actions/team.js";
-import { inPlainWords } from "../actions/write.js";
+import { inPlainWords } from "../core/wording.js";
 import { BlockedCardNotes } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { useData } from "../core/data.js";

@@ -9,6 +9,7 @@ import { h } from "../core/dom.js";
 import { cost, count, money, shortCount, totalUsage, words } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
+import { reasonText } from "../core/wording.js";
 import { badge, button, cardLinkById, emptyState, figures, label, page, person, prose } from "../parts/components.js";
 import { section, select, sheet, time, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
@@ -139,7 +140,7 @@ function body(session) {
       "div.meta",
       null,
       sessionBadge(session),
-      session.status === "FAILED" && session.stopReason && h("span", null, words(session.stopReason)),
+      session.status === "FAILED" && session.stopReason && h("span", null, reasonText(session.stopReason)),
       h("span.muted", null, `${CAUSES[session.cause]}, `, time(session.createdAt)),
       session.cardId && cardLinkById(session.cardId, session.boardId),
       session.labels.map(label),
@@ -171,7 +172,7 @@ export function sessionView(id) {
       h(
         "div.tools",
         null,
-        button("Stop run", () => stopSession(session)),
+        button("Stop run", () => stopSession(session), { needs: "write" }),
       ),
     sheet(whenLoaded(loaded, ({ session }) => (session ? body(session) : missing()))),
   );

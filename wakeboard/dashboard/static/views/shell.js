@@ -9,6 +9,7 @@ import { count } from "../core/format.js";
 import { linkTo, param, route, setParams } from "../core/route.js";
 import { useAgents } from "../core/team.js";
 import { isDark, toggleTheme } from "../core/theme.js";
+import { useViewer } from "../core/viewer.js";
 import { emptyState, iconButton, page, select, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
 import { boardView } from "./board.js";
@@ -120,6 +121,7 @@ export function shellView() {
     return signInView("Your sign-in has ended. Sign in again.");
   // Kept loaded, so that a form opens with its choices in place, and a view even while the server is away.
   useAgents();
+  useViewer();
   if (connection !== "connecting") useLazyViews();
   const needy = needsYouCount();
   const title = VIEWS.find(({ name }) => name === route().view)?.title ?? "Run";

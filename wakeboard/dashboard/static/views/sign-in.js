@@ -1,8 +1,9 @@
 import { ApiError, RedeemSignInCode, RevokeKey, Viewer, isRefusal, request } from "../contract/index.js";
 import { ask, browserKey, clientFor, switchKey } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { dropAllDrafts } from "../core/drafts.js";
 import { redraw } from "../core/render.js";
-import { textField } from "../parts/dialog.js";
+import { textField } from "../parts/fields.js";
 import { toast } from "../parts/toast.js";
 
 let redeeming = false;
@@ -40,7 +41,7 @@ export async function redeemLink(code) {
 
 export const signOut = () =>
   revokeBrowserKey().then(
-    () => switchKey(null),
+    () => (dropAllDrafts(), switchKey(null)),
     (error) => toast(`You are still signed in. ${error.message}`, "bad"),
   );
 

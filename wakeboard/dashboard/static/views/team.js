@@ -84,7 +84,7 @@ function agentRow(agent, live) {
     ),
     doing,
     budgetView(agent),
-    iconButton("edit", `Edit the budget of ${agent.name}`, () => editBudget(agent)),
+    iconButton("edit", `Edit the budget of ${agent.name}`, () => editBudget(agent), { needs: "write" }),
   );
 }
 
@@ -107,7 +107,7 @@ const scheduleRow = (schedule) =>
       schedule.skippedBecause && h("p.muted", null, `The last fire started nothing: ${schedule.skippedBecause}`),
     ),
     schedule.paused ? badge("Paused") : schedule.nextFireAt && time(schedule.nextFireAt),
-    button("Run now", () => fireSchedule(schedule.id), { icon: "play" }),
+    button("Run now", () => fireSchedule(schedule.id), { icon: "play", needs: "write" }),
   );
 
 export function teamView() {

@@ -58,9 +58,11 @@ def field(
     )
 
 
-def subscription(graphql_type: Any, *, cache: Cache = Cache.NEVER) -> Callable[[Callable[..., Any]], Any]:
+def subscription(
+    graphql_type: Any, *, most: int | None = None, cache: Cache = Cache.NEVER
+) -> Callable[[Callable[..., Any]], Any]:
     return lambda source: strawberry.subscription(
-        source, graphql_type=graphql_type, description=described(source), metadata={Hints: Hints(cache=cache)}
+        source, graphql_type=graphql_type, description=described(source), metadata={Hints: Hints(most, cache)}
     )
 
 

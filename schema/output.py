@@ -158,7 +158,7 @@ class OutputSubscriptions:
                 batch.entries.clear()
                 await info.context.client.wait_for_room()
 
-    @subscription(list[OutputLineType])
+    @subscription(list[OutputLineType], most=MAX_SIZE)
     @staticmethod
     async def latest_output(
         info: Info,

@@ -57,22 +57,18 @@ _PROGRESS = NamedQuery(
        FROM sessions WHERE id = wanted.id""",
     id="text",
 )
-_NEXT = "FROM output_entries WHERE session_id = wanted.id AND number > wanted.after ORDER BY number"
-_ENTRIES_AFTER = NamedQuery(
-    ShownEntry,
-    f"""SELECT {", ".join(COLUMNS)} FROM (SELECT * {_NEXT} LIMIT {MAX_SIZE}) page
-        WHERE size_so_far <= (SELECT size_so_far {_NEXT} LIMIT 1) + {_BATCH_CHARACTERS} ORDER BY number""",
-    id="text",
-    after="bigint",
-)
+_NEXT = "FROM output_entries WHERE session_id = $1 AND number > $2 ORDER BY number"
+_ENTRIES_AFTER = f"""SELECT {", ".join(COLUMNS)} FROM (SELECT * {_NEXT} LIMIT {MAX_SIZE}) page
+                     WHERE size_so_far <= (SELECT size_so_far {_NEXT} LIMIT 1) + {_BATCH_CHARACTERS} ORDER BY number"""
 # A tool call says the most at its start, and anything else at its end. Entries that are blank are passed over.
 _LINES = NamedQuery(
     OutputLine,
     rf"""SELECT run.id AS session_id, coalesce(later_card_id, card_id) AS card_id, kind, tool, at,
                 CASE kind WHEN 'TOOL_CALL' THEN left(text, 1000) ELSE right(rtrim(text, E' \t\r\n'), 1000) END AS text
          FROM sessions run, LATERAL (
-             SELECT * FROM (SELECT * FROM output_entries WHERE session_id = run.id ORDER BY number DESC LIMIT 10) newest
-             WHERE tool IS NOT NULL OR text ~ '\S' ORDER BY number DESC LIMIT 1) entry
+             SELECT * FROM output_entries
+             WHERE session_id = run.id AND number > (SELECT last_number - 10 FROM outputs WHERE id = run.id)
+             AND (tool IS NOT NULL OR text ~ '\S') ORDER BY number DESC LIMIT 1) entry
          WHERE run.organization_id = wanted.organization AND status = 'RUNNING' AND board_id = wanted.board
          ORDER BY run.id LIMIT {MAX_SIZE}""",
     organization="text",
@@ -139,7 +135,8 @@ async def follow_lines(store: Store, caller: Caller, *, board: str | None) -> As
 
 
 async def _entries_after(store: Store, session_id: str, number: int) -> list[ShownEntry]:
-    return with_omissions(await store.read.all(_ENTRIES_AFTER(session_id, number)), number)
+    entries = await store.read.together_on_indexes(ShownEntry, _ENTRIES_AFTER, session_id, number)
+    return with_omissions(entries, number)
 
 
 def _as_lines(entries: list[OutputLine]) -> list[OutputLine]:

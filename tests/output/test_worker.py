@@ -3,16 +3,21 @@
 import asyncio
 import random
 from contextlib import aclosing
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support import new_org
+from tests.support.calls import hire, run_by_hand
 from tests.support.crew import crew_of, shell_runner
-from wakeboard.client import accepted
+from wakeboard.client import AsyncClient, accepted
 from wakeboard.client.output import NewEntry, OutputKind
 from wakeboard.team.runners import ClaudeCodeRunner, McpServer
 from wakeboard.worker import outbox
+from wakeboard.worker.logs import RunLog
 from wakeboard.worker.masking import MaskedStream, Masker, secrets_of
+from wakeboard.worker.output import RunOutput
+from wakeboard.worker.output_sender import OutputSender
 
 TOKEN = "wbk_" + "aZ3_-" * 8 + "abc"
 
@@ -79,3 +84,21 @@ async def test_a_runs_output_arrives_masked_and_whole_across_an_outage(start_ser
             rest = "".join([entry.text async for entry in entries])
     numbers = "".join(f"{number}\n" for number in range(1, 50_001))
     assert rest == f"[masked] [masked]\n{numbers}sword[wakeboard] The run ended: end_turn\n"
+
+
+async def test_a_refused_run_costs_the_others_nothing_and_any_text_fits_in_a_request(org):
+    await hire(org, "ann")
+    ids = [(await run_by_hand(org, "ann"))[0]["id"] for _ in range(2)]
+    text = "\x01" * 300_000  # As JSON, more than a request may hold.
+    async with AsyncClient(org.url, org.token, retries=0) as client:
+        sender, outboxes = OutputSender(client), []
+        for session_id in [*ids, "ses_unknown"]:
+            session, agent = SimpleNamespace(id=session_id), SimpleNamespace(runner=None)
+            run = SimpleNamespace(session=session, agent=agent, env={}, output=RunOutput(RunLog(None, session)))
+            outboxes.append(sender.attach(run, []))
+            run.output.said(f"{text}\ud800")
+        for each in outboxes:
+            await each.all_sent.wait()
+        await sender.close()
+        for session_id in ids:
+            assert "".join([entry.text async for entry in client.output.read(session_id)]) == f"{text}?"

@@ -47,6 +47,8 @@ async def test_it_is_woken_works_its_card_and_its_usage_shows(crew, coder, kind)
     assert (card.usage.micro_usd > 0) == (kind == "claude-code")
     assert [(c.author.name, c.body) async for c in crew.client.board.comments(card_id)] == [(kind, "Halfway")]
     assert '> board_write {"' in (crew.data_dir / f"logs/{session.id}.log").read_text()
+    sent = {(entry.kind, entry.tool) async for entry in crew.client.output.read(session.id)}
+    assert {("TOOL_CALL", "board_write"), ("TOOL_RESULT", None), ("SAID", None)} <= sent
     sent = json.dumps(coder.model.requests[0], ensure_ascii=False)
     assert coder.model.requests[0]["model"] == "chosen"
     assert r"Sign as \"Ünique\"\nalways." in sent

@@ -73,9 +73,6 @@ class RunLog:
             self._store(chunk)
         self._room -= len(chunk)
 
-    def say(self, text: str) -> None:
-        self.write(f"{text}\n".encode(errors="replace"))
-
     def recent(self) -> str:
         return self._recent.text()
 

@@ -10,6 +10,8 @@ class Tuning:
     # How long a digest waits for more changes, and the least time from one digest to the next.
     digest_delay: timedelta = timedelta(seconds=2)
     digest_gap: timedelta = timedelta(seconds=60)
+    # How long work may wait for a worker before a person is told.
+    patience: timedelta = timedelta(seconds=15)
     # The first wait after a failure, which doubles with each further one up to the longest.
     first_backoff: timedelta = timedelta(seconds=10)
     longest_backoff: timedelta = timedelta(minutes=15)

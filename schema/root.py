@@ -14,11 +14,14 @@ from wakeboard.schema.gate_writes import GateMutations
 from wakeboard.schema.keys import KeyMutations, KeyQueries
 from wakeboard.schema.landing import LandingQueries, LandingSubscriptions
 from wakeboard.schema.landing_writes import LandingMutations
+from wakeboard.schema.needs_you import NeedsYouQueries, NeedsYouSubscriptions
 from wakeboard.schema.notes import NoteMutations, NoteQueries, NoteSubscriptions
+from wakeboard.schema.notifiers import NotifierMutations
 from wakeboard.schema.output import OutputMutations, OutputQueries, OutputSubscriptions
 from wakeboard.schema.privacy import PrivacyMutations, PrivacyQueries, PrivacySubscriptions
 from wakeboard.schema.questions import QuestionMutations, QuestionSubscriptions
 from wakeboard.schema.replies import ReplyMutations, ReplySubscriptions
+from wakeboard.schema.reports import ReportQueries
 from wakeboard.schema.scalars import BIG_INT, JSON_VALUE, BigInt
 from wakeboard.schema.schedules import ScheduleMutations, ScheduleQueries
 from wakeboard.schema.session_writes import SessionMutations
@@ -37,9 +40,11 @@ class Query(
     CardQueries,
     KeyQueries,
     LandingQueries,
+    NeedsYouQueries,
     NoteQueries,
     OutputQueries,
     PrivacyQueries,
+    ReportQueries,
     ScheduleQueries,
     SessionQueries,
     TeamFileQueries,
@@ -60,6 +65,7 @@ class Mutation(
     KeyMutations,
     LandingMutations,
     NoteMutations,
+    NotifierMutations,
     OutputMutations,
     PrivacyMutations,
     QuestionMutations,
@@ -78,6 +84,7 @@ class Mutation(
 class Subscription(
     EventSubscriptions,
     LandingSubscriptions,
+    NeedsYouSubscriptions,
     NoteSubscriptions,
     OutputSubscriptions,
     PrivacySubscriptions,

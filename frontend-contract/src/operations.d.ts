@@ -76,6 +76,14 @@ export type CardStatus =
   | 'BLOCKED'
   | 'DONE';
 
+/** How far a change is on its way to the landing branch. */
+export type ChangeState =
+  | 'OPEN'
+  | 'APPROVAL'
+  | 'QUEUED'
+  | 'CHECKING'
+  | 'LANDED';
+
 /** Replaces all of an agent's settings for questions. */
 export type ColleaguesInput = {
   /** The only agents that it may ask. By default any colleague. */
@@ -219,6 +227,42 @@ export type GatePolicyInput = {
   /** A card's time by default, and the most that an agent's plan may give. */
   deadlineSeconds?: number | null | undefined;
 };
+
+/** A way to resolve an item. docs/needs-you.md gives the mutation for each. */
+export type NeedAction =
+  | 'REPLY'
+  | 'RETRY'
+  | 'RELEASE'
+  | 'ASSIGN'
+  | 'PLAN'
+  | 'REPLAN'
+  | 'REVIEW_AGAIN'
+  | 'SET_REVIEWERS'
+  | 'RECORD_CHECK'
+  | 'APPROVE'
+  | 'APPROVE_CHANGE'
+  | 'RAISE_BUDGET'
+  | 'RESUME_AGENT'
+  | 'RESUME_BOARD'
+  | 'CANCEL'
+  | 'START_WORKER'
+  | 'MEND_LANDING';
+
+/** Why a person is needed, in the order in which items are listed. */
+export type NeedKind =
+  | 'CANNOT_WORK'
+  | 'NO_WORKER'
+  | 'LANDING_HELD'
+  | 'PAUSED'
+  | 'OVER_BUDGET'
+  | 'QUESTION'
+  | 'APPROVAL'
+  | 'CHECK'
+  | 'PLAN'
+  | 'UNASSIGNED'
+  | 'NO_SESSION'
+  | 'WAKE_LIMIT'
+  | 'PARKED';
 
 /** How a done card ended. */
 export type Outcome =
@@ -410,6 +454,19 @@ export type WaitReason =
   | 'RETRY'
   | 'ANSWER'
   | 'LANDING';
+
+/** Why the clock woke an agent on a card. */
+export type WakeReason =
+  | 'ASSIGNED'
+  | 'RETURNED'
+  | 'BLOCKERS_DONE'
+  | 'SENT_BACK'
+  | 'BUDGET_RESTORED'
+  | 'REPLY'
+  | 'ANSWER'
+  | 'CHANGES_REQUESTED'
+  | 'RETRY'
+  | 'COOLDOWN';
 
 export type ViewerQueryVariables = Exact<{ [key: string]: never; }>;
 
@@ -792,6 +849,29 @@ export type CardsAtQueryVariables = Exact<{
 
 export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
+export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
+
+export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
+
+export type NeedsYouQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type NeedsYouQuery = { needsYou: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+
+export type NeedsYouChangedSubscriptionVariables = Exact<{ [key: string]: never; }>;
+
+
+export type NeedsYouChangedSubscription = { needsYouChanged: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+
+export type ReportQueryVariables = Exact<{
+  since?: string | null | undefined;
+  until?: string | null | undefined;
+  first?: number | null | undefined;
+}>;
+
+
+export type ReportQuery = { report: { since: string, until: string, completed: number, landed: number, cancelled: number, runs: number, failedRuns: number, recovered: number, usage: { tokens: number, microUsd: number }, usageUnderWay: { tokens: number, microUsd: number }, cards: Array<{ boardId: string, note: string | null, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { state: ChangeState, landedAs: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, agents: Array<{ agent: string, runs: number, usage: { tokens: number, microUsd: number } }>, recoveries: Array<{ reason: WakeReason, agent: string, sessionId: string, cardId: string | null, title: string | null, at: string }> } };
+
 export type NoteCountQueryVariables = Exact<{
   id: string | number;
 }>;
@@ -958,6 +1038,9 @@ export declare const BoardStats: Operation<BoardStatsQuery, BoardStatsQueryVaria
 export declare const NewestEvent: Operation<NewestEventQuery, NewestEventQueryVariables>;
 export declare const EventByNumber: Operation<EventByNumberQuery, EventByNumberQueryVariables>;
 export declare const CardsAt: Operation<CardsAtQuery, CardsAtQueryVariables>;
+export declare const NeedsYou: Operation<NeedsYouQuery, NeedsYouQueryVariables>;
+export declare const NeedsYouChanged: Operation<NeedsYouChangedSubscription, NeedsYouChangedSubscriptionVariables>;
+export declare const Report: Operation<ReportQuery, ReportQueryVariables>;
 export declare const NoteCount: Operation<NoteCountQuery, NoteCountQueryVariables>;
 export declare const SessionNotes: Operation<SessionNotesQuery, SessionNotesQueryVariables>;
 export declare const SessionQuestions: Operation<SessionQuestionsQuery, SessionQuestionsQueryVariables>;

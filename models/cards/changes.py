@@ -138,6 +138,8 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
         card = replace(card, session_id=before.session_id, woken_session_id=before.woken_session_id)
         card = card if gave_up else without_wake(card)
     parked = status is BLOCKED and card.parked
+    if parked or (before and before.parked):
+        uow.signal(topics.needs_of(card.organization_id))
     board = uow.board(card.board_id)
     was_handed_in = status is DONE and before is not None and before.handed_in and card.outcome is None
     mover_id = hand_ins.change_of(card).handed_in_by if was_handed_in else actor.agent_id

@@ -46,3 +46,8 @@ def output_of(organization_id: str) -> str:
 def landing_of(organization_id: str) -> str:
     """A landing queue was held or resumed, or a card that is handed in has changed."""
     return f"{organization_id}:landing"
+
+
+def needs_of(organization_id: str) -> str:
+    """A card was parked, or taken out of parking."""
+    return f"{organization_id}:needs"

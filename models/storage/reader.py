@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from wakeboard.models.errors import Unavailable
+from wakeboard.models.storage.changes import ChangeSet, NotLoaded
 from wakeboard.models.storage.database import LOOK_UP_LANES, OUTAGES, PLAN_ONCE, Connection, Database, set_local
 from wakeboard.models.storage.json_codec import decode_rows
 from wakeboard.models.storage.query import Query, R, load, query_for
@@ -74,6 +75,19 @@ class Reader:
         """Run statements that see one moment, and that follow an index wherever one gives their order."""
         async with self.callers_connection() as connection:
             return await _on_indexes(connection, lambda: read(partial(select_on, connection)))
+
+    async def evaluate(self, changes: ChangeSet, rule: Callable[[], T]) -> T:
+        """Run a rule that only reads, loading what it asks for as the write path does. It sees one moment."""
+
+        async def until_loaded() -> T:
+            while True:
+                try:
+                    return rule()
+                except NotLoaded as missing:
+                    changes.learn(await load(connection, dict.fromkeys(missing.queries)))
+
+        async with self.callers_connection() as connection:
+            return await _on_indexes(connection, until_loaded)
 
     async def together_on_indexes(self, row: type[R], sql: str, /, *arguments: object) -> list[R]:
         """Like `on_indexes`, for one quick statement. It shares a transaction with the others that are waiting."""

@@ -88,6 +88,8 @@ ROWS = [
     gql("landingQueue", READ, name="a-queue"),
     gql("branchStatuses", GATEWAYS, cardIds=["$reserved"], shows="$reserved"),
     gql("card", VIEWERS, "board_read", id="$reserved"),
+    gql("needsYou", READ),
+    gql("report", READ),
     gql("appliedEntries", WRITE, shows="$rae"),
     gql("export", READ, shows="$board"),
     gql("keys", ADMIN, shows="$spare_key"),
@@ -113,6 +115,7 @@ ROWS = [
     gql("sessionOutput", CONTENT, sessionId="$member", shows="secret-output"),
     gql("latestOutput", CONTENT, board="$board", shows="secret-output"),
     gql("landingQueueChanged", READ, name="a-queue"),
+    gql("needsYouChanged", READ),
     gql("teamApplied", GATEWAYS),
     gql("sessionsErased", RUNS_ANN, shows="$erased"),
 
@@ -159,6 +162,8 @@ ROWS = [
     gql("ensureWebhook", WRITE | SENDERS, name="new", board="$board"),
     gql("claimWebhook", SENDERS, webhookId="$webhook", holder="a-turn"),
     gql("advanceWebhook", SENDERS, webhookId="$webhook", holder="a-turn", cursor="$cursor"),
+    gql("claimNotifier", SENDERS, name="CHAT_URL", holder="a-turn"),
+    gql("advanceNotifier", SENDERS, name="CHAT_URL", holder="a-turn", announced={"needIds": ["ndy_1"]}),
     gql("moveWebhook", WRITE, webhookId="$webhook", cursor="$first_cursor"),
     gql("deleteWebhook", WRITE, webhookId="$webhook"),
     gql("openChange", RUNS_ANN, cardId="$committed", sessionId="$coder", branch="a-branch"),
@@ -228,7 +233,7 @@ ROWS = [
 
 # These name nothing of the scene's, so another organization's admin makes them in its own.
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
-AT_HOME |= these("recordApply redact")
+AT_HOME |= these("claimNotifier needsYou needsYouChanged report recordApply redact")
 AT_HOME |= these("outputRetentionDays setOutputRetention")
 AT_HOME |= these("claimLandingQueue")
 
@@ -242,6 +247,7 @@ FIELDS = {
     "Agent.cooldown": (READ | SESSIONS, None),
     "Agent.seat": (BOARD_READERS, "board_read"),
     "Agent.spent": (READ, None),
+    "Announced.doneCursors": (ANYONE, None),
     "Board.cards": (BOARD_READERS, "board_read"),
     "Board.cardsAt(cursor: $cursor)": (BOARD_READERS, "board_read"),
     "Board.event(number: 2)": (BOARD_READERS, "board_read"),
@@ -265,8 +271,14 @@ FIELDS = {
     "LandingHold.output": (ANYONE, None),
     "LandingQueue.cards": (READ, None),
     "LandingQueue.claimed": (ANYONE, None),
+    "Need.card": (READ, None),
+    "NeedsYou.items": (READ, None),
     "Question.answer": (ANYONE, None),
     "Question.text": (ANYONE, None),
+    "Report.agents": (READ, None),
+    "Report.cards": (READ, None),
+    "Report.needsYou": (READ, None),
+    "Report.recoveries": (READ, None),
     "Session.briefedReplyIds": (ANYONE, None),
     "Session.briefing": (ANYONE, None),
     "Session.delegating": (ANYONE, None),

@@ -160,6 +160,7 @@ async def set_scene(server):
     await write("recordApply", "", teamFile={"repository": "/shop", "path": "team.toml"}, entries=[entry])
     await make("webhook", "ensureWebhook", "WebhookEnsured", name="secret-webhook")
     await write("claimWebhook", webhookId="$webhook", holder="a-turn")
+    await write("claimNotifier", name="CHAT_URL", holder="a-turn")
 
     for by in ("admin", "write", "person"):
         await write("stageImport", "", by, key="staged", records=[], lines=[])

@@ -21,6 +21,8 @@ COMMANDS = {
     "demo": ("demo", "Watch a team of scripted agents work a board."),
     "init": ("init", "Write a commented team file to start from, with budgets set."),
     "serve": ("serve", "Run the server."),
+    "inbox": ("inbox", "List everything that needs a person."),
+    "report": ("inbox", "Say what was finished, what it cost, and what needs you."),
     "board": ("board", "See a board, add to it, and follow it."),
     "card": ("card", "Read, discuss, move and review a card."),
     "team": ("team", "List, add, change and remove agents."),

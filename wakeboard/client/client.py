@@ -14,7 +14,9 @@ from wakeboard.client.gates import GateCalls
 from wakeboard.client.landing import LandingCalls
 from wakeboard.client.link import Link, Variables
 from wakeboard.client.modes import Awaiting, Blocking, Calls, Mode, call, run_blocking, stream
+from wakeboard.client.needs_you import NeedsYouCalls, ReportCalls
 from wakeboard.client.notes import NoteCalls, QuestionCalls
+from wakeboard.client.notifiers import NotifierCalls
 from wakeboard.client.output import OutputCalls
 from wakeboard.client.privacy import PrivacyCalls
 from wakeboard.client.replies import ReplyCalls
@@ -45,6 +47,9 @@ class _Client(Calls[Mode]):
         self.notes: NoteCalls[Mode] = NoteCalls(link, mode)
         self.questions: QuestionCalls[Mode] = QuestionCalls(link, mode)
         self.replies: ReplyCalls[Mode] = ReplyCalls(link, mode)
+        self.needs_you: NeedsYouCalls[Mode] = NeedsYouCalls(link, mode)
+        self.reports: ReportCalls[Mode] = ReportCalls(link, mode)
+        self.notifiers: NotifierCalls[Mode] = NotifierCalls(link, mode)
         self.privacy: PrivacyCalls[Mode] = PrivacyCalls(link, mode)
         self.schedules: ScheduleCalls[Mode] = ScheduleCalls(link, mode)
         self.team_files: TeamFileCalls[Mode] = TeamFileCalls(link, mode)

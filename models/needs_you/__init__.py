@@ -1,0 +1,1 @@
+"""Everything that will not move without a person. `rule.py` says what that is."""

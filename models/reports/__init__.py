@@ -1,0 +1,1 @@
+"""The report: what was finished in a period, what it cost, and what recovered by itself."""

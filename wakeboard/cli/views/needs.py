@@ -1,0 +1,60 @@
+"""The items of Needs you, each with the commands that resolve it."""
+
+from shlex import quote
+
+from wakeboard.cli.output import Styled, bold, dim, print_section, say
+from wakeboard.cli.times import ago
+from wakeboard.cli.views.formatting import word
+from wakeboard.client.needs_you import Need, NeedsYou
+from wakeboard.client.text import one_line
+
+_COMMANDS = {
+    "REPLY": "wakeboard card reply {card} TEXT",
+    "RETRY": "wakeboard card assign {card} {agent}",
+    "RELEASE": "wakeboard card move {card} {column}",
+    "ASSIGN": "wakeboard card assign {card} AGENT",
+    "PLAN": "wakeboard card plan {card} --assignee AGENT --criteria TEXT",
+    "REPLAN": "wakeboard card force {card} backlog --reason TEXT",
+    "REVIEW_AGAIN": "wakeboard card force {card} in-review --reason TEXT",
+    "SET_REVIEWERS": "Name other `reviewers` in the team file's gates, then: wakeboard apply TEAM_FILE",
+    "RECORD_CHECK": "wakeboard card check {card} --revision {revision} {finding}",
+    "APPROVE": "wakeboard card approve {card} --revision {revision}",
+    "APPROVE_CHANGE": "wakeboard land approve {card} --head {head}",
+    "RAISE_BUDGET": "wakeboard team edit {agent} --usd AMOUNT, or --tokens N",
+    "RESUME_AGENT": "wakeboard team resume {agent}",
+    "RESUME_BOARD": "wakeboard board resume {board}",
+    "CANCEL": "wakeboard card cancel {card} --reason TEXT",
+    "START_WORKER": "wakeboard worker TEAM_FILE",
+}
+
+
+def print_needs(needs: NeedsYou) -> None:
+    for need in needs.items:
+        age = [dim(f"  {ago(need.since)}")] if need.since else []
+        print_section([Styled(word(need.kind), "yellow"), "  ", bold(one_line(need.title)), *age], _details(need))
+    if (rest := needs.count - len(needs.items)) or needs.has_more:
+        say("")
+        say(f"{rest} more are not shown." if rest else "More follow as you resolve these.")
+
+
+def _details(need: Need) -> str:
+    question = need.card and need.card.question
+    options = [f"- {one_line(option)}" for option in question.options] if question else []
+    run = [f"Its run: wakeboard session show {need.session_id}"] if need.session_id else []
+    # On one line, so that no line of an agent's text can pass for one of the commands below it.
+    return "\n".join([one_line(need.message), *options, *run, *commands_for(need)])
+
+
+def commands_for(need: Need) -> list[str]:
+    gate = need.card and need.card.gate
+    values = {
+        "card": need.card_id,
+        "board": need.board_id,
+        "agent": quote(need.agent or ""),
+        "column": "blocked" if need.card and need.card.blocked_by else "todo",
+        "revision": gate and gate.revision,
+        "head": need.card and need.card.change and need.card.change.head,
+        "finding": "--eval-score SCORE" if gate and gate.eval_threshold is not None else "--tests pass",
+    }
+    offered = [action for action in need.actions if action in _COMMANDS]
+    return [f"{word(action).capitalize()}: {_COMMANDS[action].format(**values)}" for action in offered]

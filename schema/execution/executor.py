@@ -73,20 +73,37 @@ class FieldFailure:
 
 
 class ValueInfo(Struct, gc=False):
-    """graphql-core's `info` for one value of a column. All but the path is shared, which makes it cheap to build."""
+    """graphql-core's `info` for one value of a column. Most resolvers read only `context`, so the rest is lazy."""
 
     context: Context
-    operation_extensions: dict[str, Any] | None
-    shared: GraphQLResolveInfo[Context]
+    request: Operation
+    field: FieldPlan
     paths: Paths
     index: int
 
     @property
-    def path(self) -> ResponsePath | None:
-        return self.paths(self.index)
+    def operation_extensions(self) -> dict[str, Any] | None:
+        return self.request.extensions
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.shared, name)
+        request, field, nothing = self.request, self.field, cast(Any, None)
+        whole = GraphQLResolveInfo(
+            field.nodes[0].name.value,
+            field.nodes,
+            field.definition.type,
+            field.parent,
+            cast(ResponsePath, self.paths(self.index)),
+            request.schema,
+            request.document.fragments,
+            None,
+            request.document.operation,
+            cast(Any, request.variables.coerced),  # A plain dict, as Strawberry's own executor gives.
+            self.context,
+            is_awaitable,
+            None,
+            nothing,
+        )
+        return getattr(whole, name)
 
 
 class Execution:
@@ -329,24 +346,7 @@ class Execution:
         return column
 
     def _infos(self, field: FieldPlan, count: int, paths: Paths) -> list[ValueInfo]:
-        operation, nothing = self._operation, cast(Any, None)
-        shared = GraphQLResolveInfo(
-            field.nodes[0].name.value,
-            field.nodes,
-            field.definition.type,
-            field.parent,
-            nothing,
-            operation.schema,
-            operation.document.fragments,
-            None,
-            operation.document.operation,
-            cast(Any, operation.variables.coerced),  # A plain dict, as Strawberry's own executor gives.
-            self._context,
-            is_awaitable,
-            None,
-            nothing,
-        )
-        return [ValueInfo(self._context, operation.extensions, shared, paths, n) for n in range(count)]
+        return [ValueInfo(self._context, self._operation, field, paths, n) for n in range(count)]
 
     def _count_bytes(self, size: int) -> None:
         self._bytes += size

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DataDir, data_folder
-from wakeboard.data_folders import claim_data_folder
+from wakeboard.cli.options import DataDir
+from wakeboard.data_folders import claim_data_folder, data_folder
 from wakeboard.errors import UserError
 from wakeboard.server.archive import read_contents
 from wakeboard.server.backup import back_up

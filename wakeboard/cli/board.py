@@ -40,7 +40,7 @@ from wakeboard.cli.views.cards import status_sentence
 from wakeboard.cli.views.events import print_events
 from wakeboard.client import Board, Card
 from wakeboard.client.text import one_line
-from wakeboard.client.types import BoardState, CardSnapshot
+from wakeboard.client.types import BoardState, CardSnapshot, CardStatus, Stage
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="board", help="See a board, add to it, and follow it.", no_args_is_help=True)
@@ -49,9 +49,7 @@ KINDS = (
     *("created", "moved", "assigned", "edited", "commented", "woken", "reported"),
     *("session-changed", "board-changed", "gate-attempted", "reply-changed"),
 )
-# Typer gives plain strings. `any_of` has already checked them against the API's enums.
-Words = list[Any] | None
-Statuses = Annotated[list[str] | None, any_of(STATUSES, "Only these")]
+Statuses = Annotated[list[CardStatus] | None, any_of(STATUSES, "Only these")]
 Kinds = Annotated[list[str] | None, any_of(KINDS, "Only these events")]
 Assignee = Annotated[str | None, agent_option("Only this agent's cards.")]
 
@@ -84,7 +82,7 @@ def create(owner: AgentName, as_json: AsJson = False, data: DataDir = None) -> N
 def show(
     board: BoardName = None,
     status: Statuses = None,
-    stage: Annotated[list[str] | None, any_of(STAGES, "Only gated cards at these stages")] = None,
+    stage: Annotated[list[Stage] | None, any_of(STAGES, "Only gated cards at these stages")] = None,
     assignee: Assignee = None,
     label: Annotated[str | None, typer.Option("--label", metavar="LABEL", help="Only cards with this label.")] = None,
     search: Annotated[str | None, typer.Option(metavar="WORDS", help="Only cards that hold these words.")] = None,
@@ -98,8 +96,6 @@ def show(
     moment = None if at is None else read_time(at)
     if moment and (label or search):
         raise UserError("--label and --search go by the cards as they are now, so they cannot be used with --at.")
-    statuses: Words = status
-    stages: Words = stage
     with connect(data, as_json) as client:
         found = find_board(client, board)
         if moment:
@@ -113,7 +109,7 @@ def show(
             )
         else:
             cards = client.board.cards(
-                found.id, status=statuses, stage=stages, assignee=assignee, label=label, search=search
+                found.id, status=status, stage=stage, assignee=assignee, label=label, search=search
             )
         listing: Listing[Card | CardSnapshot] = Listing(cards, limit, as_json)
         if as_json:
@@ -152,7 +148,7 @@ def add(
     assignee: Annotated[str | None, agent_option("The agent to start on it.")] = None,
     body: Body = None,
     blocked_by: BlockedBy = None,
-    status: Annotated[str | None, one_of(STATUSES, "Where it starts")] = None,
+    status: Annotated[CardStatus | None, one_of(STATUSES, "Where it starts")] = None,
     key: Annotated[
         str | None, typer.Option("--key", metavar="KEY", help="A repeat with the same key adds nothing.")
     ] = None,
@@ -165,13 +161,12 @@ def add(
 ) -> None:
     """Add a card. Its assignee starts on it at once."""
 
-    column: Any = status
     with connect(data, as_json) as client:
         result = client.board.create(
             title,
             board=board_ref(client, board),
             body=body and text_of(body),
-            status=column,
+            status=status,
             assignee=assignee,
             blocked_by=listed(blocked_by),
             key=key,

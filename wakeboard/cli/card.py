@@ -31,6 +31,7 @@ from wakeboard.cli.views.cards import column, print_card, status_sentence
 from wakeboard.cli.views.events import print_events
 from wakeboard.cli.views.formatting import state
 from wakeboard.client.text import one_line
+from wakeboard.client.types import CardStatus
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="card", help="Read, discuss, move and review a card.", no_args_is_help=True)
@@ -137,15 +138,14 @@ def assign(
 @app.command()
 def move(
     card: CardId,
-    status: Annotated[str, one_of_argument(STATUSES, "Where to")],
+    status: Annotated[CardStatus, one_of_argument(STATUSES, "Where to")],
     note: Note = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """Move a card, under the guards that hold for its assignee."""
-    column: Any = status
     with connect(data, as_json) as client:
-        report_change(client.board.update(card, column, note and text_of(note)), as_json)
+        report_change(client.board.update(card, status, note and text_of(note)), as_json)
 
 
 @app.command()
@@ -154,7 +154,7 @@ def edit(
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="What is to be done.")] = None,
     body: Body = None,
     note: Note = None,
-    status: Annotated[str | None, one_of(STATUSES, "Where to")] = None,
+    status: Annotated[CardStatus | None, one_of(STATUSES, "Where to")] = None,
     assignee: Annotated[str | None, agent_option("Its agent.")] = None,
     nobody: Nobody = False,
     blocked_by: BlockedBy = None,

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.cli.options import DataDir
+from wakeboard.data_folders import data_folder
 from wakeboard.server.doctor import examine
 
 app = typer.Typer()

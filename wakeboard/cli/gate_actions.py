@@ -1,6 +1,6 @@
 """The `wakeboard card` commands that only gated cards have."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -18,6 +18,7 @@ from wakeboard.cli.options import (
 )
 from wakeboard.cli.server import connect, report_change
 from wakeboard.cli.times import read_length
+from wakeboard.client.types import Risk, Stage, Verdict
 
 app = typer.Typer()
 
@@ -36,7 +37,7 @@ def plan(
     scope: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Paths that it may change. Repeat it.")
     ] = None,
-    risk: Annotated[str | None, one_of(("low", "med", "high", "critical"), "Its tier")] = None,
+    risk: Annotated[Risk | None, one_of(("low", "med", "high", "critical"), "Its tier")] = None,
     budget_tokens: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most that it may use.")] = None,
     deadline: Annotated[str | None, typer.Option(metavar="LENGTH", help="From its first claim: 90m, 2d.")] = None,
     eval_threshold: Annotated[
@@ -50,14 +51,13 @@ def plan(
     length = None if deadline is None else read_length(deadline)
     if deadline is not None and length is None:
         raise typer.BadParameter(f"{deadline!r} is not a length of time, such as 90m or 2d.", param_hint="--deadline")
-    tier: Any = risk
     with connect(data, as_json) as client:
         result = client.gates.plan(
             card,
             text_of(criteria),
             assignee,
             scope=scope or None,
-            risk=tier,
+            risk=risk,
             budget_tokens=budget_tokens,
             deadline_seconds=None if length is None else round(length.total_seconds()),
             eval_threshold=eval_threshold,
@@ -84,16 +84,15 @@ def submit(
 @app.command()
 def review(
     card: CardId,
-    verdict: Annotated[str, one_of_argument(("pass", "fail", "block"), "Your verdict")],
+    verdict: Annotated[Verdict, one_of_argument(("pass", "fail", "block"), "Your verdict")],
     revision: Revision,
     notes: Notes = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """Gated: give a verdict, as a reviewer's session."""
-    word: Any = verdict
     with connect(data, as_json) as client:
-        report_change(client.gates.review(card, revision, word, notes and text_of(notes)), as_json)
+        report_change(client.gates.review(card, revision, verdict, notes and text_of(notes)), as_json)
 
 
 @app.command()
@@ -138,12 +137,11 @@ def reject(
 @app.command()
 def force(
     card: CardId,
-    stage: Annotated[str, one_of_argument(STAGES, "Where to")],
+    stage: Annotated[Stage, one_of_argument(STAGES, "Where to")],
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The history keeps it.")],
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """Gated: move a card past its gates, on the record."""
-    word: Any = stage
     with connect(data, as_json) as client:
-        report_change(client.gates.force(card, word, text_of(reason)), as_json)
+        report_change(client.gates.force(card, stage, text_of(reason)), as_json)

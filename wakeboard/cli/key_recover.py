@@ -5,9 +5,9 @@ from typing import Annotated
 import msgspec
 import typer
 
-from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir, data_folder
+from wakeboard.cli.options import DEFAULT_HOST, DEFAULT_PORT, DataDir
 from wakeboard.client.credentials import FILE_NAME, Credentials
-from wakeboard.data_folders import claim_data_folder
+from wakeboard.data_folders import claim_data_folder, data_folder
 from wakeboard.errors import UserError
 from wakeboard.models.organizations.commands import NewKey, issue_key
 from wakeboard.models.organizations.queries import all_organizations

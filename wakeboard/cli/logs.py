@@ -9,11 +9,12 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.cli.options import DataDir
 from wakeboard.cli.server import connect
 from wakeboard.client import Client, ClientError
 from wakeboard.client.output import OutputEntry
 from wakeboard.client.text import one_line, output_as_text, printable
+from wakeboard.data_folders import data_folder
 from wakeboard.errors import UserError
 from wakeboard.team.fields import fold
 from wakeboard.worker.logs import Entry, entries, logs_folder, read

@@ -28,12 +28,6 @@ TakeOver = Annotated[
 ]
 
 
-def data_folder(chosen: Path | None, team_file: Path | None = None) -> Path:
-    from wakeboard import data_folders
-
-    return data_folders.data_folder(chosen, team_file)
-
-
 def _choosing(choices: tuple[str, ...], text: str, *, many: bool = True) -> Any:
     """An option whose values are the API's own words, in any letter case and with a hyphen or a space for `_`."""
 
@@ -50,7 +44,14 @@ def _choosing(choices: tuple[str, ...], text: str, *, many: bool = True) -> Any:
         return [read(part) for each in given for part in each.split(",")] if many else read(given)
 
     described = f"{text}: {', '.join(choices)}." + " Separate several with commas." * many
-    return {"callback": check, "autocompletion": lambda: list(choices), "help": described, "metavar": "WORD"}
+    # With a parser, Typer leaves the parameter's type alone, so that can be the client's own, such as `CardStatus`.
+    return {
+        "parser": str,
+        "callback": check,
+        "autocompletion": lambda: list(choices),
+        "help": described,
+        "metavar": "WORD",
+    }
 
 
 def any_of(choices: tuple[str, ...], text: str) -> Any:

@@ -5,8 +5,9 @@ from typing import Annotated
 import msgspec
 import typer
 
-from wakeboard.cli.options import DataDir, data_folder
+from wakeboard.cli.options import DataDir
 from wakeboard.client.text import one_line
+from wakeboard.data_folders import data_folder
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.models.organizations.queries import all_organizations
 from wakeboard.server.storage import with_store

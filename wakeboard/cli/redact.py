@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from wakeboard.cli.options import DataDir, data_folder, text_of
+from wakeboard.cli.options import DataDir, text_of
 from wakeboard.client import Client, accepted
 from wakeboard.client.credentials import load_credentials
+from wakeboard.data_folders import data_folder
 from wakeboard.worker.logs import delete_logs_holding, logs_folder
 
 app = typer.Typer()

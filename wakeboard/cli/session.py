@@ -1,7 +1,7 @@
 """`wakeboard session`."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -12,6 +12,7 @@ from wakeboard.cli.times import ago, local, span
 from wakeboard.cli.views.formatting import spend, state, word
 from wakeboard.client import Session
 from wakeboard.client.text import one_line
+from wakeboard.client.types import SessionStatus
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="session", help="List, start and cancel agents' runs.", no_args_is_help=True)
@@ -24,7 +25,7 @@ SessionId = Annotated[str, id_argument("The session's ses_ id.")]
 def list_sessions(
     agent: Annotated[str | None, agent_option("Only this agent's.", "--agent")] = None,
     card: Annotated[str | None, typer.Option("--card", metavar="CARD", help="Only this card's.")] = None,
-    status: Annotated[list[str] | None, any_of(STATUSES, "Only these")] = None,
+    status: Annotated[list[SessionStatus] | None, any_of(STATUSES, "Only these")] = None,
     limit: Limit = None,
     as_json: AsJson = False,
     data: DataDir = None,
@@ -35,10 +36,9 @@ def list_sessions(
         name = one_line(session.agent)
         return [dim(session.id), name, state(session.status), word(session.cause), ago(session.created_at)]
 
-    statuses: Any = status
     with connect(data, as_json) as client:
         name = agent and find_agent(client, agent).name
-        sessions: Iterable[Session] = client.sessions.all(agent=name, status=statuses, newest_first=True)
+        sessions: Iterable[Session] = client.sessions.all(agent=name, status=status, newest_first=True)
         if card is not None:
             runs = client.sessions.of_card(find_card(client, card.strip().lower()).id)
             wanted = [run for run in runs if name in (None, run.agent) and (not status or run.status in status)]

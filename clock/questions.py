@@ -1,13 +1,16 @@
 """Closes questions that can no longer be answered. The asker's server does so at once; this is for when it is gone."""
 
-from wakeboard.clock.failures import log_failure
-from wakeboard.models.named_queries.questions import STANDING_SQL, Standing
-from wakeboard.models.questions.commands import close_if_lapsed
-from wakeboard.models.store import Store
+from tortoise.expressions import Q
 
-_LAPSED = f"SELECT * FROM ({STANDING_SQL} WHERE q.status = 'WAITING') q WHERE deserted OR expires_at <= $1 LIMIT 1000"
+from wakeboard.clock.failures import log_failure
+from wakeboard.models.questions.commands import close_if_lapsed
+from wakeboard.models.records.question import Question, QuestionStatus
+from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.store import Store
 
 
 async def close_lapsed_questions(store: Store) -> None:
-    for question in await store.read.select(Standing, _LAPSED, store.now()):
+    a_party_ended = Q(from_session__ended_at__isnull=False) | Q(to_session__ended_at__isnull=False)
+    lapsed = Question.model.filter(a_party_ended | Q(expires_at__lte=store.now()), status=QuestionStatus.WAITING)
+    for question in await fetch(store.read.select, Question, lapsed.limit(1000)):
         close_if_lapsed(store, question).add_done_callback(log_failure)

@@ -1,28 +1,25 @@
-from datetime import datetime
-
 from wakeboard.models.records.question import Question, QuestionStatus
 from wakeboard.models.records.session import Session
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
 
 
-class Standing(Row, frozen=True):
-    """The little that someone who waits on a question needs to read again and again."""
+class QuestionState(Row, frozen=True):
+    """What an asker polls while it waits. It leaves out the question's text, which may be long."""
 
-    id: str
-    guard_id: str
     status: QuestionStatus
-    expires_at: datetime
     # Whether the asker or the colleague has ended.
-    deserted: bool
+    a_party_ended: bool
 
 
 QUESTION = NamedQuery(Question, "SELECT * FROM questions WHERE id = wanted.id", id="text")
-STANDING_SQL = """SELECT q.id, q.guard_id, q.status, q.expires_at,
-    coalesce((SELECT ended_at FROM sessions WHERE id = q.from_session_id),
-             (SELECT ended_at FROM sessions WHERE id = q.to_session_id)) IS NOT NULL AS deserted
-    FROM questions q"""
-STANDING = NamedQuery(Standing, f"{STANDING_SQL} WHERE q.id = wanted.id", id="text")
+QUESTION_STATE = NamedQuery(
+    QuestionState,
+    """SELECT status, coalesce((SELECT ended_at FROM sessions WHERE id = q.from_session_id),
+                               (SELECT ended_at FROM sessions WHERE id = q.to_session_id)) IS NOT NULL AS a_party_ended
+       FROM questions q WHERE id = wanted.id""",
+    id="text",
+)
 RUNNING_IN_TREE = NamedQuery(
     Session, "SELECT * FROM sessions WHERE root_id = wanted.root AND status = 'RUNNING'", root="text"
 )

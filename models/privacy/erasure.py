@@ -8,30 +8,31 @@ from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
+from tortoise.expressions import Q
 
 from wakeboard.models import text
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
+from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import audit
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.privacy.deleting import Doomed, delete, holding
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.note import Note
+from wakeboard.models.records.question import Question
+from wakeboard.models.records.session import Session
 from wakeboard.models.sessions.ending import cancel_with_descendants
 from wakeboard.models.storage.paging import MAX_SIZE
 from wakeboard.models.storage.query import NamedQuery
+from wakeboard.models.storage.querysets import fetch
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
-_GUARD = "coalesce(board_id, 'brd' || substr(agent_id, 4)) AS guard_id"
 # A few trees at a time, so that no board stays locked for long.
-_ROOTS = f"""SELECT id, {_GUARD} FROM sessions
-             WHERE organization_id = $1 AND subject = $2 AND parent_id IS NULL ORDER BY id LIMIT 20"""
-_SESSIONS = f"SELECT id, {_GUARD} FROM sessions WHERE root_id = ANY($1::text[])"
-_CONTENT = """SELECT id, guard_id FROM notes WHERE root_id = ANY($1::text[]) UNION ALL
-              SELECT id, guard_id FROM questions WHERE from_root_id = ANY($1::text[]) OR to_root_id = ANY($1::text[])"""
+_TREES_AT_ONCE = 20
 _BLANK = "UPDATE sessions SET message = NULL, result = NULL, subject = NULL WHERE root_id = ANY($1::text[])"
 _CHANGE_TEXTS = """DELETE FROM change_texts WHERE id IN (
                        SELECT card || kind FROM sessions, unnest(held_cards || card_id::text) card,
@@ -48,7 +49,8 @@ _DELETE_OUTPUT = "DELETE FROM output_entries WHERE session_id = ANY($1::text[])"
 
 class _Session(Row, frozen=True):
     id: str
-    guard_id: str
+    board_id: str | None
+    agent_id: str
 
 
 class _Run(Row, frozen=True):
@@ -86,8 +88,9 @@ async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased
     # An idempotency key would take the first tree of a repeat for the first call's, and leave it running.
     caller = replace(caller, once=None)
     total = Erased()
-    while roots := await store.read.select(_Session, _ROOTS, caller.organization_id, subject):
-        await asyncio.gather(*[store.write(caller, root.guard_id, partial(_stop, root.id)) for root in roots])
+    remaining = Session.model.filter(organization_id=caller.organization_id, subject=subject, parent_id=None)
+    while roots := await fetch(store.read.select, Session, remaining.order_by("id").limit(_TREES_AT_ONCE)):
+        await asyncio.gather(*[store.write(caller, root.lock_id, partial(_stop, root.id)) for root in roots])
         erased = await _erase(store, [root.id for root in roots])
         total = Erased(*map(sum, zip(total, erased, strict=True)))
     return total
@@ -122,12 +125,19 @@ def _stop(root_id: str, uow: UnitOfWork) -> None:
 
 
 async def _erase(store: Store, root_ids: list[str]) -> Erased:
-    sessions = await store.read.select(_Session, _SESSIONS, root_ids)
-    doomed = await store.read.select(Doomed, _CONTENT, root_ids)
-    lock_ids = {session.guard_id for session in sessions} | {each.guard_id for each in doomed}
+    trees = Session.model.filter(root_id__in=root_ids)
+    notes = Note.model.filter(root_id__in=root_ids)
+    questions = Question.model.filter(Q(from_root_id__in=root_ids) | Q(to_root_id__in=root_ids))
+    sessions = await fetch(store.read.select, _Session, trees.values("id", "board_id", "agent_id"))
+    content = [
+        row
+        for rows in (notes, questions)
+        for row in await fetch(store.read.select, Doomed, rows.values("id", "guard_id"))
+    ]
+    lock_ids = {each.board_id or board_of(each.agent_id) for each in sessions} | {each.guard_id for each in content}
     async with holding(store, lock_ids, wait=True) as (connection, _):
         await connection.execute(_BLANK, root_ids)
         await connection.execute(_CLOSE_OUTPUT, root_ids)
         await connection.execute(_DELETE_OUTPUT, [session.id for session in sessions])
         await connection.execute(_CHANGE_TEXTS, root_ids)
-        return Erased(len(sessions), *await delete(connection, doomed))
+        return Erased(len(sessions), *await delete(connection, content))

@@ -6,7 +6,7 @@ from wakeboard.models import text
 from wakeboard.models.errors import Forbidden, Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.agents import AGENT
-from wakeboard.models.named_queries.questions import QUESTION, RUNNING_IN_TREE, STANDING, Standing
+from wakeboard.models.named_queries.questions import QUESTION, QUESTION_STATE, RUNNING_IN_TREE
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.questions import rules
@@ -65,14 +65,14 @@ async def decline_question(
     return await _reply(store, caller, question_id, QuestionStatus.DECLINED, reason, usage)
 
 
-def close_if_lapsed(store: Store, standing: Standing) -> asyncio.Future[Question | None]:
-    query = QUESTION(standing.id)
+def close_if_lapsed(store: Store, asked: Question) -> asyncio.Future[Question | None]:
+    query = QUESTION(asked.id)
 
     def rule(uow: UnitOfWork) -> Question | None:
         question = uow.get(query)
         return question and rules.close_if_lapsed(uow, question)
 
-    return store.write(SYSTEM, standing.guard_id, rule, expects=[query])
+    return store.write(SYSTEM, asked.lock_id, rule, expects=[query])
 
 
 async def _reply(
@@ -101,25 +101,25 @@ async def _reply(
 
 async def _until_closed(store: Store, asked: Question) -> Question | None:
     """None if it was erased, or if the database is away when its time is up."""
-    stirred = asyncio.Event()
+    signalled = asyncio.Event()
     with ExitStack() as listening:
         for watched in (asked.id, asked.from_session_id, asked.to_session_id):
-            listening.enter_context(store.bus.listening(topics.end_of(watched), lambda _: stirred.set()))
+            listening.enter_context(store.bus.listening(topics.end_of(watched), lambda _: signalled.set()))
         while True:
-            stirred.clear()
+            signalled.clear()
             seconds_left = (asked.expires_at - store.now()).total_seconds()
             try:
-                standing = await store.read.one(STANDING(asked.id))
-                if standing is None or standing.status is not QuestionStatus.WAITING:
+                state = await store.read.one(QUESTION_STATE(asked.id))
+                if state is None or state.status is not QuestionStatus.WAITING:
                     return await store.read.one(QUESTION(asked.id))
-                if standing.deserted or seconds_left <= 0:
-                    return await close_if_lapsed(store, standing)
+                if state.a_party_ended or seconds_left <= 0:
+                    return await close_if_lapsed(store, asked)
             except Unavailable:
                 if seconds_left <= 0:
                     return None
             with suppress(TimeoutError):
                 async with asyncio.timeout(seconds_left):
-                    await stirred.wait()
+                    await signalled.wait()
 
 
 def _why_unanswered(asked: Question, closed: Question | None) -> Refusal:

@@ -7,7 +7,7 @@ that reaches the end of its history.
 
 from collections.abc import Awaitable, Callable
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -26,6 +26,8 @@ from wakeboard.models.records.note import Note
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import Session
 from wakeboard.models.storage.paging import bad_cursor, make_cursor, read_cursor
+from wakeboard.models.storage.query import R
+from wakeboard.models.storage.querysets import fetch
 from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
@@ -55,15 +57,10 @@ SELECT entry FROM (
           FROM {WHOLE_EVENTS}
           WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
 ) sized WHERE coalesce(earlier, 0) < {_PAGE_BYTES}"""
-_NEXT_BOARD = "SELECT * FROM boards WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT 1"
 _NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_SMALL_PAGE}"
 # Read by agent, since an agent that works on no board has charges too. They follow the agent's own board in the file.
 _CHARGES = f"""SELECT * FROM charges WHERE agent_id = $1 AND day >= $2 AND (day > $2 OR id > $3)
                ORDER BY day, id LIMIT {PAGE}"""
-_SESSIONS = f"SELECT * FROM sessions WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_SMALL_PAGE}"
-_AGENTS = f"SELECT * FROM agents WHERE organization_id = $1 AND id > $2 ORDER BY id LIMIT {_SMALL_PAGE}"
-_SCHEDULES = f"""SELECT * FROM schedules WHERE organization_id = $1 AND id > $2 AND deleted_at IS NULL
-                 ORDER BY id LIMIT {_SMALL_PAGE}"""
 
 
 class ExportPage(NamedTuple):
@@ -133,8 +130,8 @@ class _Page:
             "schedules": self._schedules,
         }
         if position.board_id:
-            found = await select(Board, "SELECT * FROM boards WHERE id = $1", position.board_id)
-            if not found or found[0].organization_id != self._caller.organization_id:
+            board = Board.model.filter(id=position.board_id, organization_id=self._caller.organization_id)
+            if not (found := await fetch(select, Board, board)):
                 raise bad_cursor()
             self._board = found[0]
         if position.section not in sections:
@@ -146,8 +143,15 @@ class _Page:
             position = following
         return position
 
+    async def _after(
+        self, select: Select, record: type[R], last_id: str, limit: int | None = None, **filters: Any
+    ) -> list[R]:
+        """The organization's next records of one kind."""
+        rows = record.model.filter(organization_id=self._caller.organization_id, id__gt=last_id, **filters)
+        return await fetch(select, record, rows.order_by("id").limit(limit or _SMALL_PAGE))
+
     async def _next_board(self, select: Select, position: _Position) -> _Position:
-        boards = await select(Board, _NEXT_BOARD, self._caller.organization_id, position.board_id)
+        boards = await self._after(select, Board, position.board_id, limit=1)
         if not boards:
             return _Position("sessions")
         (self._board,) = boards
@@ -196,7 +200,7 @@ class _Page:
         return _Position("next_board", position.board_id)
 
     async def _sessions(self, select: Select, position: _Position) -> _Position:
-        sessions = await select(Session, _SESSIONS, self._caller.organization_id, position.key)
+        sessions = await self._after(select, Session, position.key)
         for session in sessions:
             # Erasure needs the subject to find the notes, so a file without notes need not name anyone.
             subject = session.subject if reads_content(self._caller) else None
@@ -204,13 +208,13 @@ class _Page:
         return position._replace(key=sessions[-1].id) if len(sessions) == _SMALL_PAGE else _Position("agents")
 
     async def _agents(self, select: Select, position: _Position) -> _Position:
-        agents = await select(Agent, _AGENTS, self._caller.organization_id, position.key)
+        agents = await self._after(select, Agent, position.key)
         for agent in agents:
             self.add("agent", agent)
         return position._replace(key=agents[-1].id) if len(agents) == _SMALL_PAGE else _Position("schedules")
 
     async def _schedules(self, select: Select, position: _Position) -> _Position | None:
-        schedules = await select(Schedule, _SCHEDULES, self._caller.organization_id, position.key)
+        schedules = await self._after(select, Schedule, position.key, deleted_at=None)
         for schedule in schedules:
             self.add("schedule", schedule)
         if len(schedules) == _SMALL_PAGE:

@@ -13,7 +13,7 @@ from wakeboard.models.records.board import Board, Digest
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput
-from wakeboard.models.transfer import format
+from wakeboard.models.transfer.format import EXPORTED
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -45,19 +45,16 @@ class NewCard(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     foreign: bool = False
 
 
-class FileLine(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    wakeboard: Header | None = None
-    event: format.ExportedEvent | None = None
-    comment: format.ExportedComment | None = None
-    card: format.ExportedCard | None = None
-    board: format.ExportedBoard | None = None
-    note: format.ExportedNote | None = None
-    charge: format.ExportedCharge | None = None
-    session: format.ExportedSession | None = None
-    agent: format.ExportedAgent | None = None
-    schedule: format.ExportedSchedule | None = None
-    end: bool | None = None
-    new_card: NewCard | None = None
+# The type of each member that a line may have.
+_MEMBERS: dict[str, Any] = {
+    "wakeboard": Header,
+    **{kind: exported for kind, (_, exported) in EXPORTED.items()},
+    "end": bool,
+    "new_card": NewCard,
+}
+FileLine = msgspec.defstruct(
+    "FileLine", [(kind, member | None, None) for kind, member in _MEMBERS.items()], forbid_unknown_fields=True
+)
 
 
 def bad_line(line: int, problem: object) -> InvalidInput:

@@ -21,5 +21,9 @@ class BadCursor(BadInput):
     pass
 
 
+class IdempotencyConflict(Problem):
+    code = "IDEMPOTENCY_CONFLICT"
+
+
 class Unavailable(Problem):
     code = "UNAVAILABLE"

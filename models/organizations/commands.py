@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from wakeboard.models import text
 from wakeboard.models.access.tokens import KEY_PREFIX, hash_token, new_token
+from wakeboard.models.errors import IdempotencyConflict
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import derived_id, new_id
-from wakeboard.models.receipts.receipt import IdempotencyConflict
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import SYSTEM, Caller, Scope
 from wakeboard.models.records.key import KEY, Key

@@ -6,8 +6,7 @@ It takes the same locks. Without them, a write that had just loaded a row would 
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
-from wakeboard.models.storage.database import OUTAGES, STALL_SECONDS, Connection
-from wakeboard.models.storage.reader import unreachable
+from wakeboard.models.storage.database import STALL_SECONDS, Connection
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
@@ -29,13 +28,10 @@ class Doomed(Row, frozen=True):
 @asynccontextmanager
 async def holding(store: Store, lock_ids: Collection[str], *, wait: bool) -> AsyncIterator[tuple[Connection, set[str]]]:
     """A transaction, and the boards that it has locked. Without `wait`, those that were free."""
-    try:
-        async with store.database.connection() as connection, connection.transaction():
-            await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
-            locked = await connection.fetchval(_LOCK.format(skip="" if wait else "SKIP LOCKED"), list(lock_ids))
-            yield connection, set(locked)
-    except OUTAGES as error:
-        raise unreachable() from error
+    async with store.read.callers_connection() as connection, connection.transaction():
+        await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
+        locked = await connection.fetchval(_LOCK.format(skip="" if wait else "SKIP LOCKED"), list(lock_ids))
+        yield connection, set(locked)
 
 
 async def delete(connection: Connection, doomed: Collection[Doomed]) -> tuple[int, int]:

@@ -5,14 +5,11 @@ from typing import Any
 
 import msgspec
 
+from wakeboard.models.errors import IdempotencyConflict
 from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record, Row
 from wakeboard.models.unit_of_work import UnitOfWork
-
-
-class Gone(Exception):
-    """The outcome was content that has since been deleted."""
 
 
 def pack(value: Any) -> Any:
@@ -34,7 +31,7 @@ def unpack(uow: UnitOfWork, packed: Any) -> Any:
         return msgspec.convert(packed["fields"], _kinds()[packed["kind"]])
     record = uow.get(_by_id(packed["kind"])(packed["id"]))
     if record is None:
-        raise Gone
+        raise IdempotencyConflict("This request was carried out, and what it made has been deleted.")
     return record
 
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from wakeboard.models.errors import BadInput, Problem
+from wakeboard.models.errors import BadInput, IdempotencyConflict
 from wakeboard.models.ids import derived_id
-from wakeboard.models.receipts.outcomes import Gone, pack, unpack
+from wakeboard.models.receipts.outcomes import pack, unpack
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.receipt import Receipt
 from wakeboard.models.refusals import Refusal
@@ -19,10 +19,6 @@ from wakeboard.models.unit_of_work import UnitOfWork
 
 KEPT_FOR = timedelta(hours=24)
 LONGEST_KEY = 255
-
-
-class IdempotencyConflict(Problem):
-    code = "IDEMPOTENCY_CONFLICT"
 
 
 RECEIPT = NamedQuery(Receipt, "SELECT * FROM receipts WHERE id = wanted.id", id="text")
@@ -52,10 +48,7 @@ class Once:
             if not self.replayed:
                 raise IdempotencyConflict("This Idempotency-Key was used for another request. Use a new key.")
             # An outcome with a token is never stored. Its rule knows a repeat by itself, and issues a new one.
-            try:
-                return rule(uow) if receipt.outcome is None else unpack(uow, receipt.outcome[0])
-            except Gone:
-                raise IdempotencyConflict("This request was carried out, and what it made has been deleted.") from None
+            return rule(uow) if receipt.outcome is None else unpack(uow, receipt.outcome[0])
 
         return once
 

@@ -7,8 +7,6 @@ from wakeboard.models.errors import Unauthenticated
 from wakeboard.models.named_queries.sign_in import CODE_PREFIX
 from wakeboard.models.organizations.commands import NewKey, issue_key
 from wakeboard.models.records.caller import Caller, Scope
-from wakeboard.models.storage.database import OUTAGES
-from wakeboard.models.storage.reader import unreachable
 from wakeboard.models.store import Store
 
 LIFETIME = timedelta(minutes=10)
@@ -45,8 +43,5 @@ async def redeem_sign_in_code(store: Store, caller: Caller, *, name: str) -> New
 
 
 async def _run(store: Store, sql: str, *arguments: object) -> object:
-    try:
-        async with store.database.connection() as connection:
-            return await connection.fetchval(sql, *arguments)
-    except OUTAGES as error:
-        raise unreachable() from error
+    async with store.read.callers_connection() as connection:
+        return await connection.fetchval(sql, *arguments)

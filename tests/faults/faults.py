@@ -62,7 +62,7 @@ class Faults:
         await program.start()
 
     async def _restart(self, service, _):
-        await asyncio.to_thread(service.restart)
+        await asyncio.to_thread(service.start)
 
     async def _crash(self, service, seconds):
         await asyncio.to_thread(service.kill)

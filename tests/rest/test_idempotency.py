@@ -6,7 +6,8 @@ import pytest
 from tests.support import new_org
 from tests.support.calls import hire, must, run_by_hand
 from wakeboard.clock.receipts import forget_old_receipts
-from wakeboard.models.receipts.receipt import IdempotencyConflict, with_key
+from wakeboard.models.errors import IdempotencyConflict
+from wakeboard.models.receipts.receipt import with_key
 from wakeboard.models.sessions.commands import create_session, start_session
 
 KEY = {"Idempotency-Key": "k"}

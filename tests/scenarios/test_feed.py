@@ -40,7 +40,7 @@ async def test_a_subscriber_resumes_across_restarts_and_rides_out_a_redis_outage
 
     for _ in range(20):
         await asyncio.gather(*[new_card(org) for _ in range(25)])
-    own_services.redis.restart()
+    own_services.redis.start()
     reader.restart()
     async with await subscribe(org.on(reader), seen["cursor"]) as socket:
         assert await numbers(socket, 500) == list(range(2, 502))

@@ -147,7 +147,7 @@ async def test_the_worker_outlasts_a_restart_of_the_database_and_of_redis(start_
         await crew.start(holder())
         card_id, pids = await held(crew)
         own_services.postgres.stop()
-        own_services.redis.restart()
+        own_services.redis.start()
         (crew.folder / "fail").touch()
         await eventually(lambda: not any(map(is_alive, pids)))
         own_services.postgres.start()

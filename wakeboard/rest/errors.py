@@ -10,8 +10,7 @@ from starlette.responses import Response
 from starlette.types import Scope
 
 from wakeboard.models import refusals as no
-from wakeboard.models.errors import BadCursor, BadInput
-from wakeboard.models.receipts.receipt import IdempotencyConflict
+from wakeboard.models.errors import BadCursor, BadInput, IdempotencyConflict
 from wakeboard.rest import wire
 from wakeboard.web.errors import as_http_error
 

@@ -61,7 +61,7 @@ class Service(ABC):
         return self._process is not None and self._process.poll() is None
 
     def start(self) -> None:
-        """Start, and return once connections are accepted."""
+        """Start or restart, and return once connections are accepted."""
         if self.folder.exists() and any(self.folder.iterdir()) and not (self.folder / MARKER).exists():
             raise UserError(f"{self.folder} was not made by Wakeboard. Choose another folder with --data.")
         self.stop()
@@ -111,10 +111,6 @@ class Service(ABC):
         """End as a crash would."""
         self.stop(signal.SIGKILL)
         self._end_leftovers()
-
-    def restart(self) -> None:
-        self.stop()
-        self.start()
 
     def _end_leftovers(self) -> None:
         """Kill what remains of an earlier run: our program, working in our folder. PostgreSQL replays its log."""

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import product
 
-from wakeboard.models.privacy.deleting import Doomed, delete, holding
+from wakeboard.models.privacy.deleting import ContentRow, delete, locking_boards
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.privacy_policy import Policy
 from wakeboard.models.records.question import Question
@@ -20,22 +20,22 @@ async def enforce_retention(store: Store) -> None:
     """One batch a pass, and none from a board that is locked, so that this never holds up the clock's other duties."""
     policies = await fetch(store.read.select, Policy, Policy.model.filter(retention_days__isnull=False))
     if policies and (expired := await store.read.on_indexes(partial(_expired, policies, store.now()))):
-        async with holding(store, {each.guard_id for each in expired}, wait=False) as (connection, locked):
+        async with locking_boards(store, {each.guard_id for each in expired}, wait=False) as (connection, locked):
             await delete(connection, [each for each in expired if each.guard_id in locked])
 
 
-async def _expired(policies: list[Policy], now: datetime, select: Select) -> list[Doomed]:
+async def _expired(policies: list[Policy], now: datetime, select: Select) -> list[ContentRow]:
     """Organizations that keep content equally long share a statement."""
     by_days: dict[int, list[str]] = {}
     for policy in policies:
         by_days.setdefault(policy.retention_days or 0, []).append(policy.id)
-    expired: list[Doomed] = []
+    expired: list[ContentRow] = []
     for days, ids in by_days.items():
         for start, model in product(range(0, len(ids), _ORGANIZATIONS_A_STATEMENT), (Note.model, Question.model)):
             some = ids[start : start + _ORGANIZATIONS_A_STATEMENT]
             old = model.filter(organization_id__in=some, created_at__lte=now - timedelta(days=days))
             oldest = old.order_by("organization_id", "created_at").limit(_BATCH)
-            expired += await fetch(select, Doomed, oldest.values("id", "guard_id"))
+            expired += await fetch(select, ContentRow, oldest.values("id", "guard_id"))
             if len(expired) >= 2 * _BATCH:
                 return expired
     return expired

@@ -1,4 +1,4 @@
-"""One process's hold on PostgreSQL and Redis. Every command and query takes it first."""
+"""One process's connections to PostgreSQL and Redis. Every command and query takes it first."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
@@ -29,7 +29,7 @@ from wakeboard.models.unit_of_work import Handlers, UnitOfWork
 T = TypeVar("T")
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     organization_id: str
     lock_id: str
 
@@ -54,7 +54,7 @@ class Store:
         self.after_commit: list[Callable[[UnitOfWork], None]] = [self._publish]
         self.after_refusal: list[Callable[[Refusal], None]] = []
         # A board, card or session never changes its organization or its lock, so these are safe to remember.
-        self._places: LRUCache[Query[Any], Place] = LRUCache(5_000)
+        self._locations: LRUCache[Query[Any], Location] = LRUCache(5_000)
         self.pages = PageCache(16 * 2**20)
         path = WritePath({"org_": "organizations", "brd_": "boards"}, now, self.begin)
         self._committer = Committer(database, path, self.follow_up_writes, self.after_commit, self.after_refusal)
@@ -82,17 +82,17 @@ class Store:
     def begin(self, now: datetime, locked: set[str]) -> UnitOfWork:
         return UnitOfWork(now, self.tuning, locked, self._handlers)
 
-    async def locate(self, query: Query[Any]) -> Place | None:
-        """Whose a board, card or session is, and which lock a write to it takes. None if there is no such record."""
-        place = self._places.get(query)
-        if place is None and (record := await self.read.one(query)):
-            place = self.note_place(query, record)
-        return place
+    async def locate(self, query: Query[Any]) -> Location | None:
+        """The organization of a board, card or session, and the lock that a write takes. None if it is missing."""
+        location = self._locations.get(query)
+        if location is None and (record := await self.read.one(query)):
+            location = self.remember_location(query, record)
+        return location
 
-    def note_place(self, query: Query[Any], record: Any) -> Place:
+    def remember_location(self, query: Query[Any], record: Any) -> Location:
         """For a record that is likely to be written next, which saves that write a look-up."""
-        place = self._places[query] = Place(record.organization_id, record.lock_id)
-        return place
+        location = self._locations[query] = Location(record.organization_id, record.lock_id)
+        return location
 
     def write(
         self,
@@ -110,8 +110,8 @@ class Store:
         `first` runs it ahead of the other writes in its transaction, for a rule whose queries have a LIMIT.
         Cancelling the wait does not cancel the write.
         """
-        if caller.once and not caller.once.used:
-            rule, expects = caller.once.around(rule), [*expects, RECEIPT(caller.once.receipt_id)]
+        if caller.idempotency and not caller.idempotency.used:
+            rule, expects = caller.idempotency.wrap(rule), [*expects, RECEIPT(caller.idempotency.receipt_id)]
         expected = [BOARD(lock_id), *expects] if lock_id.startswith("brd_") else list(expects)
         if caller.session_id:
             expected.append(SESSION(caller.session_id))

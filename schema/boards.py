@@ -30,7 +30,7 @@ from wakeboard.schema.declare import (
     given,
     holding,
     input_type,
-    later,
+    lazy_type,
     optional,
     payload,
     plain,
@@ -76,7 +76,7 @@ class BoardType(Node):
         """How many gated cards stand in each stage. Null if it has never had gates."""
         return root.gating.counts if root.gating else None
 
-    @field(later("agents", "AgentType"))
+    @field(lazy_type("agents", "AgentType"))
     @staticmethod
     async def owner(root: Board, info: Info) -> Agent | None:
         """The agent that owns it and gets its digests."""

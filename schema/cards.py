@@ -31,7 +31,7 @@ from wakeboard.schema.connections import (
     SessionConnection,
 )
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, later, shows, versioned
+from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, shows, versioned
 from wakeboard.schema.execution import Cache
 from wakeboard.schema.gates import GateType
 from wakeboard.schema.values import ActorType, UsageType
@@ -110,7 +110,7 @@ class CardType(Node):
         """Why nobody is working on it. Null while someone is, and once it is done."""
         return queries.explain(info.context.store, root) if may_read(info.context.caller, Card) else None
 
-    @field(later("boards", "BoardType"))
+    @field(lazy_type("boards", "BoardType"))
     @staticmethod
     async def board(root: Card, info: Info) -> Board | None:
         """The board that it is on."""

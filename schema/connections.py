@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import strawberry
 
 from wakeboard.models.storage.paging import Page
-from wakeboard.schema.declare import field, later, versioned
+from wakeboard.schema.declare import field, lazy_type, versioned
 from wakeboard.schema.execution import Cache
 
 
@@ -66,12 +66,12 @@ class _Followable:
     )
 
 
-AgentConnection = connection("Agent", later("agents", "AgentType"))
-BoardConnection = connection("Board", later("boards", "BoardType"))
-CardConnection = connection("Card", later("cards", "CardType"), counted=True, base=_Followable)
-ChildCardConnection = connection("ChildCard", later("cards", "CardType"), counted=True)
-CardSnapshotConnection = connection("CardSnapshot", later("events", "CardSnapshotType"))
-CommentConnection = connection("Comment", later("cards", "CommentType"), counted=True)
-EventConnection = connection("Event", later("events", "EventType"))
-KeyConnection = connection("Key", later("keys", "KeyType"))
-SessionConnection = connection("Session", later("sessions", "SessionType"), counted=True)
+AgentConnection = connection("Agent", lazy_type("agents", "AgentType"))
+BoardConnection = connection("Board", lazy_type("boards", "BoardType"))
+CardConnection = connection("Card", lazy_type("cards", "CardType"), counted=True, base=_Followable)
+ChildCardConnection = connection("ChildCard", lazy_type("cards", "CardType"), counted=True)
+CardSnapshotConnection = connection("CardSnapshot", lazy_type("events", "CardSnapshotType"))
+CommentConnection = connection("Comment", lazy_type("cards", "CommentType"), counted=True)
+EventConnection = connection("Event", lazy_type("events", "EventType"))
+KeyConnection = connection("Key", lazy_type("keys", "KeyType"))
+SessionConnection = connection("Session", lazy_type("sessions", "SessionType"), counted=True)

@@ -66,7 +66,7 @@ def subscription(
     )
 
 
-def later(module: str, name: str) -> Any:
+def lazy_type(module: str, name: str) -> Any:
     """A type of another module that would be a circular import."""
     return strawberry.LazyType(name, f"wakeboard.schema.{module}")
 

@@ -21,12 +21,12 @@ from wakeboard.models.sessions.trees import MOST_SESSIONS
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, later, plain, shows, subscription
+from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, plain, shows, subscription
 from wakeboard.schema.output import OutputEntryConnection
 from wakeboard.schema.questions import QuestionConnection
 from wakeboard.schema.values import UsageType
 
-_SESSION: Any = later("sessions", "SessionType")
+_SESSION: Any = lazy_type("sessions", "SessionType")
 
 
 @shows(Session)

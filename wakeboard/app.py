@@ -24,14 +24,14 @@ from wakeboard.schema.transport.endpoint import graphql_routes
 from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.settings import Settings
 from wakeboard.web.admission import Admission
-from wakeboard.web.shares import Shares
+from wakeboard.web.caller_limits import CallerLimits
 
 
 def create_app(settings: Settings, connections: Sized, draining: asyncio.Event) -> Starlette:
     """Setting `draining` ends the event streams and waiting tool calls, which would hold up a shutdown."""
     limits = Limits()
-    shares = Shares(settings.requests_per_second, settings.max_connections)
-    admission = Admission(shares, limits.request_bytes, limits.request_seconds)
+    caller_limits = CallerLimits(settings.requests_per_second, settings.max_connections)
+    admission = Admission(caller_limits, limits.request_bytes, limits.request_seconds)
 
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[dict[str, object]]:
@@ -40,11 +40,11 @@ def create_app(settings: Settings, connections: Sized, draining: asyncio.Event) 
             open_store(settings.database_url, settings.redis_url, settings.tuning) as store,
             Clock.running(store, timedelta(seconds=settings.sweep_seconds)),
             aclosing(SdkLoader(draining)) as mcp,
-            Metrics.running(store, shares.subscriptions, connections, settings.metrics_token)
+            Metrics.running(store, caller_limits.subscriptions, connections, settings.metrics_token)
             if settings.metrics_token
             else nullcontext() as metrics,
         ):
-            graphql = GraphQLService(Engine(schema, limits), store, limits, shares, draining)
+            graphql = GraphQLService(Engine(schema, limits), store, limits, caller_limits, draining)
             yield {"store": store, "graphql": graphql, "mcp": mcp, "metrics": metrics}
 
     routes = [

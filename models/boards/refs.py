@@ -34,7 +34,7 @@ async def writable_board(store: Store, caller: Caller, ref: str | None) -> str:
         raise no_board(caller)
     if board_id == caller.home_board:
         return board_id
-    place = await store.locate(BOARD(board_id))
-    if place is None or not reaches(caller, *place):
+    location = await store.locate(BOARD(board_id))
+    if location is None or not reaches(caller, *location):
         raise no_board(caller, ref)
     return board_id

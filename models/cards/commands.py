@@ -42,7 +42,7 @@ async def create_card(store: Store, caller: Caller, *, board: str | None = None,
 
     cards = [CARD(card_id) for card_id in (repeatable_id, draft.parent_id, *(draft.blocked_by or ())) if card_id]
     card, created = await store.write(caller, board_id, rule, expects=[*cards, *_agent_named(caller, draft.assignee)])
-    store.note_place(CARD(card.id), card)
+    store.remember_location(CARD(card.id), card)
     return card, created
 
 
@@ -167,10 +167,10 @@ async def write_card(
 async def board_holding(store: Store, caller: Caller, card_id: str) -> str:
     if caller.session_id and caller.home_board:
         return caller.home_board
-    place = await store.locate(CARD(card_id))
-    if place is None or not reaches(caller, *place):
+    location = await store.locate(CARD(card_id))
+    if location is None or not reaches(caller, *location):
         raise unknown_card(card_id)
-    return place.lock_id
+    return location.lock_id
 
 
 def _agent_named(caller: Caller, name: str | None) -> list[Query[Any]]:

@@ -61,8 +61,8 @@ async def list_comments(
 async def find_comment(store: Store, caller: Caller, comment_id: str) -> Comment | None:
     require_reader(caller)
     comment = await store.read.one(COMMENT(comment_id))
-    place = comment and await store.locate(BOARD(comment.board_id))
-    return comment if place and reaches(caller, *place) else None
+    location = comment and await store.locate(BOARD(comment.board_id))
+    return comment if location and reaches(caller, *location) else None
 
 
 async def comment_of(store: Store, event: Event) -> Comment | None:

@@ -1,4 +1,4 @@
-"""Redis pub/sub between servers. It may lose any message, so listeners are also told when to look for themselves."""
+"""Redis pub/sub between servers. It may lose any message, so listeners are also told when to poll PostgreSQL."""
 
 import asyncio
 import logging
@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 # Given a message, or b"" for "something may have happened: read PostgreSQL".
 Listener = Callable[[bytes], None]
 
+# How often every listener is told to poll, in case a message was lost.
 BACKSTOP_SECONDS = 2.0
 _RETRY_SECONDS = 0.5
 _QUIET_SECONDS = 5

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 import msgspec
 
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.feed.bell import Bell
 from wakeboard.models.feed.bus import Bus
+from wakeboard.models.feed.notifier import Notifier
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.records.board import Board
@@ -48,17 +48,17 @@ class _Tail:
     def __init__(self, board: Board, read: Reader) -> None:
         self.head = board.last_event
         self.followers = 0
-        self.advanced = Bell()
+        self.advanced = Notifier()
         self.cleanup = ExitStack()
         self._board_id = board.id
         self._read = read
         self._recent: list[Event] = []
         self._loading: dict[tuple[int, int], asyncio.Task[list[Event]]] = {}
         self._load_turn = asyncio.Semaphore(_LOADS_AT_ONCE)
-        self._ring_pending = False
+        self._wake_pending = False
         self._forgetting = False
 
-    def hear(self, message: bytes) -> None:
+    def receive(self, message: bytes) -> None:
         if message:
             self.offer(_decode(message))
         else:
@@ -107,10 +107,10 @@ class _Tail:
         self._forget_later()
         delay = min(self.followers * _DELAY_A_FOLLOWER, _LONGEST_DELAY)
         if delay < 0.001:
-            self.advanced.ring()
-        elif not self._ring_pending:
-            self._ring_pending = True
-            asyncio.get_running_loop().call_later(delay, self._ring)
+            self.advanced.notify_all()
+        elif not self._wake_pending:
+            self._wake_pending = True
+            asyncio.get_running_loop().call_later(delay, self._wake_followers)
 
     def _forget_later(self) -> None:
         if self._recent and not self._forgetting:
@@ -122,9 +122,9 @@ class _Tail:
         self._forgetting = False
         self._forget_later()
 
-    def _ring(self) -> None:
-        self._ring_pending = False
-        self.advanced.ring()
+    def _wake_followers(self) -> None:
+        self._wake_pending = False
+        self.advanced.notify_all()
 
 
 class Feed:
@@ -151,7 +151,7 @@ class Feed:
         with self._joined(board) as tail:
             while True:
                 while after >= tail.head:
-                    await tail.advanced.next_ring()
+                    await tail.advanced.wait()
                 try:
                     batch = EventBatch(tail.after(after, size) or await tail.load(after, size))
                 except Unavailable:
@@ -172,9 +172,9 @@ class Feed:
         tail = self._tails.get(board.id)
         if tail is None:
             tail = self._tails[board.id] = _Tail(board, self._read)
-            tail.cleanup.enter_context(self._bus.listening(board.id, tail.hear))
+            tail.cleanup.enter_context(self._bus.listening(board.id, tail.receive))
         tail.catch_up(board)
-        tail.hear(b"")  # The board may have moved on since the subscriber read it.
+        tail.receive(b"")  # The board may have moved on since the subscriber read it.
         tail.followers += 1
         try:
             yield tail

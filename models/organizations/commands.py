@@ -76,7 +76,7 @@ async def issue_key(
     by: Caller = SYSTEM,
     expires_at: datetime | None = None,
 ) -> NewKey:
-    """Checks no rights: for `create_key`, and for those who have the database's address."""
+    """Checks no rights. It is for `create_key`, and for commands that connect to the database directly."""
     text.check_filled("name", name, text.NAME)
     if not scopes or not set(scopes) <= set(Scope):
         raise InvalidInput(f"Give one or more of these scopes: {', '.join(Scope)}.", "scopes")

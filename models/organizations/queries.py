@@ -16,5 +16,5 @@ async def list_keys(store: Store, caller: Caller, *, first: int | None = None, a
 
 
 async def all_organizations(store: Store) -> list[Organization]:
-    """Checks no rights: for those who have the database's address."""
+    """Checks no rights. It is for commands that connect to the database directly."""
     return await fetch(store.read.select, Organization, Organization.model.all().order_by("created_at"))

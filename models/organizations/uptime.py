@@ -1,4 +1,4 @@
-"""When no server was running, so that such time is not held against a lease."""
+"""Records the periods when no server was running, so that leases do not expire because of them."""
 
 from datetime import datetime, timedelta
 
@@ -22,7 +22,7 @@ RETURNING outage_ended_at, outage_seconds"""
 
 
 async def check_in(store: Store, usual_silence: timedelta) -> Outage:
-    """Note that a server is up. A longer silence from all of them than `usual_silence` was an outage."""
+    """Record that a server is up. If none has done so for longer than `usual_silence`, that gap was an outage."""
     async with store.database.connection() as connection:
         ((ended_at, seconds),) = await connection.fetch(_CHECK_IN, store.now(), usual_silence, store.tuning.lease)
     return Outage(ended_at, timedelta(seconds=seconds))

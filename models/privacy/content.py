@@ -40,7 +40,7 @@ async def message_of(store: Store, caller: Caller, session: Session) -> str | No
         return session.message  # Handed to the gateway that runs it, which `started_by` has on record.
     if not (reads_content(caller) or (session.status is SessionStatus.QUEUED and may_run(caller, session.agent))):
         return None
-    # A parent wrote its child's message, so it learns nothing from it.
+    # A parent wrote its child's message itself, so reading it adds no labels.
     labels = () if session.parent_id == caller.session_id else session.labels
     await account_for(store, caller, AuditAction.MESSAGE_READ, session.id, labels)
     return session.message

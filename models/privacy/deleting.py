@@ -18,15 +18,17 @@ _DELETE = """WITH notes_gone AS (DELETE FROM notes WHERE id = ANY($1::text[]) RE
 SELECT (SELECT count(*) FROM notes_gone), (SELECT count(*) FROM questions_gone)"""
 
 
-class Doomed(Row, frozen=True):
-    """A note or a question."""
+class ContentRow(Row, frozen=True):
+    """A note or a question, and the board whose lock a change to it takes."""
 
     id: str
     guard_id: str
 
 
 @asynccontextmanager
-async def holding(store: Store, lock_ids: Collection[str], *, wait: bool) -> AsyncIterator[tuple[Connection, set[str]]]:
+async def locking_boards(
+    store: Store, lock_ids: Collection[str], *, wait: bool
+) -> AsyncIterator[tuple[Connection, set[str]]]:
     """A transaction, and the boards that it has locked. Without `wait`, those that were free."""
     async with store.read.callers_connection() as connection, connection.transaction():
         await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
@@ -34,7 +36,7 @@ async def holding(store: Store, lock_ids: Collection[str], *, wait: bool) -> Asy
         yield connection, set(locked)
 
 
-async def delete(connection: Connection, doomed: Collection[Doomed]) -> tuple[int, int]:
-    """Returns how many notes and how many questions went."""
-    ((notes, questions),) = await connection.fetch(_DELETE, [each.id for each in doomed])
+async def delete(connection: Connection, rows: Collection[ContentRow]) -> tuple[int, int]:
+    """Returns how many notes and how many questions were deleted."""
+    ((notes, questions),) = await connection.fetch(_DELETE, [each.id for each in rows])
     return notes, questions

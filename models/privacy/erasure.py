@@ -17,7 +17,7 @@ from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import audit
 from wakeboard.models.privacy.content import may_run
-from wakeboard.models.privacy.deleting import Doomed, delete, holding
+from wakeboard.models.privacy.deleting import ContentRow, delete, locking_boards
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.note import Note
@@ -85,8 +85,8 @@ async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased
     """A tree names its subject until its content is gone, so repeating a call that was cut short finishes the job."""
     caller.require(Scope.ADMIN)
     text.check_filled("subject", subject, text.KEY)
-    # An idempotency key would take the first tree of a repeat for the first call's, and leave it running.
-    caller = replace(caller, once=None)
+    # With an idempotency key, a repeated call's first write would be replayed, and so leave its tree running.
+    caller = replace(caller, idempotency=None)
     total = Erased()
     remaining = Session.model.filter(organization_id=caller.organization_id, subject=subject, parent_id=None)
     while roots := await fetch(store.read.select, Session, remaining.order_by("id").limit(_TREES_AT_ONCE)):
@@ -132,10 +132,10 @@ async def _erase(store: Store, root_ids: list[str]) -> Erased:
     content = [
         row
         for rows in (notes, questions)
-        for row in await fetch(store.read.select, Doomed, rows.values("id", "guard_id"))
+        for row in await fetch(store.read.select, ContentRow, rows.values("id", "guard_id"))
     ]
     lock_ids = {each.board_id or board_of(each.agent_id) for each in sessions} | {each.guard_id for each in content}
-    async with holding(store, lock_ids, wait=True) as (connection, _):
+    async with locking_boards(store, lock_ids, wait=True) as (connection, _):
         await connection.execute(_BLANK, root_ids)
         await connection.execute(_CLOSE_OUTPUT, root_ids)
         await connection.execute(_DELETE_OUTPUT, [session.id for session in sessions])

@@ -25,7 +25,7 @@ RECEIPT = NamedQuery(Receipt, "SELECT * FROM receipts WHERE id = wanted.id", id=
 
 
 @dataclass(eq=False)
-class Once:
+class IdempotencyKey:
     """One request's key. It covers the first write that the request makes."""
 
     receipt_id: str
@@ -33,7 +33,7 @@ class Once:
     used: bool = False
     replayed: bool = False
 
-    def around(self, rule: Callable[[UnitOfWork], Any]) -> Callable[[UnitOfWork], Any]:
+    def wrap(self, rule: Callable[[UnitOfWork], Any]) -> Callable[[UnitOfWork], Any]:
         self.used = True
 
         def once(uow: UnitOfWork) -> Any:
@@ -59,4 +59,4 @@ def with_key(caller: Caller, key: str, request: bytes) -> Caller:
         raise BadInput(f"An Idempotency-Key is 1 to {LONGEST_KEY} printable characters.")
     # Salted with the key, which is not stored, so that the request's text cannot be guessed from it.
     fingerprint = hashlib.sha256(key.encode() + b"\0" + request).hexdigest()
-    return replace(caller, once=Once(derived_id("rcp", caller.key_id or caller.id, key), fingerprint))
+    return replace(caller, idempotency=IdempotencyKey(derived_id("rcp", caller.key_id or caller.id, key), fingerprint))

@@ -74,8 +74,8 @@ class Caller(Row, frozen=True, kw_only=True):
     ended: bool = False
     # Set for the two calls that an ended session may still make: heartbeat and end.
     signing_off: bool = False
-    # The `receipts.Once` of a request that has an idempotency key.
-    once: Any = None
+    # The `receipts.IdempotencyKey` of a request that has an idempotency key.
+    idempotency: Any = None
 
     @property
     def agent(self) -> str | None:

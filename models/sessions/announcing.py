@@ -95,7 +95,7 @@ async def follow_queue(store: Store, caller: Caller, agents: Collection[str] | N
                         for session in found:
                             if is_news(row := _Queued(session.id, session.agent, session.attempt)):
                                 announced.add(row)
-                                store.note_place(SESSION(session.id), session)
+                                store.remember_location(SESSION(session.id), session)
                                 yield session
             except Unavailable:
                 continue  # The bus's backstop asks for the whole queue again.

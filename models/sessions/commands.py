@@ -112,14 +112,14 @@ async def cancel_session(store: Store, caller: Caller, *, session_id: str) -> Se
 async def write_session(
     store: Store, caller: Caller, session_id: str, rule: Callable[[UnitOfWork, Session], T | Refusal]
 ) -> T:
-    place = await store.locate(SESSION(session_id))
-    if place is None or place.organization_id != caller.organization_id:
+    location = await store.locate(SESSION(session_id))
+    if location is None or location.organization_id != caller.organization_id:
         raise _unknown_session(session_id, "session_id")
 
     def on_session(uow: UnitOfWork) -> T | Refusal:
         return rule(uow, _session(uow, session_id, "session_id"))
 
-    return await store.write(caller, place.lock_id, on_session, expects=[SESSION(session_id)])
+    return await store.write(caller, location.lock_id, on_session, expects=[SESSION(session_id)])
 
 
 def require_gateway_of(caller: Caller, session: Session) -> None:

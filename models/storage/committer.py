@@ -24,10 +24,10 @@ from wakeboard.models.storage.transaction import (
 log = logging.getLogger(__name__)
 
 _BATCH = 128
-# Transactions that mix boards and never wait for a lock, so that a board held elsewhere delays no other.
-_SHARED_LANES = 2
-# Transactions that wait for their locks. The cap leaves the rest of the pool to readers.
-_WAITING_LANES = 6
+# The most transactions at once that mix boards. They skip a board that is locked elsewhere, so it delays no other.
+_SHARED_TRANSACTIONS = 2
+# The most transactions at once that wait for their locks. The cap leaves the rest of the pool to readers.
+_WAITING_TRANSACTIONS = 6
 
 
 class Committer(Generic[U]):
@@ -46,8 +46,8 @@ class Committer(Generic[U]):
         self._after_refusal = after_refusal
         self._queues: dict[LockIds, list[Write[U]]] = {}
         self._busy: set[LockIds] = set()
-        self._free_shared_lanes = _SHARED_LANES
-        self._waiting_lanes = asyncio.Semaphore(_WAITING_LANES)
+        self._free_shared_slots = _SHARED_TRANSACTIONS
+        self._waiting_slots = asyncio.Semaphore(_WAITING_TRANSACTIONS)
         self._tasks: set[asyncio.Task[None]] = set()
         self._dispatch_scheduled = False
 
@@ -61,7 +61,7 @@ class Committer(Generic[U]):
             await asyncio.wait(self._tasks)
 
     def _schedule_dispatch(self) -> None:
-        # Waiting out this turn of the loop lets requests that arrived together travel together.
+        # Deferred to the next turn of the event loop, so that writes which arrived together share a transaction.
         if not self._dispatch_scheduled:
             self._dispatch_scheduled = True
             asyncio.get_running_loop().call_soon(self._dispatch)
@@ -72,10 +72,10 @@ class Committer(Generic[U]):
         for lock_ids in [lock_ids for lock_ids in self._queues if lock_ids not in self._busy]:
             if len(lock_ids) > 1:
                 self._spawn(self._run_waiting(self._take(lock_ids)))
-            elif self._free_shared_lanes and len(shared) < _BATCH:
+            elif self._free_shared_slots and len(shared) < _BATCH:
                 shared += self._take(lock_ids)
         if shared:
-            self._free_shared_lanes -= 1
+            self._free_shared_slots -= 1
             self._spawn(self._run_shared(shared))
 
     def _take(self, lock_ids: LockIds) -> list[Write[U]]:
@@ -97,12 +97,12 @@ class Committer(Generic[U]):
             skipped.setdefault(write.lock_ids, []).append(write)
         for contended in skipped.values():
             self._spawn(self._run_waiting(contended))
-        self._free_shared_lanes += 1
+        self._free_shared_slots += 1
         self._release({write.lock_ids for write in writes} - skipped.keys())
 
     async def _run_waiting(self, writes: list[Write[U]]) -> None:
         lock_ids = writes[0].lock_ids
-        async with self._waiting_lanes:
+        async with self._waiting_slots:
             await self._run(writes, wait=True)
         self._release({lock_ids})
 
@@ -129,7 +129,7 @@ class Committer(Generic[U]):
             if is_retry:
                 _answer(writes[0], error)
                 return []
-            # Each tries again alone: one's fault then fails no other, and the loser of a unique row sees that row.
+            # Retry each alone: one write's error then fails no other, and one that hit a unique index sees the row.
             return [skipped for write in writes for skipped in await self._run([write], wait=wait, is_retry=True)]
         for listener in self._after_commit:
             try:

@@ -19,7 +19,7 @@ else:
 
 POOL_SIZE = 16
 # Of those, the ones that only look records up by key.
-LOOK_UP_LANES = 2
+LOOK_UP_CONNECTIONS = 2
 # For look-ups by key one plan is right for all. PostgreSQL would make a new one each time, which costs more than the
 # look-up does, or keep one from when a table was small.
 PLAN_ONCE = {"plan_cache_mode": "force_generic_plan", "enable_seqscan": "off", "jit": "off"}
@@ -70,8 +70,8 @@ class Database(PostgresClient):
             # A statement prepared in one transaction may be unknown in the next, and settings would not last either.
             self.pool = self.look_ups = await self._new_pool(1, POOL_SIZE, statements_kept=0)
         else:
-            self.pool = await self._new_pool(1, POOL_SIZE - LOOK_UP_LANES, _STATEMENTS_KEPT)
-            self.look_ups = await self._new_pool(0, LOOK_UP_LANES, _STATEMENTS_KEPT, **PLAN_ONCE)
+            self.pool = await self._new_pool(1, POOL_SIZE - LOOK_UP_CONNECTIONS, _STATEMENTS_KEPT)
+            self.look_ups = await self._new_pool(0, LOOK_UP_CONNECTIONS, _STATEMENTS_KEPT, **PLAN_ONCE)
         return self.pool
 
     async def _new_pool(self, fewest: int, most: int, statements_kept: int, **settings: str) -> "Pool":
@@ -94,7 +94,7 @@ class Database(PostgresClient):
         try:
             yield connection
         except TimeoutError:
-            # What silenced this one, such as a failover, has silenced the idle ones too, and each would hold a caller.
+            # After a failover, say, the idle connections are dead too, and each would make another caller time out.
             await self.pool.expire_connections()
             await self.look_ups.expire_connections()
             patience = _GIVE_UP_SECONDS
@@ -114,7 +114,7 @@ def set_local(settings: dict[str, str]) -> str:
 
 
 async def is_pooled(connection: "asyncpg.Connection[asyncpg.Record]") -> bool:
-    """A pooler greets its clients with a process number of its own making."""
+    """A pooler reports a made-up process id when a client connects, which differs from the real backend's."""
     return bool(connection.get_server_pid() != await connection.fetchval("SELECT pg_backend_pid()", timeout=10))
 
 

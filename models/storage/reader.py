@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.storage.changes import ChangeSet, NotLoaded
-from wakeboard.models.storage.database import LOOK_UP_LANES, OUTAGES, PLAN_ONCE, Connection, Database, set_local
+from wakeboard.models.storage.database import LOOK_UP_CONNECTIONS, OUTAGES, PLAN_ONCE, Connection, Database, set_local
 from wakeboard.models.storage.json_codec import decode_rows
 from wakeboard.models.storage.query import Query, R, load, query_for
 from wakeboard.models.storage.semaphores import SemaphorePerKey
@@ -18,7 +18,7 @@ T = TypeVar("T")
 _Found = dict[Query[Any], list[Any]]
 _Waiting = dict[Query[Any], list[tuple[asyncio.Future[Any], Callable[[list[Any]], Any]]]]
 
-# Statistics describe the average board, and after a bulk load not even that. So the planner is left no choice.
+# The planner's statistics describe an average board, and are stale after a bulk load. These settings force index scans.
 ON_INDEXES = set_local({**PLAN_ONCE, "enable_sort": "off", "max_parallel_workers_per_gather": "0"})
 
 # How many of the pool's connections may be reading at once for one caller, for one organization, and for all callers.
@@ -48,8 +48,8 @@ class Reader:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._lookups = _Lanes(self._load)
-        self._lists = _Lanes(self._load_on_indexes)
+        self._lookups = _Batcher(self._load)
+        self._lists = _Batcher(self._load_on_indexes)
         self._by_caller = SemaphorePerKey(CONNECTIONS_A_CALLER)
         self._by_organization = SemaphorePerKey(CONNECTIONS_AN_ORGANIZATION)
         self._all_callers = asyncio.Semaphore(CONNECTIONS_FOR_CALLERS)
@@ -144,38 +144,38 @@ def _as_found(rows: list[R]) -> list[R]:
     return rows
 
 
-class _Lanes:
+class _Batcher:
     """Gathers the look-ups that are waiting, and loads them together."""
 
     def __init__(self, load_all: Callable[[Collection[Query[Any]]], Awaitable[_Found]]) -> None:
         self._load_all = load_all
         self._waiting: _Waiting = {}
-        self._lanes: set[asyncio.Task[None]] = set()
-        self._lane_starting = False
+        self._loaders: set[asyncio.Task[None]] = set()
+        self._loader_starting = False
 
     def ask(self, query: Query[R], finish: Callable[[list[R]], T]) -> asyncio.Future[T]:
         answer: asyncio.Future[T] = asyncio.Future()
         self._waiting.setdefault(query, []).append((answer, finish))
-        if not self._lane_starting and len(self._lanes) < LOOK_UP_LANES:
-            self._lane_starting = True
-            self._lanes.add(asyncio.create_task(self._drain()))
+        if not self._loader_starting and len(self._loaders) < LOOK_UP_CONNECTIONS:
+            self._loader_starting = True
+            self._loaders.add(asyncio.create_task(self._drain()))
         return answer
 
     async def _drain(self) -> None:
-        self._lane_starting = False
+        self._loader_starting = False
         try:
             while self._waiting:
                 waiting, self._waiting = self._waiting, {}
                 await self._answer(waiting)
         finally:
-            self._lanes.discard(asyncio.current_task())
+            self._loaders.discard(asyncio.current_task())
 
     async def _answer(self, waiting: _Waiting) -> None:
         try:
             found = await self._load_all(waiting)
         except Exception as error:
             if len(waiting) > 1 and not isinstance(error, OUTAGES):
-                # One look-up's fault must not fail those that happened to travel with it. Halving finds it quickly.
+                # One look-up's fault must not fail the others in its batch. Bisecting finds it quickly.
                 lookups = list(waiting.items())
                 await self._answer(dict(lookups[::2]))
                 await self._answer(dict(lookups[1::2]))

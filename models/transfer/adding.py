@@ -20,7 +20,7 @@ from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.saving import save
 from wakeboard.models.transfer.checks import ID
-from wakeboard.models.transfer.job import Job
+from wakeboard.models.transfer.context import ImportContext
 from wakeboard.models.transfer.lines import NewCard, bad_line
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
@@ -29,42 +29,42 @@ from wakeboard.models.unit_of_work import UnitOfWork
 TODO, DOING, BLOCKED, DONE = CardStatus
 
 
-async def add_cards(job: Job, board_id: str) -> None:
-    await job.connection.execute("SELECT FROM boards WHERE id = $1 FOR NO KEY UPDATE", board_id)
+async def add_cards(context: ImportContext, board_id: str) -> None:
+    await context.connection.execute("SELECT FROM boards WHERE id = $1 FOR NO KEY UPDATE", board_id)
     links = Links()
-    async for batch in job.staging.batches("new_card", NewCard):
-        await _add_batch(job, board_id, batch, links)
+    async for batch in context.staging.batches("new_card", NewCard):
+        await _add_batch(context, board_id, batch, links)
     links.require_no_cycle()
-    job.boards.append(board_id)
+    context.boards.append(board_id)
 
 
-async def _add_batch(job: Job, board_id: str, batch: list[Staged[NewCard]], links: Links) -> None:
-    uow = job.store.begin(job.store.now(), {board_id})
-    uow.caller = job.caller
+async def _add_batch(context: ImportContext, board_id: str, batch: list[Staged[NewCard]], links: Links) -> None:
+    uow = context.store.begin(context.store.now(), {board_id})
+    uow.caller = context.caller
     ids = [keyed_id(board_id, new.key) for _, new in batch]
     refs = {ref for _, new in batch for ref in (*new.blocked_by, new.parent) if ref}
-    agents = {named(job.caller.organization_id, new.assignee) for _, new in batch if new.assignee}
+    agents = {named(context.caller.organization_id, new.assignee) for _, new in batch if new.assignee}
     cards = {*ids, *(keyed_id(board_id, ref) for ref in refs), *filter(ID.fullmatch, refs)}
-    uow.learn(await load(job.connection, [BOARD(board_id), *agents, *map(CARD, cards)]))
-    known = _known(uow, board_id, refs, await job.staging.statuses(refs))
+    uow.learn(await load(context.connection, [BOARD(board_id), *agents, *map(CARD, cards)]))
+    known = _known(uow, board_id, refs, await context.staging.statuses(refs))
     digest = uow.board(board_id).digest
 
     retitled = []
     for card_id, (line, new) in zip(ids, batch, strict=True):
         if existing := uow.get(CARD(card_id)):
-            job.tally.already_there += 1
+            context.tally.already_there += 1
             if not new.foreign and existing.title != new.title.strip():
                 retitled.append((line, new, existing))
             continue
         try:
-            card = _add(uow, blank_card(uow, board_id, card_id, new.title), new, known, job.tally)
+            card = _add(uow, blank_card(uow, board_id, card_id, new.title), new, known, context.tally)
         except Refusal as refusal:
             raise bad_line(line, refusal) from None
         links.add(line, card.id, card.blockers, card.parent_id)
-    await _require_same_cards(job, retitled)
+    await _require_same_cards(context, retitled)
     uow.put(replace(uow.board(board_id), digest=digest))  # The owner gets no digest of imported cards.
-    await save(job.connection, uow)
-    job.tally.events += len(uow.events())
+    await save(context.connection, uow)
+    context.tally.events += len(uow.events())
 
 
 def _known(uow: UnitOfWork, board_id: str, refs: set[str], staged: Mapping[str, str]) -> dict[str, tuple[str, bool]]:
@@ -132,10 +132,10 @@ def _assignee(uow: UnitOfWork, new: NewCard, tally: ImportCounts) -> str | None:
     return member(uow, new.assignee).name
 
 
-async def _require_same_cards(job: Job, retitled: list[tuple[int, NewCard, Card]]) -> None:
+async def _require_same_cards(context: ImportContext, retitled: list[tuple[int, NewCard, Card]]) -> None:
     """Two files may both number their rows from 1. The second must not be mistaken for a repeat of the first."""
     creations = [EVENTS_AFTER(card.board_id, card.number - 1, 1) for _, _, card in retitled]
-    found = await load(job.connection, creations)
+    found = await load(context.connection, creations)
     for (line, new, card), query in zip(retitled, creations, strict=True):
         if found[query][0].snapshot.title != new.title.strip():
             taken = f"The key {text.quoted(new.key)} belongs to {card.id}, titled {text.quoted(card.title)}."

@@ -29,8 +29,8 @@ from wakeboard.models.storage.reader import ON_INDEXES, unreachable
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
 from wakeboard.models.transfer.adding import add_cards
+from wakeboard.models.transfer.context import ImportContext
 from wakeboard.models.transfer.format import EXPORTED
-from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.restoring import restore
 
 KEPT_FOR = timedelta(hours=24)
@@ -143,17 +143,17 @@ async def _run(store: Store, caller: Caller, import_id: str, board: str | None, 
                 return
             if not await connection.fetchval(is_open, import_id):
                 return
-            job = Job(store, caller, connection, staging.Staging(connection, import_id, report))
+            context = ImportContext(store, caller, connection, staging.Staging(connection, import_id, report))
             await connection.execute("SAVEPOINT untouched")
-            result = await _attempt(job, board)
+            result = await _attempt(context, board)
             if dry_run or result.refusal:
                 await connection.execute("ROLLBACK TO untouched")
-                job.boards.clear()
+                context.boards.clear()
             await staging.discard(connection, import_id)
             encoded = msgspec.json.encode(result).decode()
             await connection.execute("UPDATE imports SET result = $2 WHERE id = $1", import_id, encoded)
-            boards = await load(connection, [BOARD(board_id) for board_id in job.boards])
-        uow = store.begin(store.now(), set(job.boards))
+            boards = await load(connection, [BOARD(board_id) for board_id in context.boards])
+        uow = store.begin(store.now(), set(context.boards))
         uow.signal(topics.rights_of(caller.organization_id))
         for (changed,) in boards.values():
             uow.signal(uow.put(changed).id)
@@ -161,22 +161,22 @@ async def _run(store: Store, caller: Caller, import_id: str, board: str | None, 
             listener(uow)
 
 
-async def _attempt(job: Job, board: str | None) -> Result:
+async def _attempt(context: ImportContext, board: str | None) -> Result:
     try:
-        if not any([await job.staging.has(kind) for kind in _EXPORTED]):
-            await add_cards(job, await writable_board(job.store, job.caller, board))
-        elif board is not None or await job.staging.has("new_card"):
+        if not any([await context.staging.has(kind) for kind in _EXPORTED]):
+            await add_cards(context, await writable_board(context.store, context.caller, board))
+        elif board is not None or await context.staging.has("new_card"):
             raise InvalidInput("An export brings its own boards. Name no board, and add no new cards to it.", "records")
         else:
-            await restore(job, (await policy_of(job.store, job.caller.organization_id)).digest_secret)
+            await restore(context, (await policy_of(context.store, context.caller.organization_id)).digest_secret)
     except Refusal as refusal:
         return Result(refusal=refusal.message)
     except (*OUTAGES, Unavailable) as error:
-        if isinstance(error, Unavailable) or job.connection.is_closed():
+        if isinstance(error, Unavailable) or context.connection.is_closed():
             raise
         # Such as a full disk. Starting again would only meet it again.
         return Result(refusal=f"The database could not take the import: {str(error) or 'it timed out'}.")
     except Exception:
         _log.exception("An import failed")
         return Result(refusal="The import failed. The server's log has the cause.")
-    return Result(job.tally)
+    return Result(context.tally)

@@ -28,8 +28,8 @@ from wakeboard.models.stages.transitions import counted_as
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.storage.saving import insert
+from wakeboard.models.transfer.context import ImportContext
 from wakeboard.models.transfer.identity import choose_ids, require_nothing_new
-from wakeboard.models.transfer.job import Job
 from wakeboard.models.transfer.lines import bad_line, board_without_run_state, card_without_run_state
 from wakeboard.models.transfer.links import Links
 from wakeboard.models.transfer.staging import Staged
@@ -40,18 +40,18 @@ _COMMENTS = """SELECT comment.* FROM unnest($1::text[]) wanted(id),
                LATERAL (SELECT id, card_id, number FROM comments WHERE id = wanted.id OFFSET 0) comment"""
 
 
-async def restore(job: Job, digest_secret: str) -> None:
-    organization_id = job.caller.organization_id
-    if not (await job.staging.has("wakeboard") and await job.staging.has("end")):
+async def restore(context: ImportContext, digest_secret: str) -> None:
+    organization_id = context.caller.organization_id
+    if not (await context.staging.has("wakeboard") and await context.staging.has("end")):
         raise InvalidInput("The export lacks its first or its last line, so it was cut short. Export again.", "records")
-    await job.connection.execute("SELECT FROM organizations WHERE id = $1 FOR NO KEY UPDATE", organization_id)
-    (present,) = (await load(job.connection, [EVERY_AGENT(organization_id)])).values()
-    if await choose_ids(job, await job.staging.all("agent", Agent, counted=False), present):
-        await require_nothing_new(job, present)
+    await context.connection.execute("SELECT FROM organizations WHERE id = $1 FOR NO KEY UPDATE", organization_id)
+    (present,) = (await load(context.connection, [EVERY_AGENT(organization_id)])).values()
+    if await choose_ids(context, await context.staging.all("agent", Agent, counted=False), present):
+        await require_nothing_new(context, present)
         return
     # Boards and agents are stored last, since their counts come from the records that point at them.
-    await job.connection.execute("SET CONSTRAINTS ALL DEFERRED")
-    restorer = _Restorer(job)
+    await context.connection.execute("SET CONSTRAINTS ALL DEFERRED")
+    restorer = _Restorer(context)
     await restorer.read_team(present)
     await restorer.cards()
     await restorer.comments()
@@ -60,17 +60,17 @@ async def restore(job: Job, digest_secret: str) -> None:
     await restorer.charges()
     await restorer.sessions()
     await restorer.store_team()
-    await job.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
+    await context.connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
 
 
 class _Restorer:
     """Only the team is held in memory: agents, their boards and their schedules."""
 
-    def __init__(self, job: Job) -> None:
-        self._job = job
-        self._staging = job.staging
-        self._organization_id = job.caller.organization_id
-        self._now = job.store.now()
+    def __init__(self, context: ImportContext) -> None:
+        self._context = context
+        self._staging = context.staging
+        self._organization_id = context.caller.organization_id
+        self._now = context.store.now()
         self._lines: dict[str, int] = {}
         self._agents: dict[str, Agent] = {}
         self._live: dict[str, Agent] = {}
@@ -130,7 +130,7 @@ class _Restorer:
         links, linked = Links(), False
         async for batch in self._staging.batches("card", Card):
             await self._insert(batch, [self._card(line, card) for line, card in batch])
-            self._job.tally.cards += len(batch)
+            self._context.tally.cards += len(batch)
             for line, card in batch:
                 links.add(line, card.id, card.blockers, card.parent_id)
                 linked = linked or bool(card.blockers or card.blocked_by or card.parent_id)
@@ -155,7 +155,7 @@ class _Restorer:
             card = replace(card, schedule_id=None, assignee=None)
         if card.assignee and card.assignee not in self._live and card.status is not CardStatus.DONE:
             card = replace(card, assignee=None, deleted_assignee=card.assignee)
-            self._job.tally.unknown_assignees += 1
+            self._context.tally.unknown_assignees += 1
         card = card_without_run_state(replace(card, organization_id=self._organization_id))
         self._counts[board.id] = counted(self._counts.get(board.id, Counts()), card, 1)
         self._uncreated[board.id] += 1
@@ -169,7 +169,7 @@ class _Restorer:
             for line, comment in batch:
                 self._on_board(line, cards, comment.card_id, comment.board_id)
             await self._insert(batch, [comment for _, comment in batch])
-            self._job.tally.comments += len(batch)
+            self._context.tally.comments += len(batch)
 
     async def events(self) -> None:
         async for batch in self._staging.batches("event", Event):
@@ -185,7 +185,7 @@ class _Restorer:
                 if event.comment_id and not (comment and comment["card_id"] == event.card_id):
                     raise bad_line(line, "The event's comment is not in the file.")
             await self._insert(batch, [event for _, event in batch])
-            self._job.tally.events += len(batch)
+            self._context.tally.events += len(batch)
 
     def _follow(self, line: int, event: Event) -> None:
         last = self._newest.get(self._board(line, event.board_id).id)
@@ -212,8 +212,8 @@ class _Restorer:
                     replace(note, organization_id=self._organization_id, weight=weigh_body(note.text), **derived)
                 )
             await self._insert(batch, notes)
-            self._job.tally.notes += len(batch)
-        await insert(self._job.connection, list(notebooks.values()))
+            self._context.tally.notes += len(batch)
+        await insert(self._context.connection, list(notebooks.values()))
 
     async def charges(self) -> None:
         async for batch in self._staging.batches("charge", Charge):
@@ -256,10 +256,10 @@ class _Restorer:
         kinds: list[Sequence[Any]] = [list(self._agents.values()), boards, schedules]
         for records in kinds:
             await self._insert([Staged(self._lines.get(record.id, 1), record) for record in records], records)
-        tally = self._job.tally
+        tally = self._context.tally
         tally.agents, tally.boards = len(self._live), sum(board.opened for board in boards)
         tally.schedules = len(schedules)
-        self._job.boards += [board.id for board in boards if board.sweep_at]
+        self._context.boards += [board.id for board in boards if board.sweep_at]
 
     def _finished_board(self, owner: Agent) -> Board:
         board_id = board_of(owner.id)
@@ -291,11 +291,11 @@ class _Restorer:
 
     async def _find(self, sql: str, ids: Iterable[str | None]) -> dict[Any, asyncpg.Record]:
         wanted = list(set(filter(None, ids)))
-        return {row["id"]: row for row in await self._job.connection.fetch(sql, wanted)} if wanted else {}
+        return {row["id"]: row for row in await self._context.connection.fetch(sql, wanted)} if wanted else {}
 
     async def _insert(self, batch: Sequence[Staged[Any]], rows: Sequence[Row]) -> None:
         try:
-            await insert(self._job.connection, rows)
+            await insert(self._context.connection, rows)
         except (asyncpg.DataError, asyncpg.IntegrityConstraintViolationError) as error:
             lines = [line for line, _ in batch]
             where = f"A record from here to line {max(lines)}" if len(lines) > 1 else "The record"

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-from wakeboard.models.feed.bell import Bell
+from wakeboard.models.feed.notifier import Notifier
 
 Text = TypeVar("Text", str, bytes)
 Value = TypeVar("Value")
@@ -19,8 +19,8 @@ class CachedResult(Generic[Text]):
     size: int
     # None while it is being made, and for good if its maker failed or left.
     text: Text | None = None
-    # Rings when it is settled, and is None from then on.
-    pending: Bell | None = field(default_factory=Bell)
+    # Wakes those who wait for it when it is settled, and is None from then on.
+    pending: Notifier | None = field(default_factory=Notifier)
 
 
 class ResultCache(Generic[Text]):
@@ -36,7 +36,7 @@ class ResultCache(Generic[Text]):
 
     def settle(self, key: Hashable, result: CachedResult[Text]) -> None:
         if result.pending:
-            result.pending.ring()
+            result.pending.notify_all()
         result.pending = None
         if self._results.get(key) is result:
             del self._results[key]

@@ -236,7 +236,7 @@ class Execution:
         cached = cache.get(key)
         if cached and cached.stamp == board.version:
             if cached.pending:
-                await cached.pending.next_ring()
+                await cached.pending.wait()
             if cached.text:
                 return self._from_cache(cached.text)
         result, failures = cache.promise(key, len(key[0]), board.version), self._failures

@@ -101,7 +101,7 @@ class Subscriber:
             await self._fulfil(promised)
         for sent, result in enumerate(results):
             if result.pending:
-                await result.pending.next_ring()
+                await result.pending.wait()
             if result.text is None or self._client.is_full:
                 return sent
             self._seen = result.stamp

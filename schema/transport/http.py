@@ -77,14 +77,14 @@ class Endpoint:
         context = Context(admitted.store, admitted.caller)
         operation = await _prepare(service, context, scope, receive)
         if operation.kind != "subscription":
-            answer = await service.execute(operation, context, admitted.visit)
+            answer = await service.execute(operation, context, admitted.reservation)
             await _result(scope["accepted"], answer, replay_header(context.caller))(scope, receive, send)
             return
         if not scope["accepted"].events:
             raise HTTPException(406, "A subscription needs a WebSocket, or the header Accept: text/event-stream.")
         connection = connection_of(scope)
-        with service.shares.streams.one_for(context.caller.id), service.subscription_on(connection, context):
-            admitted.visit.become_subscription()
+        with service.caller_limits.streams.one_for(context.caller.id), service.subscription_on(connection, context):
+            admitted.reservation.become_subscription()
             connection.begin_stream()
             await sse.stream(service, partial(service.follow, operation, admitted.token, context), receive, send)
 

@@ -14,7 +14,7 @@ from wakeboard.schema.execution import Deliver, Engine, Limits, Operation
 from wakeboard.schema.transport.connection import ClientConnection
 from wakeboard.schema.transport.requests import Request
 from wakeboard.web.admission import admit
-from wakeboard.web.shares import READ, WRITE, Shares, Visit
+from wakeboard.web.caller_limits import READ, WRITE, CallerLimits, Reservation
 
 SLOW_SECONDS = 0.02
 COOLDOWN_FACTOR = 4
@@ -27,12 +27,12 @@ class GraphQLService:
     engine: Engine
     store: Store
     limits: Limits
-    shares: Shares
+    caller_limits: CallerLimits
     draining: asyncio.Event = field(default_factory=asyncio.Event)
     _cooldowns: dict[str, asyncio.Event] = field(default_factory=dict)
 
-    async def admit(self, token: str | None, visit: Visit) -> Context:
-        return Context(self.store, await admit(self.store, token, visit))
+    async def admit(self, token: str | None, reservation: Reservation) -> Context:
+        return Context(self.store, await admit(self.store, token, reservation))
 
     async def prepare(self, request: Request, context: Context) -> Operation:
         """Parsing a big document blocks the event loop, so its sender's next new document waits for a cooldown."""
@@ -51,19 +51,19 @@ class GraphQLService:
                     COOLDOWN_FACTOR * took, lambda: self._cooldowns.pop(caller_id).set()
                 )
 
-    async def execute(self, operation: Operation, context: Context, visit: Visit) -> bytes:
+    async def execute(self, operation: Operation, context: Context, reservation: Reservation) -> bytes:
         """A query or a mutation, in its caller's turn."""
         root = operation.plan.root
         names = [field.nodes[0].name.value for field in root.fields]
         if not _ONLY_WAIT.issuperset(names):
             work = len(names) * WRITE if operation.kind == "mutation" else READ
-            await visit.take_turn(work + root.rows(operation.variables.coerced))
+            await reservation.take_turn(work + root.rows(operation.variables.coerced))
         return await self.engine.execute(operation, context)
 
     @contextmanager
     def subscription_on(self, connection: ClientConnection, context: Context) -> Iterator[None]:
         """Ties a subscription to its connection, and counts it. Raises if the caller or the process has too many."""
-        with self.shares.subscriptions.one_for(context.caller.id):
+        with self.caller_limits.subscriptions.one_for(context.caller.id):
             context.client, connection.caller_id = connection, context.caller.id
             connection.subscriptions += 1
             try:

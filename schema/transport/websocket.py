@@ -15,6 +15,7 @@ from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.requests import Request
 from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.web.admission import bearer_token
+from wakeboard.web.caller_limits import Reservation
 from wakeboard.web.encoding import decode, encode
 from wakeboard.web.rates import Bucket, RateLimited
 
@@ -108,9 +109,9 @@ class WebSocketHandler:
         header = dict(self._scope["headers"]).get(b"authorization", b"").decode("latin-1")
         self._token = bearer_token(given if isinstance(given, str) else header)
         try:
-            with self._service.shares.visit() as visit:
-                context = await self._service.admit(self._token, visit)
-            self._quota.enter_context(self._service.shares.streams.one_for(context.caller.id))
+            with Reservation(self._service.caller_limits) as reservation:
+                context = await self._service.admit(self._token, reservation)
+            self._quota.enter_context(self._service.caller_limits.streams.one_for(context.caller.id))
         except Exception as error:
             rejected = Rejected.of(error)
             raise CloseSocket(
@@ -174,25 +175,25 @@ class WebSocketHandler:
         quoted_id = encode(id).decode()
         opening = f'{{"type":"next","id":{quoted_id},"payload":'
         rejected = None
-        visit = service.shares.visit()
+        reservation = Reservation(service.caller_limits)
         try:
-            context = await service.admit(self._token, visit)
-            visit.reserve(size)
+            context = await service.admit(self._token, reservation)
+            reservation.reserve(size)
             operation = await service.prepare(request, context)
             if operation.kind != "subscription":
-                answer = await service.execute(operation, context, visit)
-                visit.answer(len(answer))
+                answer = await service.execute(operation, context, reservation)
+                reservation.answer(len(answer))
                 if self._active.get(id) is task:
                     await self._write(f"{opening}{answer.decode()}}}")
             elif self._active.get(id) is task:
                 self._uninterruptible.discard(task)
-                visit.become_subscription()
+                reservation.become_subscription()
                 with service.subscription_on(self._connection, context):
                     await service.follow(operation, self._token, context, lambda it: self._write(f"{opening}{it}}}"))
         except Exception as error:
             rejected = Rejected.of(error)
         finally:
-            visit.leave()
+            reservation.leave()
         if self._active.get(id) is not task:
             return
         # The id is free from here on, but the task counts as running until the client has taken its last message.

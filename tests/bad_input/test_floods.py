@@ -13,7 +13,7 @@ from tests.support import new_org
 from tests.support.calls import call, hire, must, new_card
 from tests.support.open_files import needs_open_files
 from tests.support.waiting import eventually
-from wakeboard.web.shares import Shares
+from wakeboard.web.caller_limits import CallerLimits, Reservation
 
 MEGABYTE = 2**20
 # `usage` keeps the server from answering out of its cache.
@@ -154,13 +154,13 @@ async def test_oversized_and_deep_bodies_are_refused(org, path):
 
 
 async def test_turns_are_given_in_order_and_those_who_leave_give_theirs_up():
-    shares, began = Shares(per_second=1000), []
+    caller_limits, began = CallerLimits(per_second=1000), []
     done = asyncio.Event()
 
     async def request(number):
-        with shares.visit() as visit:
-            visit.admit("a caller")
-            await visit.take_turn(10**9)
+        with Reservation(caller_limits) as reservation:
+            reservation.admit("a caller")
+            await reservation.take_turn(10**9)
             began.append(number)
             await done.wait()
 
@@ -174,7 +174,7 @@ async def test_turns_are_given_in_order_and_those_who_leave_give_theirs_up():
     requests[4].cancel()  # Just as it is given its turn.
     done.set()
     await asyncio.wait(requests)
-    assert (began, shares.in_use) == ([0, 1, 3, 5, 6], {})
+    assert (began, caller_limits.in_use) == ([0, 1, 3, 5, 6], {})
 
 
 @needs_open_files(10_000)

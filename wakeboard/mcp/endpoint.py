@@ -15,10 +15,10 @@ from starlette.types import Receive, Scope, Send
 from wakeboard.mcp.declare import Declaration
 from wakeboard.mcp.tools import BY_NAME
 from wakeboard.web.admission import Admission, with_body
+from wakeboard.web.caller_limits import READ, WRITE
 from wakeboard.web.encoding import decode, encode
 from wakeboard.web.errors import as_http_error
 from wakeboard.web.origins import OriginCheck
-from wakeboard.web.shares import READ, WRITE
 
 if TYPE_CHECKING:
     from wakeboard.mcp.sdk import Sdk
@@ -44,7 +44,7 @@ class _Endpoint:
         sdk = await scope["state"]["mcp"].load()
         waits = tool is not None and tool.waits
         if not waits:
-            await scope["admitted"].visit.take_turn(WRITE if tool and not tool.read_only else READ)
+            await scope["admitted"].reservation.take_turn(WRITE if tool and not tool.read_only else READ)
         stream = waits and "text/event-stream" in Headers(scope=scope).get("accept", "")
         await sdk.serve(stream, scope, with_body(body, receive), send)
 

@@ -17,7 +17,7 @@ from wakeboard.rest import boards, openapi, team, wire
 from wakeboard.rest.declare import Route
 from wakeboard.rest.errors import RestError, error_response, not_found
 from wakeboard.web.admission import Admission, Admitted, replay_header
-from wakeboard.web.shares import READ, WRITE
+from wakeboard.web.caller_limits import READ, WRITE
 
 ROUTES = [*boards.ROUTES, *team.ROUTES]
 _PREFIX = "/v1"
@@ -65,7 +65,7 @@ async def _answer(route: Route, request: Request) -> Response:
             whole = msgspec.json.encode((route.method, request["path"], body))
             caller = with_key(caller, admitted.idempotency_key, whole)
 
-    await admitted.visit.take_turn(READ if route.method == "GET" else WRITE)
+    await admitted.reservation.take_turn(READ if route.method == "GET" else WRITE)
     result = await route.handler(admitted.store, caller, **arguments)
     value, created = result if route.creates else (result, False)
     return Response(msgspec.json.encode(value), 201 if created else 200, replay_header(caller), _JSON)

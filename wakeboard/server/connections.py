@@ -11,7 +11,7 @@ from time import monotonic
 
 from wakeboard.schema.transport.connection import ClientConnection
 from wakeboard.server.backlog import MEGABYTE, SendBacklog
-from wakeboard.server.cork import Corked
+from wakeboard.server.buffered_transport import BufferedTransport
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class TrackedConnection(ClientConnection):
 
     __slots__ = ("_all", "transport")
 
-    def __init__(self, connections: "Connections", transport: Corked) -> None:
+    def __init__(self, connections: "Connections", transport: BufferedTransport) -> None:
         super().__init__()
         self._all = connections
         self.transport = transport
@@ -45,8 +45,8 @@ class TrackedConnection(ClientConnection):
         return self in backlog.blocked or self.caller_id in backlog.paused_callers
 
     async def wait_for_room(self) -> None:
-        while bell := self._all.backlog.bell_for(self, self.caller_id):
-            await bell.next_ring()
+        while notifier := self._all.backlog.notifier_for(self, self.caller_id):
+            await notifier.wait()
 
     @property
     def weight(self) -> int:
@@ -72,7 +72,7 @@ class Connections:
     def __len__(self) -> int:
         return len(self._open)
 
-    def add(self, transport: Corked) -> TrackedConnection:
+    def add(self, transport: BufferedTransport) -> TrackedConnection:
         connection = TrackedConnection(self, transport)
         self._open.add(connection)
         self._idle[connection] = None

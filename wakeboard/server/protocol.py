@@ -14,8 +14,8 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.schema.transport.connection import STATE_KEY
+from wakeboard.server.buffered_transport import BufferedTransport
 from wakeboard.server.connections import Connections, TrackedConnection
-from wakeboard.server.cork import Corked
 
 HEAD_SECONDS: float = 15
 HEAD_BYTES = 128 * 1024
@@ -60,9 +60,9 @@ class LimitedProtocol(_Tracked, HttpToolsProtocol):
         self._everyone = everyone
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        corked = Corked(transport, self.loop)
-        super().connection_made(cast(asyncio.Transport, corked))
-        self._connection = self._everyone.add(corked)
+        buffered = BufferedTransport(transport, self.loop)
+        super().connection_made(cast(asyncio.Transport, buffered))
+        self._connection = self._everyone.add(buffered)
         self.app_state = {**self.app_state, STATE_KEY: self._connection}
         self.ws_protocol_class = partial(_WebSocketProtocol, self._everyone, self._connection)  # type: ignore[assignment]
         self._start_waiting()

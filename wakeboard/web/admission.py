@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.store import Store
-from wakeboard.web.shares import Shares, Visit
+from wakeboard.web.caller_limits import CallerLimits, Reservation
 
 ErrorResponse = Callable[[Scope, Exception], Response]
 
@@ -27,14 +27,14 @@ class Admitted:
     caller: Caller
     token: str | None
     idempotency_key: str | None
-    visit: Visit
+    reservation: Reservation
 
 
 @dataclass(frozen=True)
 class Admission:
     """One for all the APIs, so that a caller has one allowance. The lifespan's state must hold the `store`."""
 
-    shares: Shares
+    caller_limits: CallerLimits
     body_bytes: int
     body_seconds: float
 
@@ -50,37 +50,37 @@ class _AdmissionMiddleware:
     error_response: ErrorResponse
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        visit, started = self.admission.shares.visit(), False
+        reservation, started = Reservation(self.admission.caller_limits), False
 
         def send_counted(message: Message) -> Awaitable[None]:
             nonlocal started
             started = True
             if (body := message.get("body")) and not message.get("more_body"):
-                visit.answer(len(body))
+                reservation.answer(len(body))
                 if len(body) > _LARGE_BYTES:
                     return _send_large(message, send)
             return send(message)
 
-        with visit:
+        with reservation:
             try:
-                await self.app(scope, await self._admit(scope, receive, visit), send_counted)
+                await self.app(scope, await self._admit(scope, receive, reservation), send_counted)
             except Exception as error:
                 if started:
                     raise
                 await self.error_response(scope, error)(scope, receive, send_counted)
 
-    async def _admit(self, scope: Scope, receive: Receive, visit: Visit) -> Receive:
+    async def _admit(self, scope: Scope, receive: Receive, reservation: Reservation) -> Receive:
         """The body is read only after the caller is known, so that its memory counts against someone."""
         headers, store = dict(scope["headers"]), scope["state"]["store"]
         token = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
-        caller = await admit(store, token, visit)
+        caller = await admit(store, token, reservation)
         key = headers.get(b"idempotency-key")
-        scope["admitted"] = Admitted(store, caller, token, None if key is None else key.decode("latin-1"), visit)
+        scope["admitted"] = Admitted(store, caller, token, None if key is None else key.decode("latin-1"), reservation)
         if scope["method"] == "GET":
             return receive
-        return with_body(await self._read_body(int(headers.get(b"content-length", 0)), receive, visit), receive)
+        return with_body(await self._read_body(int(headers.get(b"content-length", 0)), receive, reservation), receive)
 
-    async def _read_body(self, declared: int, receive: Receive, visit: Visit) -> bytes:
+    async def _read_body(self, declared: int, receive: Receive, reservation: Reservation) -> bytes:
         body, most, seconds = bytearray(), self.admission.body_bytes, self.admission.body_seconds
         try:
             async with asyncio.timeout(seconds):
@@ -88,7 +88,7 @@ class _AdmissionMiddleware:
                     message = await receive()
                     if message["type"] == "http.disconnect":
                         raise HTTPException(400, "The request was cut short.")
-                    visit.reserve(len(chunk := message.get("body", b"")))
+                    reservation.reserve(len(chunk := message.get("body", b"")))
                     body += chunk
                     if not message.get("more_body") and len(body) <= most:
                         return bytes(body)
@@ -104,10 +104,10 @@ async def _send_large(message: Message, send: Send) -> None:
     await send({**message, "body": b""})
 
 
-async def admit(store: Store, token: str | None, visit: Visit) -> Caller:
+async def admit(store: Store, token: str | None, reservation: Reservation) -> Caller:
     """Raises Unauthenticated or RateLimited. A WebSocket calls this for each of its operations."""
     caller = await authenticate(store, token)
-    visit.admit(caller.id)
+    reservation.admit(caller.id)
     return caller
 
 
@@ -128,4 +128,4 @@ def with_body(body: bytes, receive: Receive) -> Receive:
 
 def replay_header(caller: Caller) -> dict[str, str] | None:
     """Tells the client that its idempotency key got it an earlier request's outcome."""
-    return {"Idempotency-Replayed": "true"} if caller.once and caller.once.replayed else None
+    return {"Idempotency-Replayed": "true"} if caller.idempotency and caller.idempotency.replayed else None

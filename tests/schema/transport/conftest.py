@@ -18,7 +18,7 @@ from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.transport.endpoint import graphql_routes
 from wakeboard.schema.transport.service import GraphQLService
 from wakeboard.web.admission import Admission
-from wakeboard.web.shares import Shares
+from wakeboard.web.caller_limits import CallerLimits
 
 
 @pytest.fixture
@@ -34,11 +34,13 @@ async def store(server):
 
 @pytest.fixture
 async def serve(store, world):
-    async def serve(limits=None, shares=None, allowed_origins=()):
-        limits, shares = limits or Limits(), shares or Shares(sys.maxsize)
-        serve.service = GraphQLService(Engine(toy.schema, limits), store, limits, shares)
+    async def serve(limits=None, caller_limits=None, allowed_origins=()):
+        limits, caller_limits = limits or Limits(), caller_limits or CallerLimits(sys.maxsize)
+        serve.service = GraphQLService(Engine(toy.schema, limits), store, limits, caller_limits)
         app = Starlette(
-            routes=graphql_routes(Admission(shares, limits.request_bytes, limits.request_seconds), allowed_origins),
+            routes=graphql_routes(
+                Admission(caller_limits, limits.request_bytes, limits.request_seconds), allowed_origins
+            ),
             lifespan=lambda _: nullcontext({"store": store, "graphql": serve.service}),
         )
         listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))

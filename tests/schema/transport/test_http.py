@@ -8,8 +8,8 @@ from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.schema.execution import Limits
 from wakeboard.schema.transport import service
+from wakeboard.web.caller_limits import CallerLimits
 from wakeboard.web.rates import RateLimited, RateLimiter
-from wakeboard.web.shares import Shares
 
 JSON = {"Content-Type": "application/json"}
 STRICT = {"Accept": "application/graphql-response+json"}
@@ -135,7 +135,7 @@ async def test_only_listed_origins_may_call_from_a_page(serve):
 
 
 async def test_a_caller_over_its_rate_is_told_to_wait(serve):
-    response = await (await serve(shares=Shares(0))).post("{ __typename }")
+    response = await (await serve(caller_limits=CallerLimits(0))).post("{ __typename }")
     assert (response.status_code, response.headers["retry-after"], code(response)) == (429, "1", "RATE_LIMITED")
 
 

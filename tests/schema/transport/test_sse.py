@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.waiting import eventually
 from wakeboard.schema.execution import Limits
-from wakeboard.web.shares import Shares
+from wakeboard.web.caller_limits import CallerLimits
 
 FOLLOW = "subscription { boardChanged { number } }"
 
@@ -45,11 +45,15 @@ async def test_errors_arrive_in_the_stream(api, document, code):
 
 
 async def test_an_idle_stream_is_kept_alive_and_let_go_when_the_client_leaves(serve, world):
-    shares = Shares(1000)
-    async with stream(await serve(limits=Limits(keep_alive_seconds=0.01), shares=shares), FOLLOW) as lines:
+    caller_limits = CallerLimits(1000)
+    async with stream(
+        await serve(limits=Limits(keep_alive_seconds=0.01), caller_limits=caller_limits), FOLLOW
+    ) as lines:
         assert [await anext(lines) for _ in range(6)] == [":", ""] * 3
         await eventually(lambda: world.calls["following"] == 1)
-    await eventually(lambda: world.calls["following"] == len(shares.subscriptions) == len(shares.streams) == 0)
+    await eventually(
+        lambda: world.calls["following"] == len(caller_limits.subscriptions) == len(caller_limits.streams) == 0
+    )
 
 
 async def test_draining_ends_a_stream_without_saying_that_it_is_complete(serve):

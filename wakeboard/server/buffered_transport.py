@@ -15,7 +15,7 @@ from typing import Any
 _MOST_HELD = 8 * 1024
 
 
-class Corked:
+class BufferedTransport:
     """Stands in for a transport. uvicorn hands it on when the connection becomes a WebSocket."""
 
     __slots__ = ("_chunks", "_last_write", "_loop", "_size", "_transport", "_written", "is_closing")

@@ -8,7 +8,7 @@ from wakeboard.models.transfer.staging import Staging
 
 
 @dataclass
-class Job:
+class ImportContext:
     """An import that is being applied, in the one transaction of `connection`."""
 
     store: Store

@@ -27,15 +27,17 @@ _SUBSCRIPTION_BYTES = 256
 
 
 class Share:
+    """The memory and the work that one caller's requests hold now, and the requests that wait their turn."""
+
     __slots__ = ("held", "waiting", "working")
 
     def __init__(self) -> None:
         self.held = 0
         self.working = 0
-        self.waiting: deque[tuple[asyncio.Future[None], Visit, int]] = deque()
+        self.waiting: deque[tuple[asyncio.Future[None], Reservation, int]] = deque()
 
 
-class Shares:
+class CallerLimits:
     """Give the same one to every interface, so that a caller has one allowance."""
 
     def __init__(self, per_second: int, connections: int = sys.maxsize) -> None:
@@ -44,17 +46,14 @@ class Shares:
         self.subscriptions = Quota("subscriptions", connections)
         self.in_use: dict[str, Share] = {}
 
-    def visit(self) -> Visit:
-        return Visit(self)
 
+class Reservation:
+    """One request's part of its caller's share. It counts from `admit` until `leave`, which its `with` block calls."""
 
-class Visit:
-    """One request. It counts against its caller from `admit` until it leaves, at the latest with its `with` block."""
+    __slots__ = ("_caller_id", "_held", "_limits", "_share", "_work")
 
-    __slots__ = ("_caller_id", "_held", "_share", "_shares", "_work")
-
-    def __init__(self, shares: Shares) -> None:
-        self._shares = shares
+    def __init__(self, caller_limits: CallerLimits) -> None:
+        self._limits = caller_limits
         self._held = self._work = 0
 
     def __enter__(self) -> Self:
@@ -65,10 +64,10 @@ class Visit:
 
     def admit(self, caller_id: str) -> None:
         """Raises RateLimited if the caller sends too fast, or has too much in progress."""
-        self._shares.rates.admit(caller_id)
-        shares = self._shares.in_use
+        self._limits.rates.admit(caller_id)
+        in_use = self._limits.in_use
         self._caller_id = caller_id
-        self._share = shares.get(caller_id) or shares.setdefault(caller_id, Share())
+        self._share = in_use.get(caller_id) or in_use.setdefault(caller_id, Share())
         self.reserve(_REQUEST_BYTES)
 
     def leave(self) -> None:
@@ -77,7 +76,7 @@ class Visit:
             self._share.held -= self._held
             self._held = 0
             if not self._share.held:
-                del self._shares.in_use[self._caller_id]
+                del self._limits.in_use[self._caller_id]
 
     def become_subscription(self) -> None:
         """From here on only the request's own bytes count, since a subscription holds its document and variables."""
@@ -114,9 +113,9 @@ class Visit:
         share.working -= self._work
         self._work = 0
         while share.waiting and share.working < MOST_WORK:
-            turn, visit, work = share.waiting.popleft()
+            turn, reservation, work = share.waiting.popleft()
             if not turn.cancelled():
-                visit._begin(work)
+                reservation._begin(work)
                 turn.set_result(None)
 
     def _hold(self, size: int) -> None:

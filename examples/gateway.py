@@ -1,15 +1,20 @@
 """A whole gateway, on the GraphQL API alone. Usage: python gateway.py AGENT PROGRAM [ARGUMENT...]
 
 It needs `pip install 'gql[websockets]'`, WAKEBOARD_URL, and a key with the scope sessions:write in WAKEBOARD_TOKEN.
+A person's reply appears as a file in the folder WAKEBOARD_REPLIES. The program deletes it to say that it has read it.
 """
 
 import asyncio
 import codecs
 import os
+import shutil
 import signal
 import sys
+import tempfile
 import uuid
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from subprocess import PIPE
 
 from gql import Client, GraphQLRequest
@@ -20,6 +25,8 @@ START = """mutation($input: StartSessionInput!) { reply: startSession(input: $in
     ... on SessionStarted { token leaseSeconds session { message cardId } } } }"""
 HEARTBEAT = "mutation($input: HeartbeatInput!) { reply: heartbeat(input: $input) { ... on Refusal { code } } }"
 APPEND = "mutation($input: AppendOutputInput!) { reply: appendOutput(input: $input) { __typename } }"
+REPLIES = "subscription($agent: String!) { replySent(agents: [$agent]) { sessionId text comment { id } } }"
+MARK = "mutation($input: MarkRepliesDeliveredInput!) { markRepliesDelivered(input: $input) { __typename } }"
 END = "mutation($input: EndSessionInput!) { reply: endSession(input: $input) { __typename } }"
 
 
@@ -37,7 +44,21 @@ async def relay(api, session_id, process, message):
     return recent
 
 
-async def run(api, session_id, argv):
+async def pass_on(api, reply, folders):
+    """If the run ends without reading it, the mark is refused, and the card's next run gets the reply."""
+    reply_id, folder = reply["comment"]["id"], folders / reply["sessionId"]
+    folder.mkdir(exist_ok=True)  # A reply can overtake the answer to startSession.
+    (folders / reply_id).write_text(reply["text"], encoding="utf-8")
+    path = (folders / reply_id).rename(folder / reply_id)  # So that it appears whole.
+    while path.exists():
+        await asyncio.sleep(0.05)
+    marked = {"sessionId": reply["sessionId"], "replyIds": [reply_id]}
+    await api.execute(GraphQLRequest(MARK, variable_values={"input": marked}))
+
+
+async def run(api, session, folders, argv):
+    session_id = session["id"]
+
     async def mutate(document, **fields):
         variables = {"input": {"sessionId": session_id, **fields}}
         return (await api.execute(GraphQLRequest(document, variable_values=variables)))["reply"]
@@ -47,6 +68,8 @@ async def run(api, session_id, argv):
         return
     # The session's token takes the place of our key.
     env = os.environ | {"WAKEBOARD_TOKEN": started["token"], "WAKEBOARD_CARD_ID": started["session"]["cardId"] or ""}
+    (folders / session_id).mkdir(exist_ok=True)
+    env["WAKEBOARD_REPLIES"] = str(folders / session_id)
     process = await asyncio.create_subprocess_exec(*argv, stdin=PIPE, stdout=PIPE, env=env, start_new_session=True)
     output = asyncio.create_task(relay(api, session_id, process, started["session"]["message"]))
     try:
@@ -60,6 +83,7 @@ async def run(api, session_id, argv):
     result = await output
     stop_reason = "end_turn" if process.returncode == 0 else "failed"
     await mutate(END, stopReason=stop_reason, result=result)
+    shutil.rmtree(folders / session_id)
 
 
 async def main(agent, *argv):
@@ -67,9 +91,15 @@ async def main(agent, *argv):
         asyncio.get_running_loop().add_signal_handler(number, asyncio.current_task().cancel)
     url = os.environ["WAKEBOARD_URL"].replace("http", "ws", 1) + "/graphql"
     transport = WebsocketsTransport(url, init_payload={"Authorization": f"Bearer {os.environ['WAKEBOARD_TOKEN']}"})
-    async with Client(transport=transport) as api, asyncio.TaskGroup() as runs:
-        async for event in api.subscribe(GraphQLRequest(QUEUED, variable_values={"agent": agent})):
-            runs.create_task(run(api, event["sessionQueued"]["id"], argv))
+    with tempfile.TemporaryDirectory() as folders:
+        async with Client(transport=transport) as api, asyncio.TaskGroup() as tasks:
+
+            async def follow(document, handle):
+                async for event in api.subscribe(GraphQLRequest(document, variable_values={"agent": agent})):
+                    tasks.create_task(handle(api, *event.values(), Path(folders)))
+
+            tasks.create_task(follow(QUEUED, partial(run, argv=argv)))
+            tasks.create_task(follow(REPLIES, pass_on))
 
 
 if __name__ == "__main__":

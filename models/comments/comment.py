@@ -31,4 +31,7 @@ def add_comment(
         is_reply=is_reply,
         question_id=question_id,
     )
-    return uow.put(comment)
+    if is_reply:  # Its delivery changes it, perhaps in this very transaction.
+        return uow.put(comment)
+    uow.append(comment)
+    return comment

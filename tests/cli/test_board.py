@@ -197,3 +197,14 @@ def test_a_goal_is_listed_limited_and_cancelled_whole(cli, client):
     assert cli.json("board", "limits", "--max-cards", "7")["maxCards"] == client.board.get().max_cards == 7
     cli("card", "cancel", goal, "--reason", "Dropped", "--with-children")
     assert client.board.card(part).outcome == "CANCELLED"
+
+
+def test_a_question_is_shown_and_answered(cli, client):
+    card_id = add(client, "Open a port", assignee="writer")
+    accepted(client.replies.ask_person(card_id, "Which port?", ["80", HOSTILE]))
+    shown = cli("card", "show", card_id)
+    assert "asks: Which port?" in shown and "options" in shown and "\x1b" not in shown
+    assert cli.json("card", "reply", card_id, "-", input="8080\n")["isReply"]
+    assert client.board.card(card_id).status == "TODO"
+    assert "reply, not delivered yet" in cli("card", "show", card_id)
+    assert "replied on it: 8080" in cli("card", "history", card_id)

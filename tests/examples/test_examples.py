@@ -38,6 +38,30 @@ async def test_the_gateway_runs_a_card(org, tmp_path):
         await crew.card(card_id, "DONE")
 
 
+async def test_the_gateway_passes_a_reply_into_its_run(org, tmp_path):
+    code = """
+        Path("began").write_text("yes")
+        while not (files := list(Path(os.environ["WAKEBOARD_REPLIES"]).iterdir())):
+            time.sleep(0.02)
+        text = files[0].read_text()
+        files[0].unlink()
+        wait_for("go")
+        accepted(client.board.finish(card_id, text))
+    """
+    async with crew_of(org, tmp_path) as crew:
+        await start_gateway(crew, *python_runner(code)["argv"])
+        card_id = await crew.add("writer")
+        await crew.written("began")
+        accepted(await crew.client.replies.send(card_id, "Use port 8080"))
+
+        async def is_delivered():
+            return any([comment.delivered_at async for comment in crew.client.board.comments(card_id)])
+
+        await eventually(is_delivered)
+        (tmp_path / "go").touch()
+        assert (await crew.card(card_id, "DONE")).note.endswith("\n> Use port 8080")
+
+
 async def test_the_gateway_stops_a_cancelled_runs_children_and_frees_its_card(start_server, tmp_path):
     async with crew_of(await new_org(start_server(lease_seconds=600)), tmp_path) as crew:
         await start_gateway(crew, "sh", "-c", "sleep 150 & echo $! > pid; wait")

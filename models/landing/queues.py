@@ -65,8 +65,9 @@ def resume(uow: UnitOfWork, before: LandingQueue) -> LandingQueue:
     if queue.mending_card_id:
         card = uow.require(CARD(queue.mending_card_id))
         uow.hold([card.board_id])
-        if card.status is CardStatus.TODO and card.change is None and not card.runs:
-            card = cancelling.cancel(uow, card, "The landing branch has been mended without it.")
+        if card.status is CardStatus.TODO and card.change is None and not (card.runs or card.unread_reply_ids):
+            cancelling.cancel(uow, card, "The landing branch has been mended without it.")
+            card = uow.require(CARD(card.id))
         if card.status is CardStatus.DONE:
             queue = replace(queue, mending_card_id=None)
     return _announce(uow, before, queue)

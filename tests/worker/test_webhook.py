@@ -1,5 +1,6 @@
 import asyncio
 import base64
+from contextlib import aclosing
 
 import pytest
 from aiohttp import web
@@ -46,6 +47,22 @@ async def test_the_service_gets_a_signed_session_despite_two_failures_and_ends_i
         accepted(await own.board.finish(data["session"]["cardId"], "Done afar"))
         accepted(await own.sessions.end(data["session"]["id"]))
     assert (await crew.ended(card_id)).status == "COMPLETED"
+
+
+async def test_the_service_marks_the_replies_in_its_briefing_and_hears_later_ones(crew, service):
+    service.statuses = [202]
+    await crew.apply(service.agent)
+    card_id = await crew.add("remote")
+    early = accepted(await crew.client.replies.send(card_id, "Early"))
+    await crew.start_worker(HOOK_SECRET=SECRET)
+    data = (await eventually(lambda: service.received))[0][1]["data"]
+    assert "> Early" in data["briefing"] and data["briefedReplyIds"] == [early.id]
+    async with AsyncClient(data["url"], data["token"]) as own, aclosing(own.replies.pending()) as pending:
+        accepted(await own.replies.mark_delivered(data["session"]["id"], [early.id]))
+        late = accepted(await crew.client.replies.send(card_id, "Late"))
+        assert (await anext(pending)).comment == late
+        accepted(await own.replies.mark_delivered(data["session"]["id"], [late.id]))
+        accepted(await own.board.finish(card_id, "Done afar"))
 
 
 async def test_only_the_service_can_say_that_a_cancelled_run_has_stopped(crew, service):

@@ -24,9 +24,12 @@ class Webhook:
         self._endpoint = Endpoint(spec.url, spec.secret_env, source, place)
 
     async def run(self, run: Run) -> None:
+        briefing, reply_ids = await briefing_of(run)
         data = {
             "session": run.session,
-            "briefing": await briefing_of(run),
+            "briefing": briefing,
+            # Only the service knows whether its model is given the briefing, so marking these is left to it.
+            "briefedReplyIds": reply_ids,
             "url": run.url,
             "token": run.token,
             "leaseSeconds": run.lease_seconds,

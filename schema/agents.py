@@ -177,49 +177,43 @@ class AgentChanged:
     agent: Agent = holding(AgentType, "The agent just after it.")
 
 
-@strawberry.type
-class AgentQueries:
-    @field(AgentType | None)
-    @staticmethod
-    async def agent(info: Info, name: Annotated[str, about("Its name, in any letter case.")]) -> Agent | None:
-        """One live agent."""
-        return await queries.find_agent(info.context.store, info.context.caller, name)
-
-    @field(AgentConnection)
-    @staticmethod
-    async def agents(info: Info, first: First = None, after: After = None) -> Page[Agent]:
-        """The live agents, oldest first."""
-        return await queries.list_agents(info.context.store, info.context.caller, first=first, after=after)
+@field(AgentType | None)
+async def agent(info: Info, name: Annotated[str, about("Its name, in any letter case.")]) -> Agent | None:
+    """One live agent."""
+    return await queries.find_agent(info.context.store, info.context.caller, name)
 
 
-@strawberry.type
-class AgentMutations:
-    @mutation(no.InvalidInput, no.NameTaken, no.UnknownMember)
-    @staticmethod
-    async def create_agent(info: Info, input: CreateAgentInput) -> AgentChanged:
-        """Add an agent to the team."""
-        return AgentChanged(agent=await commands.create_agent(info.context.store, info.context.caller, **given(input)))
+@field(AgentConnection)
+async def agents(info: Info, first: First = None, after: After = None) -> Page[Agent]:
+    """The live agents, oldest first."""
+    return await queries.list_agents(info.context.store, info.context.caller, first=first, after=after)
 
-    @mutation(no.InvalidInput, no.UnknownMember)
-    @staticmethod
-    async def update_agent(info: Info, input: UpdateAgentInput) -> AgentChanged:
-        """Change an agent's settings."""
-        return AgentChanged(agent=await commands.update_agent(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(no.InvalidInput, no.NameTaken, no.UnknownMember)
-    @staticmethod
-    async def rename_agent(info: Info, input: RenameAgentInput) -> AgentChanged:
-        """Its cards, live sessions, schedules, and places in rosters, policies and keys follow. Its runs go on."""
-        return AgentChanged(agent=await commands.rename_agent(info.context.store, info.context.caller, **given(input)))
+@mutation(no.InvalidInput, no.NameTaken, no.UnknownMember)
+async def create_agent(info: Info, input: CreateAgentInput) -> AgentChanged:
+    """Add an agent to the team."""
+    return AgentChanged(agent=await commands.create_agent(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(no.UnknownMember)
-    @staticmethod
-    async def delete_agent(info: Info, input: DeleteAgentInput) -> AgentChanged:
-        """Take an agent off rosters, cancel its sessions and unassign its open cards. Its board and history stay."""
-        return AgentChanged(agent=await commands.delete_agent(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(no.UnknownMember)
-    @staticmethod
-    async def resume_agent(info: Info, input: ResumeAgentInput) -> AgentChanged:
-        """End an agent's cooldown now, and forget its back-off. It does nothing to an agent that has none."""
-        return AgentChanged(agent=await commands.resume_agent(info.context.store, info.context.caller, **given(input)))
+@mutation(no.InvalidInput, no.UnknownMember)
+async def update_agent(info: Info, input: UpdateAgentInput) -> AgentChanged:
+    """Change an agent's settings."""
+    return AgentChanged(agent=await commands.update_agent(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(no.InvalidInput, no.NameTaken, no.UnknownMember)
+async def rename_agent(info: Info, input: RenameAgentInput) -> AgentChanged:
+    """Its cards, live sessions, schedules, and places in rosters, policies and keys follow. Its runs go on."""
+    return AgentChanged(agent=await commands.rename_agent(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(no.UnknownMember)
+async def delete_agent(info: Info, input: DeleteAgentInput) -> AgentChanged:
+    """Take an agent off rosters, cancel its sessions and unassign its open cards. Its board and history stay."""
+    return AgentChanged(agent=await commands.delete_agent(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(no.UnknownMember)
+async def resume_agent(info: Info, input: ResumeAgentInput) -> AgentChanged:
+    """End an agent's cooldown now, and forget its back-off. It does nothing to an agent that has none."""
+    return AgentChanged(agent=await commands.resume_agent(info.context.store, info.context.caller, **given(input)))

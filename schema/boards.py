@@ -1,7 +1,6 @@
 from datetime import datetime
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -208,34 +207,28 @@ class BoardConfigured:
     board: Board = holding(BoardType, "The board just after.")
 
 
-@strawberry.type
-class BoardQueries:
-    @field(BoardType | None)
-    @staticmethod
-    async def board(info: Info, ref: BoardRef = None) -> Board | None:
-        """One board. Null if the caller has no such board."""
-        return await queries.find_board(info.context.store, info.context.caller, ref)
-
-    @field(BoardConnection)
-    @staticmethod
-    async def boards(info: Info, first: First = None, after: After = None) -> Page[Board]:
-        """The boards that the caller can reach, oldest first."""
-        return await queries.list_boards(info.context.store, info.context.caller, first=first, after=after)
+@field(BoardType | None)
+async def board(info: Info, ref: BoardRef = None) -> Board | None:
+    """One board. Null if the caller has no such board."""
+    return await queries.find_board(info.context.store, info.context.caller, ref)
 
 
-@strawberry.type
-class BoardMutations:
-    @mutation(no.UnknownMember)
-    @staticmethod
-    async def ensure_board(info: Info, input: EnsureBoardInput) -> BoardEnsured:
-        """Get an agent's board, which is created at first use."""
-        board, created = await commands.ensure_board(info.context.store, info.context.caller, **given(input))
-        return BoardEnsured(board=board, created=created)
+@field(BoardConnection)
+async def boards(info: Info, first: First = None, after: After = None) -> Page[Board]:
+    """The boards that the caller can reach, oldest first."""
+    return await queries.list_boards(info.context.store, info.context.caller, first=first, after=after)
 
-    @mutation(no.NoBoard, no.InvalidInput, no.UnknownMember)
-    @staticmethod
-    async def configure_board(info: Info, input: ConfigureBoardInput) -> BoardConfigured:
-        """Pause or resume a board, or change its settings."""
-        return BoardConfigured(
-            board=await commands.configure_board(info.context.store, info.context.caller, **given(input))
-        )
+
+@mutation(no.UnknownMember)
+async def ensure_board(info: Info, input: EnsureBoardInput) -> BoardEnsured:
+    """Get an agent's board, which is created at first use."""
+    board, created = await commands.ensure_board(info.context.store, info.context.caller, **given(input))
+    return BoardEnsured(board=board, created=created)
+
+
+@mutation(no.NoBoard, no.InvalidInput, no.UnknownMember)
+async def configure_board(info: Info, input: ConfigureBoardInput) -> BoardConfigured:
+    """Pause or resume a board, or change its settings."""
+    return BoardConfigured(
+        board=await commands.configure_board(info.context.store, info.context.caller, **given(input))
+    )

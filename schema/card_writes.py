@@ -1,6 +1,5 @@
 """The mutations of cards."""
 
-import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
@@ -118,105 +117,98 @@ class CommentAdded:
     comment: Comment = holding(CommentType, "The new comment.")
 
 
-@strawberry.type
-class CardMutations:
-    @mutation(
-        no.NoBoard,
-        no.MissingTitle,
-        no.MissingAssignee,
-        no.InvalidInput,
-        no.UnknownCard,
-        no.UnknownMember,
-        no.AlreadyClaimed,
-        no.Blocked,
-        no.AlreadyWorking,
-        no.MissingNote,
-        no.NotAllowed,
-        no.CardLimit,
-        IllegalMove,
-    )
-    @staticmethod
-    async def create_card(info: Info, input: CreateCardInput) -> CardCreated:
-        """Put a card on a board. If it has an assignee and no open blocker, that agent is started."""
-        card, created = await commands.create_card(info.context.store, info.context.caller, **given(input))
-        return CardCreated(card=card, created=created)
+@mutation(
+    no.NoBoard,
+    no.MissingTitle,
+    no.MissingAssignee,
+    no.InvalidInput,
+    no.UnknownCard,
+    no.UnknownMember,
+    no.AlreadyClaimed,
+    no.Blocked,
+    no.AlreadyWorking,
+    no.MissingNote,
+    no.NotAllowed,
+    no.CardLimit,
+    IllegalMove,
+)
+async def create_card(info: Info, input: CreateCardInput) -> CardCreated:
+    """Put a card on a board. If it has an assignee and no open blocker, that agent is started."""
+    card, created = await commands.create_card(info.context.store, info.context.caller, **given(input))
+    return CardCreated(card=card, created=created)
 
-    @mutation(
-        *ON_A_CARD,
-        no.MissingAssignee,
-        no.UnsupportedUpdate,
-        no.AlreadyResolved,
-        no.AlreadyClaimed,
-        no.Blocked,
-        no.AlreadyWorking,
-        no.MissingNote,
-        no.UnreadReply,
-        no.WakeLimit,
-        no.NotAllowed,
-        no.BeingLanded,
-        no.UncommittedWork,
-        *_AT_A_GATE,
-    )
-    @staticmethod
-    async def update_card(info: Info, input: UpdateCardInput) -> CardChanged:
-        """Claim, finish, block or release a card. A key acts as the card's assignee."""
-        return CardChanged(card=await commands.update_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD)
-    @staticmethod
-    async def comment_on_card(info: Info, input: CommentOnCardInput) -> CommentAdded:
-        """Comment on a card. This wakes nobody."""
-        return CommentAdded(
-            comment=await commands.comment_on_card(info.context.store, info.context.caller, **given(input))
-        )
+@mutation(
+    *ON_A_CARD,
+    no.MissingAssignee,
+    no.UnsupportedUpdate,
+    no.AlreadyResolved,
+    no.AlreadyClaimed,
+    no.Blocked,
+    no.AlreadyWorking,
+    no.MissingNote,
+    no.UnreadReply,
+    no.WakeLimit,
+    no.NotAllowed,
+    no.BeingLanded,
+    no.UncommittedWork,
+    *_AT_A_GATE,
+)
+async def update_card(info: Info, input: UpdateCardInput) -> CardChanged:
+    """Claim, finish, block or release a card. A key acts as the card's assignee."""
+    return CardChanged(card=await commands.update_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(
-        *ON_A_CARD,
-        no.MissingAssignee,
-        no.AlreadyResolved,
-        no.UnknownMember,
-        no.AlreadyClaimed,
-        no.WakeLimit,
-        no.NotAllowed,
-        no.BeingLanded,
-        IllegalMove,
-    )
-    @staticmethod
-    async def assign_card(info: Info, input: AssignCardInput) -> CardChanged:
-        """Hand a card to an agent, which starts that agent. A parked card returns to todo.
 
-        A key can also take a doing card from its holder, which stops that run, or give a done card to another agent.
-        """
-        return CardChanged(card=await commands.assign_card(info.context.store, info.context.caller, **given(input)))
+@mutation(*ON_A_CARD)
+async def comment_on_card(info: Info, input: CommentOnCardInput) -> CommentAdded:
+    """Comment on a card. This wakes nobody."""
+    return CommentAdded(comment=await commands.comment_on_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(
-        *ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.DependencyCycle, no.WakeLimit, no.BeingLanded, IllegalMove
-    )
-    @staticmethod
-    async def add_blockers(info: Info, input: AddBlockersInput) -> CardChanged:
-        """Make a card wait on more cards. For its assignee, the board's owner or a key."""
-        return CardChanged(card=await commands.add_blockers(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply, no.BeingLanded)
-    @staticmethod
-    async def cancel_card(info: Info, input: CancelCardInput) -> CardChanged:
-        """End a card undone, stop its session and park the cards that waited on it. For the owner or a key."""
-        return CardChanged(card=await commands.cancel_card(info.context.store, info.context.caller, **given(input)))
+@mutation(
+    *ON_A_CARD,
+    no.MissingAssignee,
+    no.AlreadyResolved,
+    no.UnknownMember,
+    no.AlreadyClaimed,
+    no.WakeLimit,
+    no.NotAllowed,
+    no.BeingLanded,
+    IllegalMove,
+)
+async def assign_card(info: Info, input: AssignCardInput) -> CardChanged:
+    """Hand a card to an agent, which starts that agent. A parked card returns to todo.
 
-    @mutation(
-        no.MissingTitle,
-        no.MissingCard,
-        no.InvalidInput,
-        no.UnknownCard,
-        no.VersionConflict,
-        no.UnknownMember,
-        no.DependencyCycle,
-        no.MissingNote,
-        no.BeingLanded,
-        no.UncommittedWork,
-        *_AT_A_GATE,
-    )
-    @staticmethod
-    async def edit_card(info: Info, input: EditCardInput) -> CardChanged:
-        """The operator's edit, for keys only. It outranks the claim guards and can reopen a done card."""
-        return CardChanged(card=await commands.edit_card(info.context.store, info.context.caller, **given(input)))
+    A key can also take a doing card from its holder, which stops that run, or give a done card to another agent.
+    """
+    return CardChanged(card=await commands.assign_card(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.DependencyCycle, no.WakeLimit, no.BeingLanded, IllegalMove)
+async def add_blockers(info: Info, input: AddBlockersInput) -> CardChanged:
+    """Make a card wait on more cards. For its assignee, the board's owner or a key."""
+    return CardChanged(card=await commands.add_blockers(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply, no.BeingLanded)
+async def cancel_card(info: Info, input: CancelCardInput) -> CardChanged:
+    """End a card undone, stop its session and park the cards that waited on it. For the owner or a key."""
+    return CardChanged(card=await commands.cancel_card(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(
+    no.MissingTitle,
+    no.MissingCard,
+    no.InvalidInput,
+    no.UnknownCard,
+    no.VersionConflict,
+    no.UnknownMember,
+    no.DependencyCycle,
+    no.MissingNote,
+    no.BeingLanded,
+    no.UncommittedWork,
+    *_AT_A_GATE,
+)
+async def edit_card(info: Info, input: EditCardInput) -> CardChanged:
+    """The operator's edit, for keys only. It outranks the claim guards and can reopen a done card."""
+    return CardChanged(card=await commands.edit_card(info.context.store, info.context.caller, **given(input)))

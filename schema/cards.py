@@ -4,7 +4,6 @@ from collections.abc import Awaitable
 from datetime import datetime
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
@@ -150,10 +149,7 @@ class CardType(Node):
         return await card_history(info.context.store, info.context.caller, root, first=first, after=after)
 
 
-@strawberry.type
-class CardQueries:
-    @field(CardType | None)
-    @staticmethod
-    async def card(info: Info, id: Annotated[ID, about("A crd_ id.")]) -> Card | None:
-        """One card."""
-        return await queries.find_card(info.context.store, info.context.caller, id)
+@field(CardType | None)
+async def card(info: Info, id: Annotated[ID, about("A crd_ id.")]) -> Card | None:
+    """One card."""
+    return await queries.find_card(info.context.store, info.context.caller, id)

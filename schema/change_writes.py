@@ -1,6 +1,5 @@
 """The mutations with which a gateway reports on a card's branch, and a person approves it."""
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -94,39 +93,36 @@ class ChangeReported:
     change: Change = holding(ChangeType, "The change as it now stands.")
 
 
-@strawberry.type
-class ChangeMutations:
-    @mutation(*_ABOUT_A_RUN, no.SessionEnded, no.AlreadyResolved, no.StillStopping)
-    @staticmethod
-    async def open_change(info: Info, input: OpenChangeInput) -> ChangeReported:
-        """For a gateway, before it starts the agent. Until it reports, a move to done only hands the card in."""
-        change = await commands.open_change(info.context.store, info.context.caller, **given(input))
-        return ChangeReported(change=change)
+@mutation(*_ABOUT_A_RUN, no.SessionEnded, no.AlreadyResolved, no.StillStopping)
+async def open_change(info: Info, input: OpenChangeInput) -> ChangeReported:
+    """For a gateway, before it starts the agent. Until it reports, a move to done only hands the card in."""
+    change = await commands.open_change(info.context.store, info.context.caller, **given(input))
+    return ChangeReported(change=change)
 
-    @mutation(*_ABOUT_A_RUN)
-    @staticmethod
-    async def report_change(info: Info, input: ReportChangeInput) -> ChangeReported:
-        """For a gateway, after the run has stopped and before endSession. A handed-in card then joins its queue."""
-        fields = given(input)
-        fields["files"] = [given(file) for file in input.files]
-        return ChangeReported(change=await commands.report_change(info.context.store, info.context.caller, **fields))
 
-    @mutation(*_ABOUT_A_RUN)
-    @staticmethod
-    async def report_failed_commit(info: Info, input: ReportFailedCommitInput) -> ChangeReported:
-        """For a gateway, in place of reportChange. The card cannot be done until a later report succeeds."""
-        change = await commands.report_failed_commit(info.context.store, info.context.caller, **given(input))
-        return ChangeReported(change=change)
+@mutation(*_ABOUT_A_RUN)
+async def report_change(info: Info, input: ReportChangeInput) -> ChangeReported:
+    """For a gateway, after the run has stopped and before endSession. A handed-in card then joins its queue."""
+    fields = given(input)
+    fields["files"] = [given(file) for file in input.files]
+    return ChangeReported(change=await commands.report_change(info.context.store, info.context.caller, **fields))
 
-    @mutation(*_ABOUT_A_RUN)
-    @staticmethod
-    async def report_check(info: Info, input: ReportCheckInput) -> ChangeReported:
-        """For a gateway, after reportChange. On a gated card it supplies the `tests` clause."""
-        change = await commands.report_check(info.context.store, info.context.caller, **given(input))
-        return ChangeReported(change=change)
 
-    @mutation(no.MissingCard, no.InvalidInput, no.UnknownCard, no.NotAllowed, no.StaleChange)
-    @staticmethod
-    async def approve_change(info: Info, input: ApproveChangeInput) -> CardChanged:
-        """Let a change into its queue, or reject it. For a person's key or an admin key."""
-        return CardChanged(card=await commands.approve_change(info.context.store, info.context.caller, **given(input)))
+@mutation(*_ABOUT_A_RUN)
+async def report_failed_commit(info: Info, input: ReportFailedCommitInput) -> ChangeReported:
+    """For a gateway, in place of reportChange. The card cannot be done until a later report succeeds."""
+    change = await commands.report_failed_commit(info.context.store, info.context.caller, **given(input))
+    return ChangeReported(change=change)
+
+
+@mutation(*_ABOUT_A_RUN)
+async def report_check(info: Info, input: ReportCheckInput) -> ChangeReported:
+    """For a gateway, after reportChange. On a gated card it supplies the `tests` clause."""
+    change = await commands.report_check(info.context.store, info.context.caller, **given(input))
+    return ChangeReported(change=change)
+
+
+@mutation(no.MissingCard, no.InvalidInput, no.UnknownCard, no.NotAllowed, no.StaleChange)
+async def approve_change(info: Info, input: ApproveChangeInput) -> CardChanged:
+    """Let a change into its queue, or reject it. For a person's key or an admin key."""
+    return CardChanged(card=await commands.approve_change(info.context.store, info.context.caller, **given(input)))

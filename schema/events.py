@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
@@ -93,17 +92,14 @@ class EventType:
         return await comment_of(info.context.store, root)
 
 
-@strawberry.type
-class EventSubscriptions:
-    @subscription(EventType, cache=Cache.BY_BOARD_VERSION)
-    @staticmethod
-    async def board_changed(
-        info: Info,
-        board: BoardRef = None,
-        after: After = None,
-        card_id: Annotated[ID | None, about("Only this card's events.")] = None,
-        kinds: Kinds = None,
-    ) -> Batches[Event]:
-        """Every event after the cursor, once and in order, then live ones. Without a cursor: from now."""
-        store, caller = info.context.store, info.context.caller
-        return Batches(follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))
+@subscription(EventType, cache=Cache.BY_BOARD_VERSION)
+async def board_changed(
+    info: Info,
+    board: BoardRef = None,
+    after: After = None,
+    card_id: Annotated[ID | None, about("Only this card's events.")] = None,
+    kinds: Kinds = None,
+) -> Batches[Event]:
+    """Every event after the cursor, once and in order, then live ones. Without a cursor: from now."""
+    store, caller = info.context.store, info.context.caller
+    return Batches(follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))

@@ -1,6 +1,5 @@
 """The mutations that only gated cards have."""
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -78,40 +77,37 @@ class ForceCardInput:
     reason: str = plain("Why. It is kept as a comment.")
 
 
-@strawberry.type
-class GateMutations:
-    @mutation(*ON_A_CARD, no.MissingAssignee, no.UnknownMember, no.NotAllowed, GateFailed, IllegalMove)
-    @staticmethod
-    async def plan_card(info: Info, input: PlanCardInput) -> CardChanged:
-        """Take a gated card from BACKLOG to PLANNED, which starts its worker. For the board's owner or a key."""
-        return CardChanged(card=await commands.plan_card(info.context.store, info.context.caller, **given(input)))
+@mutation(*ON_A_CARD, no.MissingAssignee, no.UnknownMember, no.NotAllowed, GateFailed, IllegalMove)
+async def plan_card(info: Info, input: PlanCardInput) -> CardChanged:
+    """Take a gated card from BACKLOG to PLANNED, which starts its worker. For the board's owner or a key."""
+    return CardChanged(card=await commands.plan_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.AlreadyClaimed, no.UnreadReply, no.UncommittedWork, GateFailed, WipLimit, IllegalMove)
-    @staticmethod
-    async def submit_card(info: Info, input: SubmitCardInput) -> CardChanged:
-        """Hand work in as a new revision. After WipLimit it is kept, and enters review when there is room."""
-        return CardChanged(card=await commands.submit_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
-    @staticmethod
-    async def review_card(info: Info, input: ReviewCardInput) -> CardChanged:
-        """Give a verdict. For a session of one of the card's reviewers."""
-        return CardChanged(card=await commands.review_card(info.context.store, info.context.caller, **given(input)))
+@mutation(*ON_A_CARD, no.AlreadyClaimed, no.UnreadReply, no.UncommittedWork, GateFailed, WipLimit, IllegalMove)
+async def submit_card(info: Info, input: SubmitCardInput) -> CardChanged:
+    """Hand work in as a new revision. After WipLimit it is kept, and enters review when there is room."""
+    return CardChanged(card=await commands.submit_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
-    @staticmethod
-    async def record_check(info: Info, input: RecordCheckInput) -> CardChanged:
-        """Record a test or eval result. For an independent reviewer, or a key with checks:write."""
-        return CardChanged(card=await commands.record_check(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.NotAllowed, StaleRevision, IllegalMove)
-    @staticmethod
-    async def approve_card(info: Info, input: ApproveCardInput) -> CardChanged:
-        """Approve or reject a revision, as a CRITICAL card needs. For a person's key."""
-        return CardChanged(card=await commands.approve_card(info.context.store, info.context.caller, **given(input)))
+@mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
+async def review_card(info: Info, input: ReviewCardInput) -> CardChanged:
+    """Give a verdict. For a session of one of the card's reviewers."""
+    return CardChanged(card=await commands.review_card(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(*ON_A_CARD, no.NotAllowed, no.BeingLanded, no.UncommittedWork, IllegalMove)
-    @staticmethod
-    async def force_card(info: Info, input: ForceCardInput) -> CardChanged:
-        """Move a card round the gates, which history records as forced. For a person's key or an admin key."""
-        return CardChanged(card=await commands.force_card(info.context.store, info.context.caller, **given(input)))
+
+@mutation(*ON_A_CARD, no.NotAllowed, NotIndependent, StaleRevision, IllegalMove)
+async def record_check(info: Info, input: RecordCheckInput) -> CardChanged:
+    """Record a test or eval result. For an independent reviewer, or a key with checks:write."""
+    return CardChanged(card=await commands.record_check(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(*ON_A_CARD, no.NotAllowed, StaleRevision, IllegalMove)
+async def approve_card(info: Info, input: ApproveCardInput) -> CardChanged:
+    """Approve or reject a revision, as a CRITICAL card needs. For a person's key."""
+    return CardChanged(card=await commands.approve_card(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(*ON_A_CARD, no.NotAllowed, no.BeingLanded, no.UncommittedWork, IllegalMove)
+async def force_card(info: Info, input: ForceCardInput) -> CardChanged:
+    """Move a card round the gates, which history records as forced. For a person's key or an admin key."""
+    return CardChanged(card=await commands.force_card(info.context.store, info.context.caller, **given(input)))

@@ -1,6 +1,5 @@
 from datetime import datetime
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -58,27 +57,21 @@ class KeyRevoked:
     key_id: ID = plain("Its id.")
 
 
-@strawberry.type
-class KeyQueries:
-    @field(KeyConnection)
-    @staticmethod
-    async def keys(info: Info, first: First = None, after: After = None) -> Page[Key]:
-        """The keys in force, oldest first. For an admin."""
-        return await queries.list_keys(info.context.store, info.context.caller, first=first, after=after)
+@field(KeyConnection)
+async def keys(info: Info, first: First = None, after: After = None) -> Page[Key]:
+    """The keys in force, oldest first. For an admin."""
+    return await queries.list_keys(info.context.store, info.context.caller, first=first, after=after)
 
 
-@strawberry.type
-class KeyMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def create_key(info: Info, input: CreateKeyInput) -> KeyCreated:
-        """Issue a key. For an admin."""
-        key = await commands.create_key(info.context.store, info.context.caller, **given(input))
-        return KeyCreated(key_id=ID(key.id), token=key.token)
+@mutation(no.InvalidInput)
+async def create_key(info: Info, input: CreateKeyInput) -> KeyCreated:
+    """Issue a key. For an admin."""
+    key = await commands.create_key(info.context.store, info.context.caller, **given(input))
+    return KeyCreated(key_id=ID(key.id), token=key.token)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def revoke_key(info: Info, input: RevokeKeyInput) -> KeyRevoked:
-        """Revoke a key and close its subscriptions. For an admin, or for the key itself."""
-        key = await commands.revoke_key(info.context.store, info.context.caller, **given(input))
-        return KeyRevoked(key_id=ID(key.id))
+
+@mutation(no.InvalidInput)
+async def revoke_key(info: Info, input: RevokeKeyInput) -> KeyRevoked:
+    """Revoke a key and close its subscriptions. For an admin, or for the key itself."""
+    key = await commands.revoke_key(info.context.store, info.context.caller, **given(input))
+    return KeyRevoked(key_id=ID(key.id))

@@ -74,33 +74,27 @@ class BranchStatusType:
 LandingQueueConnection = connection("LandingQueue", LandingQueueType)
 
 
-@strawberry.type
-class LandingQueries:
-    @field(list[BranchStatusType], most=MAX_SIZE)
-    @staticmethod
-    async def branch_statuses(
-        info: Info, card_ids: Annotated[list[ID], about(f"Up to {MAX_SIZE} crd_ ids.")]
-    ) -> list[queries.BranchStatus]:
-        """For a gateway that tidies its worktrees and branches. A card that does not exist is left out."""
-        return await queries.branch_statuses(info.context.store, info.context.caller, card_ids)
-
-    @field(LandingQueueConnection)
-    @staticmethod
-    async def landing_queues(info: Info, first: First = None, after: After = None) -> Page[LandingQueue]:
-        """Every queue that a gateway has named. For a key with agents:read."""
-        return await queries.list_queues(info.context.store, info.context.caller, first=first, after=after)
-
-    @field(LandingQueueType | None)
-    @staticmethod
-    async def landing_queue(info: Info, name: Name) -> LandingQueue | None:
-        """One queue. For a key with agents:read."""
-        return await queries.find_queue(info.context.store, info.context.caller, name)
+@field(list[BranchStatusType], most=MAX_SIZE)
+async def branch_statuses(
+    info: Info, card_ids: Annotated[list[ID], about(f"Up to {MAX_SIZE} crd_ ids.")]
+) -> list[queries.BranchStatus]:
+    """For a gateway that tidies its worktrees and branches. A card that does not exist is left out."""
+    return await queries.branch_statuses(info.context.store, info.context.caller, card_ids)
 
 
-@strawberry.type
-class LandingSubscriptions:
-    @subscription(LandingQueueType)
-    @staticmethod
-    async def landing_queue_changed(info: Info, name: Name) -> AsyncGenerator[LandingQueue, None]:
-        """The queue as it stands, if it exists, and again whenever its cards or its hold have changed."""
-        return queries.follow_queue(info.context.store, info.context.caller, name)
+@field(LandingQueueConnection)
+async def landing_queues(info: Info, first: First = None, after: After = None) -> Page[LandingQueue]:
+    """Every queue that a gateway has named. For a key with agents:read."""
+    return await queries.list_queues(info.context.store, info.context.caller, first=first, after=after)
+
+
+@field(LandingQueueType | None)
+async def landing_queue(info: Info, name: Name) -> LandingQueue | None:
+    """One queue. For a key with agents:read."""
+    return await queries.find_queue(info.context.store, info.context.caller, name)
+
+
+@subscription(LandingQueueType)
+async def landing_queue_changed(info: Info, name: Name) -> AsyncGenerator[LandingQueue, None]:
+    """The queue as it stands, if it exists, and again whenever its cards or its hold have changed."""
+    return queries.follow_queue(info.context.store, info.context.caller, name)

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -146,65 +145,62 @@ async def _update(command: Callable[..., Awaitable[LandingQueue]], info: Info, i
     return LandingQueueUpdated(queue=await command(info.context.store, info.context.caller, **fields))
 
 
-@strawberry.type
-class LandingMutations:
-    @mutation(*_IN_TURN)
-    @staticmethod
-    async def claim_landing_queue(info: Info, input: ClaimLandingQueueInput) -> LandingQueueClaimed:
-        """Become a queue's only runner. For a key with sessions:write and agents:read that may run every agent."""
-        queue = await commands.claim_queue(info.context.store, info.context.caller, **given(input))
-        return LandingQueueClaimed(queue=queue, lease_seconds=info.context.store.tuning.lease.total_seconds())
+@mutation(*_IN_TURN)
+async def claim_landing_queue(info: Info, input: ClaimLandingQueueInput) -> LandingQueueClaimed:
+    """Become a queue's only runner. For a key with sessions:write and agents:read that may run every agent."""
+    queue = await commands.claim_queue(info.context.store, info.context.caller, **given(input))
+    return LandingQueueClaimed(queue=queue, lease_seconds=info.context.store.tuning.lease.total_seconds())
 
-    @mutation(*_IN_TURN)
-    @staticmethod
-    async def renew_landing_queue(info: Info, input: RenewLandingQueueInput) -> LandingQueueUpdated:
-        """Renew the turn, or end it. A refusal means: stop."""
-        return await _update(commands.renew_queue, info, input)
 
-    @mutation(*_IN_TURN)
-    @staticmethod
-    async def hold_landing_queue(info: Info, input: HoldLandingQueueInput) -> LandingQueueUpdated:
-        """Say why the cards wait. The hold lasts until a card lands or the queue is resumed."""
-        return await _update(commands.hold_queue, info, input)
+@mutation(*_IN_TURN)
+async def renew_landing_queue(info: Info, input: RenewLandingQueueInput) -> LandingQueueUpdated:
+    """Renew the turn, or end it. A refusal means: stop."""
+    return await _update(commands.renew_queue, info, input)
 
-    @mutation(*_IN_TURN)
-    @staticmethod
-    async def resume_landing_queue(info: Info, input: ResumeLandingQueueInput) -> LandingQueueUpdated:
-        """End a hold. Its mending card is cancelled if nobody has begun it."""
-        return await _update(commands.resume_queue, info, input)
 
-    @mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
-    @staticmethod
-    async def check_changes(info: Info, input: CheckChangesInput) -> LandingQueueUpdated:
-        """Show these hand-ins as CHECKING. They can still be withdrawn."""
-        return await _update(commands.check_changes, info, input)
+@mutation(*_IN_TURN)
+async def hold_landing_queue(info: Info, input: HoldLandingQueueInput) -> LandingQueueUpdated:
+    """Say why the cards wait. The hold lasts until a card lands or the queue is resumed."""
+    return await _update(commands.hold_queue, info, input)
 
-    @mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
-    @staticmethod
-    async def reserve_changes(info: Info, input: ReserveChangesInput) -> LandingQueueUpdated:
-        """Call this before moving the branch. From then on these cards cannot be withdrawn or cancelled."""
-        return await _update(commands.reserve_changes, info, input)
 
-    @mutation(*_IN_TURN)
-    @staticmethod
-    async def release_changes(info: Info, input: ReleaseChangesInput) -> LandingQueueUpdated:
-        """Put every card that is CHECKING, reserved or not, back in line."""
-        return await _update(commands.release_changes, info, input)
+@mutation(*_IN_TURN)
+async def resume_landing_queue(info: Info, input: ResumeLandingQueueInput) -> LandingQueueUpdated:
+    """End a hold. Its mending card is cancelled if nobody has begun it."""
+    return await _update(commands.resume_queue, info, input)
 
-    @mutation(no.InvalidInput, no.UnknownCard, no.StaleChange)
-    @staticmethod
-    async def land_changes(info: Info, input: LandChangesInput) -> LandingQueueUpdated:
-        """Call this after moving the branch. The cards become done, and those that waited on them start."""
-        return await _update(commands.land_changes, info, input)
 
-    @mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
-    @staticmethod
-    async def send_back_change(info: Info, input: SendBackChangeInput) -> LandingQueueUpdated:
-        """Return a card to its agent."""
-        return await _update(commands.send_back_change, info, input)
+@mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
+async def check_changes(info: Info, input: CheckChangesInput) -> LandingQueueUpdated:
+    """Show these hand-ins as CHECKING. They can still be withdrawn."""
+    return await _update(commands.check_changes, info, input)
 
-    @mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
-    @staticmethod
-    async def request_approval(info: Info, input: RequestApprovalInput) -> LandingQueueUpdated:
-        """Make a queued card wait for a person, unless one has approved this head already."""
-        return await _update(commands.request_approval, info, input)
+
+@mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
+async def reserve_changes(info: Info, input: ReserveChangesInput) -> LandingQueueUpdated:
+    """Call this before moving the branch. From then on these cards cannot be withdrawn or cancelled."""
+    return await _update(commands.reserve_changes, info, input)
+
+
+@mutation(*_IN_TURN)
+async def release_changes(info: Info, input: ReleaseChangesInput) -> LandingQueueUpdated:
+    """Put every card that is CHECKING, reserved or not, back in line."""
+    return await _update(commands.release_changes, info, input)
+
+
+@mutation(no.InvalidInput, no.UnknownCard, no.StaleChange)
+async def land_changes(info: Info, input: LandChangesInput) -> LandingQueueUpdated:
+    """Call this after moving the branch. The cards become done, and those that waited on them start."""
+    return await _update(commands.land_changes, info, input)
+
+
+@mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
+async def send_back_change(info: Info, input: SendBackChangeInput) -> LandingQueueUpdated:
+    """Return a card to its agent."""
+    return await _update(commands.send_back_change, info, input)
+
+
+@mutation(*_IN_TURN, no.UnknownCard, no.StaleChange)
+async def request_approval(info: Info, input: RequestApprovalInput) -> LandingQueueUpdated:
+    """Make a queued card wait for a person, unless one has approved this head already."""
+    return await _update(commands.request_approval, info, input)

@@ -57,21 +57,15 @@ class NeedsYouType:
         return root.items[: page_size(first)]
 
 
-@strawberry.type
-class NeedsYouQueries:
-    @field(NeedsYouType)
-    @staticmethod
-    def needs_you(info: Info) -> Awaitable[NeedsYou]:
-        """What needs a person now. For a key with agents:read."""
-        return queries.read_needs(info.context.store, info.context.caller)
+@field(NeedsYouType)
+def needs_you(info: Info) -> Awaitable[NeedsYou]:
+    """What needs a person now. For a key with agents:read."""
+    return queries.read_needs(info.context.store, info.context.caller)
 
 
-@strawberry.type
-class NeedsYouSubscriptions:
-    @subscription(NeedsYouType)
-    @staticmethod
-    async def needs_you_changed(info: Info) -> AsyncGenerator[NeedsYou, None]:
-        """The whole list now, and again within about two seconds of each change to it."""
-        async with aclosing(queries.follow_needs(info.context.store, info.context.caller)) as lists:
-            async for needs in lists:
-                yield needs
+@subscription(NeedsYouType)
+async def needs_you_changed(info: Info) -> AsyncGenerator[NeedsYou, None]:
+    """The whole list now, and again within about two seconds of each change to it."""
+    async with aclosing(queries.follow_needs(info.context.store, info.context.caller)) as lists:
+        async for needs in lists:
+            yield needs

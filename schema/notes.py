@@ -111,53 +111,44 @@ class NoteWritten:
     created: bool = plain("False if a current note said the same already.")
 
 
-@strawberry.type
-class NoteQueries:
-    @field(NotesViewType)
-    @staticmethod
-    async def notes(info: Info, input: Annotated[NotesInput, about("What to read.")]) -> Reading:
-        """Notes as a model reads them: the biggest view that fits."""
-        return await queries.read_notes(info.context.store, info.context.caller, **given(input))
-
-    @field(NoteConnection)
-    @staticmethod
-    async def all_notes(
-        info: Info,
-        session_id: SessionId = None,
-        board: BoardRef = None,
-        scope: Scope = None,
-        chain: Annotated[bool, about("False leaves out replaced notes.")] = True,
-        first: First = None,
-        after: After = None,
-    ) -> Page[Entry]:
-        """Whole notes a page at a time, oldest first, with no budget."""
-        store, caller = info.context.store, info.context.caller
-        return await queries.list_notes(
-            store, caller, session_id=session_id, board=board, scope=scope, chain=chain, first=first, after=after
-        )
+@field(NotesViewType)
+async def notes(info: Info, input: Annotated[NotesInput, about("What to read.")]) -> Reading:
+    """Notes as a model reads them: the biggest view that fits."""
+    return await queries.read_notes(info.context.store, info.context.caller, **given(input))
 
 
-@strawberry.type
-class NoteMutations:
-    @mutation(no.InvalidInput, no.NotAllowed, no.NoBoard, no.UnknownNote, no.AlreadySuperseded, no.NotesFull)
-    @staticmethod
-    async def write_note(info: Info, input: WriteNoteInput) -> NoteWritten:
-        """Share a note. For a session."""
-        written = await commands.write_note(info.context.store, info.context.caller, **given(input))
-        return NoteWritten(note=written.note, created=written.created)
+@field(NoteConnection)
+async def all_notes(
+    info: Info,
+    session_id: SessionId = None,
+    board: BoardRef = None,
+    scope: Scope = None,
+    chain: Annotated[bool, about("False leaves out replaced notes.")] = True,
+    first: First = None,
+    after: After = None,
+) -> Page[Entry]:
+    """Whole notes a page at a time, oldest first, with no budget."""
+    store, caller = info.context.store, info.context.caller
+    return await queries.list_notes(
+        store, caller, session_id=session_id, board=board, scope=scope, chain=chain, first=first, after=after
+    )
 
 
-@strawberry.type
-class NoteSubscriptions:
-    @subscription(NoteType)
-    @staticmethod
-    async def note_written(
-        info: Info,
-        session_id: SessionId = None,
-        board: BoardRef = None,
-        scope: Scope = None,
-        after: Annotated[int | None, about("A note's number. Without it: from now.")] = None,
-    ) -> AsyncGenerator[Entry, None]:
-        """Every note after that number, once and in order, then each new one."""
-        store, caller = info.context.store, info.context.caller
-        return queries.follow_notes(store, caller, session_id=session_id, board=board, scope=scope, after=after)
+@mutation(no.InvalidInput, no.NotAllowed, no.NoBoard, no.UnknownNote, no.AlreadySuperseded, no.NotesFull)
+async def write_note(info: Info, input: WriteNoteInput) -> NoteWritten:
+    """Share a note. For a session."""
+    written = await commands.write_note(info.context.store, info.context.caller, **given(input))
+    return NoteWritten(note=written.note, created=written.created)
+
+
+@subscription(NoteType)
+async def note_written(
+    info: Info,
+    session_id: SessionId = None,
+    board: BoardRef = None,
+    scope: Scope = None,
+    after: Annotated[int | None, about("A note's number. Without it: from now.")] = None,
+) -> AsyncGenerator[Entry, None]:
+    """Every note after that number, once and in order, then each new one."""
+    store, caller = info.context.store, info.context.caller
+    return queries.follow_notes(store, caller, session_id=session_id, board=board, scope=scope, after=after)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import NamedTuple
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -87,24 +86,21 @@ class NotifierHeld:
     lease_seconds: float = plain("How long the turn lasts, unless advanceNotifier renews it.")
 
 
-@strawberry.type
-class NotifierMutations:
-    @mutation(no.InvalidInput, no.AlreadyClaimed)
-    @staticmethod
-    async def claim_notifier(info: Info, input: ClaimNotifierInput) -> NotifierHeld:
-        """Become the only sender to a receiver. For a key with sessions:write and agents:read."""
-        notifier = await commands.claim_notifier(info.context.store, info.context.caller, **given(input))
-        return _held(info, notifier.announced)
+@mutation(no.InvalidInput, no.AlreadyClaimed)
+async def claim_notifier(info: Info, input: ClaimNotifierInput) -> NotifierHeld:
+    """Become the only sender to a receiver. For a key with sessions:write and agents:read."""
+    notifier = await commands.claim_notifier(info.context.store, info.context.caller, **given(input))
+    return _held(info, notifier.announced)
 
-    @mutation(no.InvalidInput, no.AlreadyClaimed)
-    @staticmethod
-    async def advance_notifier(info: Info, input: AdvanceNotifierInput) -> NotifierHeld:
-        """Renew the turn, and store what has been announced. A refusal means: stop sending."""
-        values = given(input)
-        if announced := values.get("announced"):
-            announced["done_cursors"] = [(each.board_id, each.cursor) for each in announced.get("done_cursors") or ()]
-        notifier = await commands.advance_notifier(info.context.store, info.context.caller, **values)
-        return _held(info, notifier.announced)
+
+@mutation(no.InvalidInput, no.AlreadyClaimed)
+async def advance_notifier(info: Info, input: AdvanceNotifierInput) -> NotifierHeld:
+    """Renew the turn, and store what has been announced. A refusal means: stop sending."""
+    values = given(input)
+    if announced := values.get("announced"):
+        announced["done_cursors"] = [(each.board_id, each.cursor) for each in announced.get("done_cursors") or ()]
+    notifier = await commands.advance_notifier(info.context.store, info.context.caller, **values)
+    return _held(info, notifier.announced)
 
 
 def _held(info: Info, announced: Announced) -> NotifierHeld:

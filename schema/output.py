@@ -9,7 +9,7 @@ import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
-from wakeboard.models.output.appending import append_output
+from wakeboard.models.output import appending
 from wakeboard.models.output.following import OutputBatch, OutputLine, follow_lines, follow_output
 from wakeboard.models.output.queries import ShownEntry
 from wakeboard.models.output.rules import Append, NewEntry
@@ -110,64 +110,53 @@ class OutputRetentionSet:
     days: int = plain("The retention now in force, which is never longer than that of notes and questions.")
 
 
-@strawberry.type
-class OutputQueries:
-    @field(int)
-    @staticmethod
-    async def output_retention_days(info: Info) -> int:
-        """How long a run's output is kept after its last entry. For an admin."""
-        return await policy.output_retention_days(info.context.store, info.context.caller)
+@field(int)
+async def output_retention_days(info: Info) -> int:
+    """How long a run's output is kept after its last entry. For an admin."""
+    return await policy.output_retention_days(info.context.store, info.context.caller)
 
 
-@strawberry.type
-class OutputMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def append_output(info: Info, input: AppendOutputInput) -> OutputAppended:
-        """Add to the output of any number of runs. Safe to repeat. For a gateway, or a session for itself."""
-        appends = [
-            Append(run.session_id, run.offset, [NewEntry(e.kind, e.text, e.tool or None) for e in run.entries])
-            for run in input.runs
-        ]
-        return OutputAppended(added=await append_output(info.context.store, info.context.caller, appends))
-
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def set_output_retention(info: Info, input: SetOutputRetentionInput) -> OutputRetentionSet:
-        """Set how long runs' output is kept. For an admin."""
-        days = await policy.set_output_retention(info.context.store, info.context.caller, days=input.days)
-        return OutputRetentionSet(days=days)
+@mutation(no.InvalidInput)
+async def append_output(info: Info, input: AppendOutputInput) -> OutputAppended:
+    """Add to the output of any number of runs. Safe to repeat. For a gateway, or a session for itself."""
+    appends = [
+        Append(run.session_id, run.offset, [NewEntry(e.kind, e.text, e.tool or None) for e in run.entries])
+        for run in input.runs
+    ]
+    return OutputAppended(added=await appending.append_output(info.context.store, info.context.caller, appends))
 
 
-@strawberry.type
-class OutputSubscriptions:
-    @subscription(OutputBatchType)
-    @staticmethod
-    async def session_output(
-        info: Info, session_id: Annotated[ID, about("A ses_ id.")], after: After = None
-    ) -> AsyncGenerator[OutputBatch, None]:
-        """Every entry after the cursor, once and in order, until the run is over. Without a cursor: from the start.
+@mutation(no.InvalidInput)
+async def set_output_retention(info: Info, input: SetOutputRetentionInput) -> OutputRetentionSet:
+    """Set how long runs' output is kept. For an admin."""
+    days = await policy.set_output_retention(info.context.store, info.context.caller, days=input.days)
+    return OutputRetentionSet(days=days)
 
-        For a key with content:read.
-        """
-        following = follow_output(info.context.store, info.context.caller, session_id=session_id, after=after)
-        async with aclosing(following) as batches:
-            async for batch in batches:
-                yield batch
-                # While a slow client is waited for, nothing is held for it and nothing is read.
-                batch.entries.clear()
-                await info.context.client.wait_for_room()
 
-    @subscription(list[OutputLineType], most=MAX_SIZE)
-    @staticmethod
-    async def latest_output(
-        info: Info,
-        board: Annotated[ID | None, about("A brd_ id or its owner's agt_ id. Omitted: the company board.")] = None,
-    ) -> AsyncGenerator[list[OutputLine], None]:
-        """The latest line of each running session of a board: at once, then at most twice a second, if any changed.
+@subscription(OutputBatchType)
+async def session_output(
+    info: Info, session_id: Annotated[ID, about("A ses_ id.")], after: After = None
+) -> AsyncGenerator[OutputBatch, None]:
+    """Every entry after the cursor, once and in order, until the run is over. Without a cursor: from the start.
 
-        Each result replaces the one before. For a key with content:read.
-        """
-        async with aclosing(follow_lines(info.context.store, info.context.caller, board=board)) as results:
-            async for lines in results:
-                yield lines
+    For a key with content:read.
+    """
+    following = follow_output(info.context.store, info.context.caller, session_id=session_id, after=after)
+    async with aclosing(following) as batches:
+        async for batch in batches:
+            yield batch
+            # While a slow client is waited for, nothing is held for it and nothing is read.
+            batch.entries.clear()
+            await info.context.client.wait_for_room()
+
+
+@subscription(list[OutputLineType], most=MAX_SIZE)
+async def latest_output(
+    info: Info,
+    board: Annotated[ID | None, about("A brd_ id or its owner's agt_ id. Omitted: the company board.")] = None,
+) -> AsyncGenerator[list[OutputLine], None]:
+    """The latest line of each running session of a board: at once, then at most twice a second, if any changed.
+
+    Each result replaces the one before. For a key with content:read.
+    """
+    return follow_lines(info.context.store, info.context.caller, board=board)

@@ -81,66 +81,57 @@ class SubjectErased:
     questions: int = plain("How many questions were deleted.")
 
 
-@strawberry.type
-class PrivacyQueries:
-    @field(AuditEntryConnection)
-    @staticmethod
-    async def audit_log(
-        info: Info,
-        actions: Annotated[list[AuditAction] | None, about("Only these actions.")] = None,
-        actor_id: Annotated[ID | None, about("Only this key's or person's.")] = None,
-        target_id: Annotated[ID | None, about("Only those about this session, board or question.")] = None,
-        since: Annotated[datetime | None, about("Only from this moment on.")] = None,
-        until: Annotated[datetime | None, about("Only before this moment.")] = None,
-        first: First = None,
-        after: After = None,
-    ) -> Page[AuditEntry]:
-        """Which keys saw or erased content, newest first. For an admin."""
-        return await audit.list_audit_log(
-            info.context.store,
-            info.context.caller,
-            actions=actions,
-            actor_id=actor_id,
-            target_id=target_id,
-            since=since,
-            until=until,
-            first=first,
-            after=after,
-        )
-
-    @field(int | None)
-    @staticmethod
-    async def retention_days(info: Info) -> int | None:
-        """How long notes and questions are kept. Null is for ever. For an admin."""
-        return await policy.retention_days(info.context.store, info.context.caller)
+@field(AuditEntryConnection)
+async def audit_log(
+    info: Info,
+    actions: Annotated[list[AuditAction] | None, about("Only these actions.")] = None,
+    actor_id: Annotated[ID | None, about("Only this key's or person's.")] = None,
+    target_id: Annotated[ID | None, about("Only those about this session, board or question.")] = None,
+    since: Annotated[datetime | None, about("Only from this moment on.")] = None,
+    until: Annotated[datetime | None, about("Only before this moment.")] = None,
+    first: First = None,
+    after: After = None,
+) -> Page[AuditEntry]:
+    """Which keys saw or erased content, newest first. For an admin."""
+    return await audit.list_audit_log(
+        info.context.store,
+        info.context.caller,
+        actions=actions,
+        actor_id=actor_id,
+        target_id=target_id,
+        since=since,
+        until=until,
+        first=first,
+        after=after,
+    )
 
 
-@strawberry.type
-class PrivacyMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def set_retention(info: Info, input: SetRetentionInput) -> RetentionSet:
-        """Set how long notes and questions are kept. For an admin."""
-        return RetentionSet(days=await policy.set_retention(info.context.store, info.context.caller, days=input.days))
-
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def erase_subject(info: Info, input: EraseSubjectInput) -> SubjectErased:
-        """Cancel the subject's trees, and delete their notes, questions, messages, results and output. For admins."""
-        erased = await erasure.erase_subject(info.context.store, info.context.caller, subject=input.subject)
-        return SubjectErased(**erased._asdict())
-
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def redact(info: Info, input: RedactInput) -> TextRedacted:
-        """Replace a text everywhere in the organization, history included. This cannot be undone. For an admin."""
-        return TextRedacted(records=await redaction.redact(info.context.store, info.context.caller, text=input.text))
+@field(int | None)
+async def retention_days(info: Info) -> int | None:
+    """How long notes and questions are kept. Null is for ever. For an admin."""
+    return await policy.retention_days(info.context.store, info.context.caller)
 
 
-@strawberry.type
-class PrivacySubscriptions:
-    @subscription(list[ID])
-    @staticmethod
-    async def sessions_erased(info: Info) -> AsyncGenerator[list[str], None]:
-        """For a gateway to delete what it keeps of them: all runs that erasure or redaction reached, then new ones."""
-        return erasure.follow_erasures(info.context.store, info.context.caller)
+@mutation(no.InvalidInput)
+async def set_retention(info: Info, input: SetRetentionInput) -> RetentionSet:
+    """Set how long notes and questions are kept. For an admin."""
+    return RetentionSet(days=await policy.set_retention(info.context.store, info.context.caller, days=input.days))
+
+
+@mutation(no.InvalidInput)
+async def erase_subject(info: Info, input: EraseSubjectInput) -> SubjectErased:
+    """Cancel the subject's trees, and delete their notes, questions, messages, results and output. For admins."""
+    erased = await erasure.erase_subject(info.context.store, info.context.caller, subject=input.subject)
+    return SubjectErased(**erased._asdict())
+
+
+@mutation(no.InvalidInput)
+async def redact(info: Info, input: RedactInput) -> TextRedacted:
+    """Replace a text everywhere in the organization, history included. This cannot be undone. For an admin."""
+    return TextRedacted(records=await redaction.redact(info.context.store, info.context.caller, text=input.text))
+
+
+@subscription(list[ID])
+async def sessions_erased(info: Info) -> AsyncGenerator[list[str], None]:
+    """For a gateway to delete what it keeps of them: all runs that erasure or redaction reached, then new ones."""
+    return erasure.follow_erasures(info.context.store, info.context.caller)

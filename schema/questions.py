@@ -96,49 +96,43 @@ def _answered(question: Question) -> Answered:
     return Answered(answer=question.answer or "", agent=question.to_agent, session_id=ID(question.to_session_id))
 
 
-@strawberry.type
-class QuestionMutations:
-    @mutation(
-        no.InvalidInput,
-        no.NotAllowed,
-        no.NoSuchColleague,
-        no.MayNotAsk,
-        no.AmbiguousColleague,
-        no.DoesNotAnswer,
-        no.QuestionLimit,
-        no.OverBudget,
-        no.ColleagueEnded,
-        no.NoAnswer,
-        no.SessionEnded,
-    )
-    @staticmethod
-    async def ask_colleague(info: Info, input: AskColleagueInput) -> Answered:
-        """Ask a running parent, sibling, child or crew mate, and wait for the answer. For a session."""
-        return _answered(await commands.ask_colleague(info.context.store, info.context.caller, **given(input)))
-
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def answer_question(info: Info, input: AnswerQuestionInput) -> Answered:
-        """For the session that was asked, or its gateway. Repeating the same answer succeeds again."""
-        return _answered(await commands.answer_question(info.context.store, info.context.caller, **given(input)))
-
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def decline_question(info: Info, input: DeclineQuestionInput) -> QuestionDeclined:
-        """Say that no answer will come, so that the asker gets DoesNotAnswer at once."""
-        question = await commands.decline_question(info.context.store, info.context.caller, **given(input))
-        return QuestionDeclined(question_id=ID(question.id))
+@mutation(
+    no.InvalidInput,
+    no.NotAllowed,
+    no.NoSuchColleague,
+    no.MayNotAsk,
+    no.AmbiguousColleague,
+    no.DoesNotAnswer,
+    no.QuestionLimit,
+    no.OverBudget,
+    no.ColleagueEnded,
+    no.NoAnswer,
+    no.SessionEnded,
+)
+async def ask_colleague(info: Info, input: AskColleagueInput) -> Answered:
+    """Ask a running parent, sibling, child or crew mate, and wait for the answer. For a session."""
+    return _answered(await commands.ask_colleague(info.context.store, info.context.caller, **given(input)))
 
 
-@strawberry.type
-class QuestionSubscriptions:
-    @subscription(QuestionType)
-    @staticmethod
-    async def question_asked(
-        info: Info, agents: Annotated[list[str] | None, about("Only questions put to these agents.")] = None
-    ) -> AsyncGenerator[Question, None]:
-        """The questions that wait for an answer now, then each new one.
+@mutation(no.InvalidInput)
+async def answer_question(info: Info, input: AnswerQuestionInput) -> Answered:
+    """For the session that was asked, or its gateway. Repeating the same answer succeeds again."""
+    return _answered(await commands.answer_question(info.context.store, info.context.caller, **given(input)))
 
-        At most four are out for one colleague; the next comes when one closes. A session hears only its own.
-        """
-        return queries.follow_questions(info.context.store, info.context.caller, agents)
+
+@mutation(no.InvalidInput)
+async def decline_question(info: Info, input: DeclineQuestionInput) -> QuestionDeclined:
+    """Say that no answer will come, so that the asker gets DoesNotAnswer at once."""
+    question = await commands.decline_question(info.context.store, info.context.caller, **given(input))
+    return QuestionDeclined(question_id=ID(question.id))
+
+
+@subscription(QuestionType)
+async def question_asked(
+    info: Info, agents: Annotated[list[str] | None, about("Only questions put to these agents.")] = None
+) -> AsyncGenerator[Question, None]:
+    """The questions that wait for an answer now, then each new one.
+
+    At most four are out for one colleague; the next comes when one closes. A session hears only its own.
+    """
+    return queries.follow_questions(info.context.store, info.context.caller, agents)

@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -51,43 +50,35 @@ class PendingReplyType:
     text: str = plain("The reply as a message for a model, which says who sent it and quotes it.")
 
 
-@strawberry.type
-class ReplyMutations:
-    @mutation(no.MissingCard, no.InvalidInput, no.UnknownCard)
-    @staticmethod
-    async def reply_to_card(info: Info, input: ReplyToCardInput) -> CommentAdded:
-        """Tell a card's assignee something, or answer its question. For keys only.
+@mutation(no.MissingCard, no.InvalidInput, no.UnknownCard)
+async def reply_to_card(info: Info, input: ReplyToCardInput) -> CommentAdded:
+    """Tell a card's assignee something, or answer its question. For keys only.
 
-        It goes into the live run if there is one. A parked card returns to todo, and a finished one is reopened.
-        """
-        return CommentAdded(
-            comment=await commands.reply_to_card(info.context.store, info.context.caller, **given(input))
-        )
-
-    @mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply)
-    @staticmethod
-    async def ask_person(info: Info, input: AskPersonInput) -> CardChanged:
-        """Block a card until a person replies. Its run should then end, and its agent takes its next card."""
-        return CardChanged(card=await commands.ask_person(info.context.store, info.context.caller, **given(input)))
-
-    @mutation(no.InvalidInput, no.SessionEnded)
-    @staticmethod
-    async def mark_replies_delivered(info: Info, input: MarkRepliesDeliveredInput) -> SessionChanged:
-        """Report that a run has got these replies. For its gateway, or the session itself."""
-        return SessionChanged(
-            session=await commands.mark_replies_delivered(info.context.store, info.context.caller, **given(input))
-        )
+    It goes into the live run if there is one. A parked card returns to todo, and a finished one is reopened.
+    """
+    return CommentAdded(comment=await commands.reply_to_card(info.context.store, info.context.caller, **given(input)))
 
 
-@strawberry.type
-class ReplySubscriptions:
-    @subscription(PendingReplyType)
-    @staticmethod
-    async def reply_sent(
-        info: Info, agents: Annotated[list[str] | None, about("Only those for these agents' sessions.")] = None
-    ) -> AsyncGenerator[PendingReply, None]:
-        """The replies that wait for the running sessions which this key started, then each new one.
+@mutation(*ON_A_CARD, no.AlreadyResolved, no.NotAllowed, no.UnreadReply)
+async def ask_person(info: Info, input: AskPersonInput) -> CardChanged:
+    """Block a card until a person replies. Its run should then end, and its agent takes its next card."""
+    return CardChanged(card=await commands.ask_person(info.context.store, info.context.caller, **given(input)))
 
-        A session hears its own. A reply comes again after a reconnect, until markRepliesDelivered names it.
-        """
-        return follow_replies(info.context.store, info.context.caller, agents)
+
+@mutation(no.InvalidInput, no.SessionEnded)
+async def mark_replies_delivered(info: Info, input: MarkRepliesDeliveredInput) -> SessionChanged:
+    """Report that a run has got these replies. For its gateway, or the session itself."""
+    return SessionChanged(
+        session=await commands.mark_replies_delivered(info.context.store, info.context.caller, **given(input))
+    )
+
+
+@subscription(PendingReplyType)
+async def reply_sent(
+    info: Info, agents: Annotated[list[str] | None, about("Only those for these agents' sessions.")] = None
+) -> AsyncGenerator[PendingReply, None]:
+    """The replies that wait for the running sessions which this key started, then each new one.
+
+    A session hears its own. A reply comes again after a reconnect, until markRepliesDelivered names it.
+    """
+    return follow_replies(info.context.store, info.context.caller, agents)

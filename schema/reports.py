@@ -4,7 +4,6 @@ from collections.abc import Awaitable
 from datetime import datetime
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models.needs_you.items import NeedsYou
@@ -81,14 +80,11 @@ class ReportType:
         return read_needs(info.context.store, info.context.caller)
 
 
-@strawberry.type
-class ReportQueries:
-    @field(ReportType)
-    @staticmethod
-    def report(
-        info: Info,
-        since: Annotated[datetime | None, about("By default 12 hours before `until`, and at most 366 days.")] = None,
-        until: Annotated[datetime | None, about("By default now.")] = None,
-    ) -> Awaitable[Report]:
-        """What was finished, what it cost, what recovered and what needs a person. For a key with agents:read."""
-        return queries.read_report(info.context.store, info.context.caller, since=since, until=until)
+@field(ReportType)
+def report(
+    info: Info,
+    since: Annotated[datetime | None, about("By default 12 hours before `until`, and at most 366 days.")] = None,
+    until: Annotated[datetime | None, about("By default now.")] = None,
+) -> Awaitable[Report]:
+    """What was finished, what it cost, what recovered and what needs a person. For a key with agents:read."""
+    return queries.read_report(info.context.store, info.context.caller, since=since, until=until)

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -97,46 +96,40 @@ class ScheduleChanged:
     schedule: Schedule = holding(ScheduleType, "The schedule just after it.")
 
 
-@strawberry.type
-class ScheduleQueries:
-    @field(ScheduleConnection)
-    @staticmethod
-    async def schedules(
-        info: Info,
-        agent: Annotated[str | None, about("Only this agent's.")] = None,
-        first: First = None,
-        after: After = None,
-    ) -> Page[Schedule]:
-        """Schedules, oldest first."""
-        return await list_schedules(info.context.store, info.context.caller, agent=agent, first=first, after=after)
+@field(ScheduleConnection)
+async def schedules(
+    info: Info,
+    agent: Annotated[str | None, about("Only this agent's.")] = None,
+    first: First = None,
+    after: After = None,
+) -> Page[Schedule]:
+    """Schedules, oldest first."""
+    return await list_schedules(info.context.store, info.context.caller, agent=agent, first=first, after=after)
 
 
-@strawberry.type
-class ScheduleMutations:
-    @mutation(no.InvalidInput, no.UnknownMember)
-    @staticmethod
-    async def create_schedule(info: Info, input: CreateScheduleInput) -> ScheduleChanged:
-        """Create a schedule, with its standing card. With a `key` it is safe to repeat."""
-        schedule = await commands.create_schedule(info.context.store, info.context.caller, **given(input))
-        return ScheduleChanged(schedule=schedule)
+@mutation(no.InvalidInput, no.UnknownMember)
+async def create_schedule(info: Info, input: CreateScheduleInput) -> ScheduleChanged:
+    """Create a schedule, with its standing card. With a `key` it is safe to repeat."""
+    schedule = await commands.create_schedule(info.context.store, info.context.caller, **given(input))
+    return ScheduleChanged(schedule=schedule)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def update_schedule(info: Info, input: UpdateScheduleInput) -> ScheduleChanged:
-        """Change, pause or resume a schedule."""
-        schedule = await commands.update_schedule(info.context.store, info.context.caller, **given(input))
-        return ScheduleChanged(schedule=schedule)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def delete_schedule(info: Info, input: DeleteScheduleInput) -> ScheduleChanged:
-        """Delete a schedule and close its standing card. A run that is under way goes on."""
-        schedule = await commands.delete_schedule(info.context.store, info.context.caller, **given(input))
-        return ScheduleChanged(schedule=schedule)
+@mutation(no.InvalidInput)
+async def update_schedule(info: Info, input: UpdateScheduleInput) -> ScheduleChanged:
+    """Change, pause or resume a schedule."""
+    schedule = await commands.update_schedule(info.context.store, info.context.caller, **given(input))
+    return ScheduleChanged(schedule=schedule)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def fire_schedule(info: Info, input: FireScheduleInput) -> ScheduleChanged:
-        """Fire it now, even if it is paused. `skippedBecause` tells if that started nothing."""
-        schedule = await commands.fire_schedule(info.context.store, info.context.caller, **given(input))
-        return ScheduleChanged(schedule=schedule)
+
+@mutation(no.InvalidInput)
+async def delete_schedule(info: Info, input: DeleteScheduleInput) -> ScheduleChanged:
+    """Delete a schedule and close its standing card. A run that is under way goes on."""
+    schedule = await commands.delete_schedule(info.context.store, info.context.caller, **given(input))
+    return ScheduleChanged(schedule=schedule)
+
+
+@mutation(no.InvalidInput)
+async def fire_schedule(info: Info, input: FireScheduleInput) -> ScheduleChanged:
+    """Fire it now, even if it is paused. `skippedBecause` tells if that started nothing."""
+    schedule = await commands.fire_schedule(info.context.store, info.context.caller, **given(input))
+    return ScheduleChanged(schedule=schedule)

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -88,44 +87,39 @@ class SessionStarted:
     remaining: Allowance = holding(AllowanceType, "What it may still spend.")
 
 
-@strawberry.type
-class SessionMutations:
-    @mutation(no.InvalidInput, no.UnknownMember, no.NotAllowed, no.SessionEnded, no.OverBudget, no.CoolingDown)
-    @staticmethod
-    async def create_session(info: Info, input: CreateSessionInput) -> SessionChanged:
-        """Queue a run. What a session creates is its own child."""
-        return SessionChanged(
-            session=await commands.create_session(info.context.store, info.context.caller, **given(input))
-        )
+@mutation(no.InvalidInput, no.UnknownMember, no.NotAllowed, no.SessionEnded, no.OverBudget, no.CoolingDown)
+async def create_session(info: Info, input: CreateSessionInput) -> SessionChanged:
+    """Queue a run. What a session creates is its own child."""
+    return SessionChanged(
+        session=await commands.create_session(info.context.store, info.context.caller, **given(input))
+    )
 
-    @mutation(no.InvalidInput, no.SessionEnded, no.AlreadyStarted, no.OverBudget, no.StillStopping, no.CoolingDown)
-    @staticmethod
-    async def start_session(info: Info, input: StartSessionInput) -> SessionStarted:
-        """Take a queued session. Exactly one gateway succeeds."""
-        started = await commands.start_session(info.context.store, info.context.caller, **given(input))
-        return SessionStarted(**started._asdict())
 
-    @mutation(no.InvalidInput, no.SessionEnded)
-    @staticmethod
-    async def heartbeat(info: Info, input: HeartbeatInput) -> SessionChanged:
-        """Renew a session's lease and report its usage. SessionEnded means: stop the run."""
-        return SessionChanged(session=await commands.heartbeat(info.context.store, info.context.caller, **given(input)))
+@mutation(no.InvalidInput, no.SessionEnded, no.AlreadyStarted, no.OverBudget, no.StillStopping, no.CoolingDown)
+async def start_session(info: Info, input: StartSessionInput) -> SessionStarted:
+    """Take a queued session. Exactly one gateway succeeds."""
+    started = await commands.start_session(info.context.store, info.context.caller, **given(input))
+    return SessionStarted(**started._asdict())
 
-    @mutation(no.InvalidInput, no.SessionEnded)
-    @staticmethod
-    async def end_session(info: Info, input: EndSessionInput) -> SessionChanged:
-        """Report that a run is over. Its stop reason decides whether an unfinished card is tried again or parked.
 
-        Call it after SessionEnded too, once the run has stopped: late usage counts, and the card's next run waits.
-        """
-        return SessionChanged(
-            session=await commands.end_session(info.context.store, info.context.caller, **given(input))
-        )
+@mutation(no.InvalidInput, no.SessionEnded)
+async def heartbeat(info: Info, input: HeartbeatInput) -> SessionChanged:
+    """Renew a session's lease and report its usage. SessionEnded means: stop the run."""
+    return SessionChanged(session=await commands.heartbeat(info.context.store, info.context.caller, **given(input)))
 
-    @mutation(no.InvalidInput, no.SessionEnded)
-    @staticmethod
-    async def cancel_session(info: Info, input: CancelSessionInput) -> SessionChanged:
-        """Cancel a session and its descendants."""
-        return SessionChanged(
-            session=await commands.cancel_session(info.context.store, info.context.caller, **given(input))
-        )
+
+@mutation(no.InvalidInput, no.SessionEnded)
+async def end_session(info: Info, input: EndSessionInput) -> SessionChanged:
+    """Report that a run is over. Its stop reason decides whether an unfinished card is tried again or parked.
+
+    Call it after SessionEnded too, once the run has stopped: late usage counts, and the card's next run waits.
+    """
+    return SessionChanged(session=await commands.end_session(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(no.InvalidInput, no.SessionEnded)
+async def cancel_session(info: Info, input: CancelSessionInput) -> SessionChanged:
+    """Cancel a session and its descendants."""
+    return SessionChanged(
+        session=await commands.cancel_session(info.context.store, info.context.caller, **given(input))
+    )

@@ -4,7 +4,6 @@ from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime
 from typing import Annotated, Any
 
-import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
@@ -109,45 +108,39 @@ class SessionType(Node):
         return await queries.tree_of(info.context.store, info.context.caller, root)
 
 
-@strawberry.type
-class SessionQueries:
-    @field(SessionType | None)
-    @staticmethod
-    async def session(info: Info, id: Annotated[ID, about("A ses_ id.")]) -> Session | None:
-        """One session. A session sees only its own tree."""
-        return await queries.find_session(info.context.store, info.context.caller, id)
-
-    @field(SessionConnection)
-    @staticmethod
-    async def sessions(
-        info: Info,
-        agent: Annotated[str | None, about("Only this agent's.")] = None,
-        status: Annotated[list[SessionStatus] | None, about("Only those with one of these statuses.")] = None,
-        newest_first: Annotated[bool, about("Reverse the order.")] = False,
-        first: First = None,
-        after: After = None,
-    ) -> Page[Session]:
-        """Sessions, oldest first."""
-        return await queries.list_sessions(
-            info.context.store,
-            info.context.caller,
-            agent=agent,
-            status=status,
-            newest_first=newest_first,
-            first=first,
-            after=after,
-        )
+@field(SessionType | None)
+async def session(info: Info, id: Annotated[ID, about("A ses_ id.")]) -> Session | None:
+    """One session. A session sees only its own tree."""
+    return await queries.find_session(info.context.store, info.context.caller, id)
 
 
-@strawberry.type
-class SessionSubscriptions:
-    @subscription(SessionType)
-    @staticmethod
-    async def session_queued(
-        info: Info, agents: Annotated[list[str] | None, about("Only these agents' sessions.")] = None
-    ) -> AsyncGenerator[Session, None]:
-        """The sessions that wait for a gateway now, then each new one.
+@field(SessionConnection)
+async def sessions(
+    info: Info,
+    agent: Annotated[str | None, about("Only this agent's.")] = None,
+    status: Annotated[list[SessionStatus] | None, about("Only those with one of these statuses.")] = None,
+    newest_first: Annotated[bool, about("Reverse the order.")] = False,
+    first: First = None,
+    after: After = None,
+) -> Page[Session]:
+    """Sessions, oldest first."""
+    return await queries.list_sessions(
+        info.context.store,
+        info.context.caller,
+        agent=agent,
+        status=status,
+        newest_first=newest_first,
+        first=first,
+        after=after,
+    )
 
-        One that is over budget, or waits for an earlier run to stop, comes when it can start, even if it came before.
-        """
-        return follow_queue(info.context.store, info.context.caller, agents)
+
+@subscription(SessionType)
+async def session_queued(
+    info: Info, agents: Annotated[list[str] | None, about("Only these agents' sessions.")] = None
+) -> AsyncGenerator[Session, None]:
+    """The sessions that wait for a gateway now, then each new one.
+
+    One that is over budget, or waits for an earlier run to stop, comes when it can start, even if it came before.
+    """
+    return follow_queue(info.context.store, info.context.caller, agents)

@@ -1,6 +1,5 @@
 from datetime import datetime
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -33,18 +32,15 @@ class SignInCodeCreated:
     expires_at: datetime = plain("When it stops working: ten minutes from now.")
 
 
-@strawberry.type
-class SignInMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def create_sign_in_code(info: Info, input: CreateSignInCodeInput) -> SignInCodeCreated:
-        """Issue a code that signs a browser in. For an admin."""
-        issued = await commands.create_sign_in_code(info.context.store, info.context.caller, **given(input))
-        return SignInCodeCreated(code=issued.code, expires_at=issued.expires_at)
+@mutation(no.InvalidInput)
+async def create_sign_in_code(info: Info, input: CreateSignInCodeInput) -> SignInCodeCreated:
+    """Issue a code that signs a browser in. For an admin."""
+    issued = await commands.create_sign_in_code(info.context.store, info.context.caller, **given(input))
+    return SignInCodeCreated(code=issued.code, expires_at=issued.expires_at)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def redeem_sign_in_code(info: Info, input: RedeemSignInCodeInput) -> KeyCreated:
-        """Trade the bearer token, a code, for a person's 30-day key: agents:read, agents:write, content:read."""
-        key = await commands.redeem_sign_in_code(info.context.store, info.context.caller, **given(input))
-        return KeyCreated(key_id=ID(key.id), token=key.token)
+
+@mutation(no.InvalidInput)
+async def redeem_sign_in_code(info: Info, input: RedeemSignInCodeInput) -> KeyCreated:
+    """Trade the bearer token, a code, for a person's 30-day key: agents:read, agents:write, content:read."""
+    key = await commands.redeem_sign_in_code(info.context.store, info.context.caller, **given(input))
+    return KeyCreated(key_id=ID(key.id), token=key.token)

@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator
 from datetime import datetime
 
-import strawberry
 from strawberry import ID
 from strawberry.scalars import JSON
 
@@ -92,34 +91,25 @@ class ApplyRecorded:
     applied_at: datetime = plain("When.")
 
 
-@strawberry.type
-class TeamFileQueries:
-    @field(AppliedEntryConnection)
-    @staticmethod
-    async def applied_entries(info: Info, first: First = None, after: After = None) -> Page[AppliedEntry]:
-        """What was last applied from team files. For a key with agents:write."""
-        return await queries.list_applied_entries(info.context.store, info.context.caller, first=first, after=after)
+@field(AppliedEntryConnection)
+async def applied_entries(info: Info, first: First = None, after: After = None) -> Page[AppliedEntry]:
+    """What was last applied from team files. For a key with agents:write."""
+    return await queries.list_applied_entries(info.context.store, info.context.caller, first=first, after=after)
 
 
-@strawberry.type
-class TeamFileMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def record_apply(info: Info, input: RecordApplyInput) -> ApplyRecorded:
-        """Remember what a team file said, and have running workers read their own file again."""
-        applied_at = await commands.record_apply(
-            info.context.store,
-            info.context.caller,
-            team_file=given(input.team_file),
-            entries=[vars(entry) for entry in input.entries],
-        )
-        return ApplyRecorded(applied_at=applied_at)
+@mutation(no.InvalidInput)
+async def record_apply(info: Info, input: RecordApplyInput) -> ApplyRecorded:
+    """Remember what a team file said, and have running workers read their own file again."""
+    applied_at = await commands.record_apply(
+        info.context.store,
+        info.context.caller,
+        team_file=given(input.team_file),
+        entries=[vars(entry) for entry in input.entries],
+    )
+    return ApplyRecorded(applied_at=applied_at)
 
 
-@strawberry.type
-class TeamFileSubscriptions:
-    @subscription(datetime)
-    @staticmethod
-    async def team_applied(info: Info) -> AsyncGenerator[datetime, None]:
-        """For a gateway: when a team file was last applied, if one ever was, then each later time."""
-        return queries.follow_applies(info.context.store, info.context.caller)
+@subscription(datetime)
+async def team_applied(info: Info) -> AsyncGenerator[datetime, None]:
+    """For a gateway: when a team file was last applied, if one ever was, then each later time."""
+    return queries.follow_applies(info.context.store, info.context.caller)

@@ -1,6 +1,5 @@
 """Export and import. docs/import-export.md describes the records."""
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -84,34 +83,28 @@ class ImportDiscarded:
     discarded: bool = plain("False if it is being applied, which nothing stops.")
 
 
-@strawberry.type
-class TransferQueries:
-    @field(ExportPageType)
-    @staticmethod
-    async def export(info: Info, after: After = None) -> ExportPage:
-        """The organization's agents, boards, cards and history. Boards' notes need `content:read`. For keys."""
-        return await export_page(info.context.store, info.context.caller, after=after)
+@field(ExportPageType)
+async def export(info: Info, after: After = None) -> ExportPage:
+    """The organization's agents, boards, cards and history. Boards' notes need `content:read`. For keys."""
+    return await export_page(info.context.store, info.context.caller, after=after)
 
 
-@strawberry.type
-class TransferMutations:
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def stage_import(info: Info, input: StageImportInput) -> ImportStaged:
-        """Send a piece of an import. No board changes until `finishImport`."""
-        await importing.stage_import(info.context.store, info.context.caller, **given(input))
-        return ImportStaged(records=len(input.records))
+@mutation(no.InvalidInput)
+async def stage_import(info: Info, input: StageImportInput) -> ImportStaged:
+    """Send a piece of an import. No board changes until `finishImport`."""
+    await importing.stage_import(info.context.store, info.context.caller, **given(input))
+    return ImportStaged(records=len(input.records))
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def finish_import(info: Info, input: FinishImportInput) -> ImportProgress:
-        """Apply all of an import, or none of it. Call it again, with the same input, until it has a tally."""
-        state = await importing.finish_import(info.context.store, info.context.caller, **given(input))
-        return ImportProgress(applied=state.applied, tally=state.tally)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def discard_import(info: Info, input: DiscardImportInput) -> ImportDiscarded:
-        """Delete the pieces of an import that will not be finished."""
-        discarded = await importing.discard_import(info.context.store, info.context.caller, **given(input))
-        return ImportDiscarded(discarded=discarded)
+@mutation(no.InvalidInput)
+async def finish_import(info: Info, input: FinishImportInput) -> ImportProgress:
+    """Apply all of an import, or none of it. Call it again, with the same input, until it has a tally."""
+    state = await importing.finish_import(info.context.store, info.context.caller, **given(input))
+    return ImportProgress(applied=state.applied, tally=state.tally)
+
+
+@mutation(no.InvalidInput)
+async def discard_import(info: Info, input: DiscardImportInput) -> ImportDiscarded:
+    """Delete the pieces of an import that will not be finished."""
+    discarded = await importing.discard_import(info.context.store, info.context.caller, **given(input))
+    return ImportDiscarded(discarded=discarded)

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models.agents.queries import agent_by_id
@@ -67,19 +66,16 @@ class ViewerType:
         return await find_board(info.context.store, root, None)
 
 
-@strawberry.type
-class ViewerQueries:
-    @field(ViewerType)
-    @staticmethod
-    def viewer(info: Info) -> Caller:
-        """Whoever holds the token."""
-        info.context.caller.require_live()
-        return info.context.caller
+@field(ViewerType)
+def viewer(info: Info) -> Caller:
+    """Whoever holds the token."""
+    info.context.caller.require_live()
+    return info.context.caller
 
-    @field(Node | None)
-    @staticmethod
-    async def node(info: Info, id: Annotated[ID, about("Its id.")]) -> object:
-        """Anything, by its id. Null if it does not exist or is not the caller's to see."""
-        info.context.caller.require_live()
-        find = _FINDERS.get(id[:3])
-        return await find(info.context.store, info.context.caller, id) if find else None
+
+@field(Node | None)
+async def node(info: Info, id: Annotated[ID, about("Its id.")]) -> object:
+    """Anything, by its id. Null if it does not exist or is not the caller's to see."""
+    info.context.caller.require_live()
+    find = _FINDERS.get(id[:3])
+    return await find(info.context.store, info.context.caller, id) if find else None

@@ -1,6 +1,5 @@
 """Where each event webhook stands, and the calls with which workers take turns to send it."""
 
-import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -105,48 +104,42 @@ class WebhookChanged:
     webhook: Webhook = holding(WebhookType, "The webhook as it now stands.")
 
 
-@strawberry.type
-class WebhookQueries:
-    @field(WebhookConnection)
-    @staticmethod
-    async def webhooks(info: Info, first: First = None, after: After = None) -> Page[Webhook]:
-        """Each event webhook's place on each of its boards."""
-        return await queries.list_webhooks(info.context.store, info.context.caller, first=first, after=after)
+@field(WebhookConnection)
+async def webhooks(info: Info, first: First = None, after: After = None) -> Page[Webhook]:
+    """Each event webhook's place on each of its boards."""
+    return await queries.list_webhooks(info.context.store, info.context.caller, first=first, after=after)
 
 
-@strawberry.type
-class WebhookMutations:
-    @mutation(no.InvalidInput, no.NoBoard)
-    @staticmethod
-    async def ensure_webhook(info: Info, input: EnsureWebhookInput) -> WebhookEnsured:
-        """Keep a place for a webhook, from the board's newest event if it has none yet."""
-        webhook, created = await commands.ensure_webhook(info.context.store, info.context.caller, **given(input))
-        return WebhookEnsured(webhook=webhook, created=created)
+@mutation(no.InvalidInput, no.NoBoard)
+async def ensure_webhook(info: Info, input: EnsureWebhookInput) -> WebhookEnsured:
+    """Keep a place for a webhook, from the board's newest event if it has none yet."""
+    webhook, created = await commands.ensure_webhook(info.context.store, info.context.caller, **given(input))
+    return WebhookEnsured(webhook=webhook, created=created)
 
-    @mutation(no.InvalidInput, no.AlreadyClaimed)
-    @staticmethod
-    async def claim_webhook(info: Info, input: ClaimWebhookInput) -> WebhookClaimed:
-        """Become a webhook's only sender. For a key with sessions:write and agents:read."""
-        webhook = await commands.claim_webhook(info.context.store, info.context.caller, **given(input))
-        return WebhookClaimed(webhook=webhook, lease_seconds=info.context.store.tuning.lease.total_seconds())
 
-    @mutation(no.InvalidInput, no.AlreadyClaimed)
-    @staticmethod
-    async def advance_webhook(info: Info, input: AdvanceWebhookInput) -> WebhookChanged:
-        """Record what has been sent, and renew the turn. A refusal means: stop sending."""
-        webhook = await commands.advance_webhook(info.context.store, info.context.caller, **given(input))
-        return WebhookChanged(webhook=webhook)
+@mutation(no.InvalidInput, no.AlreadyClaimed)
+async def claim_webhook(info: Info, input: ClaimWebhookInput) -> WebhookClaimed:
+    """Become a webhook's only sender. For a key with sessions:write and agents:read."""
+    webhook = await commands.claim_webhook(info.context.store, info.context.caller, **given(input))
+    return WebhookClaimed(webhook=webhook, lease_seconds=info.context.store.tuning.lease.total_seconds())
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def move_webhook(info: Info, input: MoveWebhookInput) -> WebhookChanged:
-        """Move a webhook forward to skip events, or back to have them sent again."""
-        webhook = await commands.move_webhook(info.context.store, info.context.caller, **given(input))
-        return WebhookChanged(webhook=webhook)
 
-    @mutation(no.InvalidInput)
-    @staticmethod
-    async def delete_webhook(info: Info, input: DeleteWebhookInput) -> WebhookChanged:
-        """Forget a webhook's place. A worker that still names it starts it again from the present."""
-        webhook = await commands.delete_webhook(info.context.store, info.context.caller, **given(input))
-        return WebhookChanged(webhook=webhook)
+@mutation(no.InvalidInput, no.AlreadyClaimed)
+async def advance_webhook(info: Info, input: AdvanceWebhookInput) -> WebhookChanged:
+    """Record what has been sent, and renew the turn. A refusal means: stop sending."""
+    webhook = await commands.advance_webhook(info.context.store, info.context.caller, **given(input))
+    return WebhookChanged(webhook=webhook)
+
+
+@mutation(no.InvalidInput)
+async def move_webhook(info: Info, input: MoveWebhookInput) -> WebhookChanged:
+    """Move a webhook forward to skip events, or back to have them sent again."""
+    webhook = await commands.move_webhook(info.context.store, info.context.caller, **given(input))
+    return WebhookChanged(webhook=webhook)
+
+
+@mutation(no.InvalidInput)
+async def delete_webhook(info: Info, input: DeleteWebhookInput) -> WebhookChanged:
+    """Forget a webhook's place. A worker that still names it starts it again from the present."""
+    webhook = await commands.delete_webhook(info.context.store, info.context.caller, **given(input))
+    return WebhookChanged(webhook=webhook)

@@ -19,7 +19,7 @@ ROOT = Path(__file__).parents[1]
 # For each library: the modules that its documentation teaches, and our one module that may import its others.
 LIBRARIES = {
     "strawberry": (
-        {"exceptions", "extensions", "permission", "scalars", "schema.config"},
+        {"exceptions", "extensions", "permission", "scalars", "schema.config", "tools"},
         "schema/execution/strawberry_internals.py",
     ),
     "graphql": ({"pyutils"}, "schema/execution/graphql_internals.py"),

@@ -21,7 +21,7 @@ _MOST_RUNS = 500
 _MOST_ENTRIES = 2_000
 _MOST_BYTES = 250_000
 # The pause after a request grows with the work that it gave the server, which caps the share that output takes.
-_SHORTEST_PAUSE = 0.025
+_SHORTEST_PAUSE = 0.05
 _PAUSE_A_RUN = 0.0005
 _BYTES_A_SECOND = 4_000_000
 _MOST_HELD = 100_000_000  # In characters, over all runs.

@@ -13,6 +13,7 @@ from graphql import get_named_type, is_abstract_type, is_leaf_type, is_object_ty
 from tests.support import new_org
 from tests.support.agents import Run, hire_team, mutate, run_of, start
 from wakeboard.client import AsyncClient, accepted
+from wakeboard.client.output import Append, NewEntry, OutputKind
 from wakeboard.models.records.caller import Scope
 from wakeboard.schema.root import schema
 
@@ -22,6 +23,8 @@ SECRETS = {
 }
 DEPTH = 2
 WALKED = set()
+OUTPUT = NewEntry(OutputKind.SAID, "secretoutput")
+SECRETS.add(OUTPUT.text)
 
 
 def secrets_in(text):
@@ -51,6 +54,7 @@ async def ids(org):
                 question = await anext(heard)
                 accepted(await admin.questions.answer(question.id, "secretanswer"))
                 accepted(await answered)
+                accepted(await admin.output.append(Append(done.id, 0, [OUTPUT])))
                 accepted(await admin.sessions.end(done.id, "failed", result="secretresult"))
                 waiting = asyncio.create_task(own.questions.ask(busy.id, "secretopen"))
                 await anext(heard)
@@ -82,7 +86,7 @@ def selections(kind, depth, values):
 
 
 def every_query(ids):
-    values = {"name": '"lead"'}
+    values = {"name": '"lead"', "cardIds": json.dumps([ids["card"]])}
     for name, field in TYPES.query_type.fields.items():
         if name == "notes":
             places = [f'sessionId: "{ids["sessions"][0]}"', f'board: "{ids["board"]}"']

@@ -29,6 +29,7 @@ COMMANDS = {
     "session": ("session", "List, start and cancel agents' runs."),
     "schedule": ("schedule", "Start agents at set times."),
     "webhook": ("webhook", "See how far event webhooks have got, and unstick them."),
+    "notify": ("notify", "Try out a team file's notifications."),
     "dashboard": ("dashboard", "Print a link that signs a browser in to the dashboard."),
     "org": ("org", "Create and list organizations."),
     "key": ("key", "List, create, revoke and recover keys."),

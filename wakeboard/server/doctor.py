@@ -18,6 +18,7 @@ from wakeboard.server.storage import connected, redis_problem, storage
 from wakeboard.settings import Settings, load_settings
 from wakeboard.team import load_team
 from wakeboard.team.runners import CommandRunner, WebhookRunner
+from wakeboard.worker.notifications.receivers import receivers_of
 from wakeboard.worker.sandbox import check_sandbox, working_bubblewrap
 
 LOW_DISK_BYTES = 500 * 1024**2
@@ -130,6 +131,11 @@ def _team(team_file: Path, data_dir: Path) -> Iterator[Finding]:
     try:
         if check_sandbox(team, data_dir):
             yield Finding("ok", f"The sandbox starts, with {working_bubblewrap()}.")
+    except UserError as error:
+        yield Finding("FAIL", str(error))
+    try:
+        if team.notify and receivers_of(team):
+            yield Finding("ok", "Each [[notify]] entry has a URL. `wakeboard notify test` tries them.")
     except UserError as error:
         yield Finding("FAIL", str(error))
     for agent in team.agents:

@@ -178,6 +178,11 @@ def _webhooks(team: Team) -> Iterator[Mistake]:
     yield from unknown_agents(team, ((("webhooks", n, "board"), hook.board) for n, hook in enumerate(team.webhooks)))
 
 
+def _notify(team: Team) -> Iterator[Mistake]:
+    for place, name in repeats("notify", "url_env", (entry.identity for entry in team.notify)):
+        yield Mistake(place, f"There is already an entry for {name!r}. Join the two, or give one a `name`.")
+
+
 def _repositories(team: Team) -> Iterator[Mistake]:
     seen = set()
     for index, repository in enumerate(team.repositories):
@@ -194,5 +199,6 @@ CHECKS: list[Callable[[Team], Iterator[Mistake]]] = [
     _gates,
     _unseated,
     _webhooks,
+    _notify,
     _repositories,
 ]

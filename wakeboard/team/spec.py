@@ -25,6 +25,7 @@ from wakeboard.team.fields import (
 )
 from wakeboard.team.gates import GatesSpec, PlanSpec
 from wakeboard.team.mistakes import Place, Source
+from wakeboard.team.notifications import NotifySpec
 from wakeboard.team.repositories import RepositorySpec
 from wakeboard.team.runners import CliRunner, RunnerSpec, WebhookRunner
 from wakeboard.team.webhooks import WebhookSpec
@@ -137,6 +138,7 @@ class Team(Section):
     repositories: list[RepositorySpec] = Field(default_factory=list)
     gates: GatesSpec | None = None
     webhooks: list[WebhookSpec] = Field(default_factory=list)
+    notify: list[NotifySpec] = Field(default_factory=list)
     worker: WorkerSpec = WorkerSpec()
 
     _source: Source = PrivateAttr(default_factory=Source)
@@ -152,9 +154,9 @@ class Team(Section):
 
     @property
     def secret_names(self) -> list[str]:
-        """The environment variables that hold the worker's signing secrets, which no run may inherit."""
+        """The environment variables that hold the worker's own secrets, which no run may inherit."""
         runners = [agent.runner.secret_env for agent in self.agents if isinstance(agent.runner, WebhookRunner)]
-        return runners + [webhook.secret_env for webhook in self.webhooks]
+        return runners + [webhook.secret_env for webhook in self.webhooks] + [each.url_env for each in self.notify]
 
     @property
     def policies(self) -> dict[str | None, tuple[Place, GatesSpec]]:

@@ -61,16 +61,20 @@ async def _send_while_wanted(spec: WebhookSpec, senders: list["_Sender"]) -> Non
         log.warning("Webhook %r answered 410 Gone. It gets nothing more until the worker restarts.", spec.name)
 
 
+async def require_sender_scopes(client: AsyncClient, team: Team, section: str, what: str) -> None:
+    scopes = set((await persist(client.viewer)).scopes)
+    if "admin" not in scopes and not {"sessions:write", "agents:read"} <= scopes:
+        message = f"To send {what}, the worker's key needs the scopes sessions:write and agents:read."
+        raise team.source.error([Mistake((section, 0), message)])
+
+
 async def _senders(client: AsyncClient, team: Team) -> list["_Sender"]:
     async def agent_ids() -> dict[str, str]:
         return {fold(agent.name): agent.id async for agent in client.team.all()}
 
     endpoints = [Endpoint(w.url, w.secret_env, team.source, ("webhooks", n)) for n, w in enumerate(team.webhooks)]
     log.info("Sending the webhooks %s for %s", ", ".join(spec.name for spec in team.webhooks), client.url)
-    scopes = set((await persist(client.viewer)).scopes)
-    if "admin" not in scopes and not {"sessions:write", "agents:read"} <= scopes:
-        message = "To send webhooks, the worker's key needs the scopes sessions:write and agents:read."
-        raise team.source.error([Mistake(("webhooks", 0), message)])
+    await require_sender_scopes(client, team, "webhooks", "webhooks")
     senders, ids = [], await persist(agent_ids)
     for index, spec in enumerate(team.webhooks):
         for owner in team.webhook_boards(spec):

@@ -13,6 +13,7 @@ from wakeboard.client import AsyncClient, ClientError
 from wakeboard.errors import UserError
 from wakeboard.team import Team, load_team
 from wakeboard.worker.events import sending_events
+from wakeboard.worker.notifications import sending_notifications
 
 log = logging.getLogger(__name__)
 
@@ -49,9 +50,9 @@ class Reloads:
 async def following_team_file(
     client: AsyncClient, team: Team, adopt: Callable[[Team], None], reloads: Reloads
 ) -> AsyncIterator[None]:
-    """Send the team's webhooks, and hand `adopt` each new version of it. `adopt` refuses one with a `UserError`."""
+    """Send the team's webhooks and notifications, and hand `adopt` each new version, which may raise `UserError`."""
     follower = _Follower(client, team, adopt, reloads)
-    await follower.senders.enter_async_context(sending_events(client, team))
+    await follower.senders.enter_async_context(_sending(client, team))
     following = asyncio.create_task(follower.follow())
     try:
         yield
@@ -102,8 +103,8 @@ class _Follower:
             raise UserError("Its `name` has changed, which makes it another team. Restart the worker to run that one.")
         async with AsyncExitStack() as senders:
             # The new senders are checked first, and wait for their turn until the old ones have given it up.
-            if replace_senders := _webhooks_of(new) != _webhooks_of(old):
-                await senders.enter_async_context(sending_events(self._client, new))
+            if replace_senders := _receivers_of(new) != _receivers_of(old):
+                await senders.enter_async_context(_sending(self._client, new))
             self._adopt(new)
             self._team = new
             if replace_senders:
@@ -112,5 +113,11 @@ class _Follower:
         log.info("Read %s again. Runs in progress go on as they were started.", new.source.name)
 
 
-def _webhooks_of(team: Team) -> list[object]:
-    return [(spec, team.webhook_boards(spec)) for spec in team.webhooks]
+@asynccontextmanager
+async def _sending(client: AsyncClient, team: Team) -> AsyncIterator[None]:
+    async with sending_events(client, team), sending_notifications(client, team):
+        yield
+
+
+def _receivers_of(team: Team) -> list[object]:
+    return [*((spec, team.webhook_boards(spec)) for spec in team.webhooks), *team.notify]

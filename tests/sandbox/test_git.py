@@ -59,7 +59,7 @@ async def test_the_users_filters_run_confined_when_committing_and_checking_out(c
     assert git(repository, "show", f"wakeboard/{card_id}:new.txt") == "new\nclean"
 
     await crew.card(card_id, "BLOCKED")
-    shutil.rmtree(repository / ".wakeboard")
+    shutil.rmtree((repository / ".wakeboard/worktrees" / card_id).resolve())
     accepted(await crew.client.board.assign(card_id, "coder"))
     session_id = (await crew.client.board.card(card_id)).woken_session_id
     assert (await crew.session_ended(session_id)).result == "new\nclean\nsmudge"

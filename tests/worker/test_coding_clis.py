@@ -144,7 +144,7 @@ async def test_the_starter_teams_coder_edits_its_worktree_and_not_the_checkout(c
     allowed = tomllib.loads(starter_team("claude-code", "shop"))["agents"][1]["runner"]["allowed_tools"]
 
     def script(prompt):
-        worktree = repository / ".wakeboard/worktrees" / card_in(prompt)
+        worktree = (repository / ".wakeboard/worktrees" / card_in(prompt)).resolve()
         return work(prompt, Write(f"{worktree}/new.txt", "inside"), Write(f"{repository}/new.txt", "outside"))
 
     await crew.start(coder("claude-code", script, cwd="repo", workspace="git-worktree", allowed_tools=allowed))

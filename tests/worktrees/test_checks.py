@@ -4,15 +4,10 @@ import os
 
 import pytest
 
-from tests.support.repositories import git, new_repository
+from tests.support.repositories import git
 from tests.support.sandbox import skip_without_sandbox
 from tests.support.worktrees import opened_repository
 from wakeboard.worker.worktrees import check_commit
-
-
-@pytest.fixture
-def checkout(tmp_path):
-    return new_repository(tmp_path / "repo")
 
 
 async def checked(checkout, **settings):

@@ -42,6 +42,7 @@ COMMANDS = {
     "apply": ("apply", "Make the server match a team file."),
     "worker": ("worker", "Run a team file's agents when they are woken, and its webhooks."),
     "logs": ("logs", "Show what a run printed, on any machine."),
+    "kept": ("kept", "List and prune the work that was kept aside on this machine."),
     "notes": ("notes", "List the notes that a tree of sessions, or a board, shares."),
 }
 

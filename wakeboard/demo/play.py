@@ -40,6 +40,8 @@ async def play(story: Story, say: Say, *, port: int = 0, stay: bool = False) -> 
                     cursor = await _follow(client, say, until_done=goal)
             except TimeoutError:
                 raise UserError(f"The demo did not reach its end within {STORY_SECONDS} seconds.") from None
+            if story.closing:
+                say(story.closing())
             await _sum_up(client, say)
             if stay:
                 say(f"\nLook around on the dashboard: {await sign_in_link(client)}")

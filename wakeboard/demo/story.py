@@ -1,6 +1,7 @@
 """What the demo shows: a team, and the card whose end is the story's."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ class Story:
     opening: str
     team: Team  # The story is over when its last task is done.
     worth_reading: str = "intern"  # Whose logs to suggest.
+    closing: Callable[[], str] | None = None  # What to say once it is over.
 
 
 def scripted(name: str, module: str, role: str, **settings: Any) -> dict[str, Any]:

@@ -1,13 +1,16 @@
 """The team file that `wakeboard init` writes."""
 
+import json
 import re
 import secrets
 import unicodedata
 from pathlib import Path
 from string import Template
 
-from wakeboard.repositories import home_of
+from wakeboard.repositories import checkout_of, git_folders, home_of
+from wakeboard.team.project import Proposal, propose
 
+LAND = "wakeboard/landed"
 _FOR_RUNNER = {
     "claude-code": {
         "lead_budget": '{ usd = 5, period = "day" }',
@@ -24,15 +27,12 @@ _WORKSPACE = '"workspace"    # It can change only its own folder, and cannot rea
 _NO_SANDBOX = '"none"    # The sandbox cannot start on this machine, so a run can read whatever you can.'
 # The tools of the coder, and a comment on them.
 _TOOLS_IN_SANDBOX = {
-    "claude-code": ('["Bash", "Edit(./**)"]', 'A whole shell. To share a package cache, add writable = ["~/.npm"].'),
-    "codex": ('["shell", "edit"]', 'A whole shell. To share a package cache, add writable = ["~/.npm"].'),
+    "claude-code": (["Bash", "Edit(./**)"], "A whole shell, which the sandbox confines to the card's worktree."),
+    "codex": (["shell", "edit"], "A whole shell, which the sandbox confines to the card's worktree."),
 }
 _TOOLS_WITHOUT_SANDBOX = {
-    "claude-code": (
-        '["Edit(./**)", "Bash(git diff *)", "Bash(git merge *)"]',
-        'All else is denied. Add your test command, such as "Bash(pytest *)".',
-    ),
-    "codex": ('["shell", "edit"]', 'Commands run in the Codex sandbox. There are also "network" and "web-search".'),
+    "claude-code": (["Edit(./**)", "Bash(git diff *)", "Bash(git rm *)"], "All else is denied."),
+    "codex": (["shell", "edit"], 'Commands run in the Codex sandbox. There are also "network" and "web-search".'),
 }
 
 _TEAM = Template('''\
@@ -41,6 +41,8 @@ _TEAM = Template('''\
 
 name = "$name"    # Gives the team its own board and data folder. A new name starts an empty board.
 
+$repository
+
 [[agents]]
 name = "lead"
 ceo = true              # Owns the company board, and is told of cards that finish or get stuck.
@@ -48,6 +50,7 @@ roster = ["coder"]      # Whom it may delegate to.
 instructions = """
 Split each goal into small cards and assign them. Use blocked_by where one card needs another's work.
 Make the goal's card wait on its parts, and finish it once they are done. Write no code yourself.
+A card is done when its work has landed. One that conflicts or fails the tests goes back to its coder by itself.
 When a card is parked, read its comments, then reassign it or say what a person must do.
 """
 budget = $lead_budget    # At the cap, the run is stopped and no other starts.
@@ -61,7 +64,7 @@ timeout = "15m"
 [[agents]]
 name = "coder"
 description = "Writes and tests code."    # What the other agents are told of it.
-instructions = "Do the card's work and check it. Finish with a note of what you changed."
+instructions = "Do the card's work, and run the tests. Finish with a note of what you changed."
 budget = $coder_budget
 
 [agents.runner]
@@ -70,6 +73,7 @@ sandbox = $sandbox
 # $tools_hint
 allowed_tools = $coder_tools
 workspace = "git-worktree"    # Each card gets a branch of its own, and your checkout is left alone.
+max_concurrent = 3            # Cards at a time.
 timeout = "45m"
 max_turns = 100
 
@@ -94,9 +98,57 @@ def new_team_name(folder: Path) -> str:
     return f"{'-'.join(re.findall('[a-z0-9]+', plain.lower()))[:40] or 'team'}-{secrets.token_hex(3)}"
 
 
-def starter_team(kind: str, name: str, *, sandboxed: bool = True) -> str:
+def starter_team(kind: str, name: str, folder: Path | None = None, *, sandboxed: bool = True) -> str:
+    """`folder` is where the file will lie. If that is in no git repository, its table is commented out."""
+    checkout = folder and checkout_of(folder.resolve())
+    proposal = propose(folder) if folder else Proposal()
+    table = _repository_table(proposal, _branch_in(checkout.top) if checkout else None)
+    if not checkout:
+        commented = "\n".join(f"# {line.removeprefix('# ')}" for line in table.splitlines())
+        table = (
+            f"# This folder is in no git repository. After `git init` and a first commit, turn this on:\n{commented}"
+        )
     tools, hint = (_TOOLS_IN_SANDBOX if sandboxed else _TOOLS_WITHOUT_SANDBOX)[kind]
+    if kind == "claude-code" and not sandboxed and proposal.check:
+        tools = [*tools, *(f"Bash({command} *)" for command in proposal.check.split(" && "))]
     sandbox = _WORKSPACE if sandboxed else _NO_SANDBOX
     return _TEAM.substitute(
-        _FOR_RUNNER[kind], kind=kind, name=name, sandbox=sandbox, coder_tools=tools, tools_hint=hint
+        _FOR_RUNNER[kind],
+        kind=kind,
+        name=name,
+        repository=table,
+        sandbox=sandbox,
+        coder_tools=_toml(tools),
+        tools_hint=hint,
     )
+
+
+def _repository_table(proposal: Proposal, base: str | None) -> str:
+    def line(key: str, value: object, example: object, meaning: str) -> str:
+        return f"{'' if value else '# '}{key} = {_toml(value or example)}    # {meaning}"
+
+    return "\n".join(
+        [
+            "[[repositories]]",
+            'path = "."',
+            line("base", base, "main", "Cards start from this branch, with all that has landed."),
+            line("land", LAND, None, f"Finished cards land here. To take them: git merge {LAND}"),
+            line("check", proposal.check, "make test", "Must pass before a card lands."),
+            line("setup", proposal.setup, "make install", "Runs before a card's first run, and before each check."),
+            line("keep", proposal.keep, [".venv"], "Ignored paths that stay when a worktree passes to the next card."),
+            line("copy", None, [".env"], "Ignored files to bring into each worktree."),
+            line("approve", None, True, "A person approves each diff before it lands."),
+        ]
+    )
+
+
+def _branch_in(top: Path) -> str | None:
+    """The one that is checked out, so that the team's base stays the same when the user switches branches."""
+    head = (git_folders(top)[0] / "HEAD").read_text(encoding="utf-8", errors="replace")
+    found = re.fullmatch(r"ref: refs/heads/(?!wakeboard/|\.invalid)([^\s\ufffd]+)\s*", head)
+    return found[1] if found else None
+
+
+def _toml(value: object) -> str:
+    """JSON writes strings, booleans and lists of them as TOML does."""
+    return json.dumps(value, ensure_ascii=False)

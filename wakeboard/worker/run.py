@@ -1,6 +1,7 @@
 """One run of an agent: what a runner is given, and what it gives back."""
 
 import asyncio
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from wakeboard.worker.inbox import Inbox
 from wakeboard.worker.logs import RunLog
 from wakeboard.worker.output import RunOutput
 from wakeboard.worker.process import Input, Sink, run_process
-from wakeboard.worker.sandbox import Sandbox, Sandboxes, Worktree, readable, runner_sandbox
+from wakeboard.worker.sandbox import Mount, Sandbox, Sandboxes, Worktree, readable, runner_sandbox
 
 RESULT_CHARACTERS = 20_000
 
@@ -54,7 +55,9 @@ class Run:
     lease: Lease
     sandboxes: Sandboxes
     worktree: Worktree | None = None
-    branch: str | None = None  # If it is in a worktree.
+    mounts: tuple[Mount, ...] = ()  # What its sandbox shows besides, for the sake of its worktree.
+    program_path: str | None = None  # The PATH for finding its program, if that is not the one in `env`.
+    postscript: str = ""  # What the worker adds to its result.
     is_answer: bool = False  # It only answers a colleague's question, beside the real run.
     may_be_elsewhere: bool = False  # A request that hands it to the agent's service may have arrived.
     usage: Usage = field(default_factory=Usage)
@@ -110,11 +113,14 @@ class Run:
             await asyncio.sleep(0.1)
         spec, conversation = self.agent.runner, self.conversation.folder if self.conversation else None
         assert isinstance(spec, LocalRunner)
+        if self.program_path and os.sep not in argv[0]:
+            argv = [shutil.which(argv[0], path=self.program_path) or argv[0], *argv[1:]]
         try:
             async with runner_sandbox(
                 self.sandboxes, spec, argv[0], env, worktree=self.worktree, conversation=conversation
             ) as sandbox:
-                self._sandbox = sandbox.with_mounts(readable(self.scratch)) if sandbox and self.scratch else sandbox
+                scratch = [readable(self.scratch)] if self.scratch else []
+                self._sandbox = sandbox and sandbox.with_mounts(*self.mounts, *scratch)
                 return await run_process(
                     argv,
                     cwd=self.cwd,

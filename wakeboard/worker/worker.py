@@ -33,8 +33,7 @@ from wakeboard.worker.runners import Runner, runner_for
 from wakeboard.worker.runners.webhook import Webhook
 from wakeboard.worker.sandbox import Sandboxes, runner_environment
 from wakeboard.worker.slots import Slots
-from wakeboard.worker.workspace import Workspaces
-from wakeboard.worker.worktrees import Repositories, check_repositories
+from wakeboard.worker.worktrees import Repositories, Worktrees, check_repositories
 
 log = logging.getLogger(__name__)
 _ENDED = "SessionChanged { __typename }"
@@ -65,7 +64,7 @@ class Worker:
         self._guardian = Guardian()
         self.repositories = Repositories(data_dir, self._guardian)
         self._output = OutputSender(client)
-        self._workspaces = Workspaces()
+        self._worktrees = Worktrees(client, self.repositories)
         self._conversations = Conversations(data_dir)
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._announced: dict[str, asyncio.Event] = {}  # For each task: set when its session is announced again.
@@ -104,6 +103,7 @@ class Worker:
         replying = asyncio.create_task(self._replies.listen())
         erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))
         tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
+        keeping = asyncio.create_task(restarting(self._worktrees.keep))
         try:
             await restarting(self._listen)
         finally:
@@ -111,8 +111,9 @@ class Worker:
             replying.cancel()
             erasing.cancel()
             tidying.cancel()
+            keeping.cancel()
             await self._shut_down()
-            await asyncio.wait([answering, replying, erasing, tidying])
+            await asyncio.wait([answering, replying, erasing, tidying, keeping])
 
     async def _listen(self) -> None:
         if not self._listed:
@@ -199,8 +200,12 @@ class Worker:
         if outcome:
             await self._output.flush(outbox)
             log.info("%s ended %s: %s", session.agent, session.id, outcome.stop_reason)
-            where = f"\nIts changes are on the git branch {run.branch}." if run.branch and session.parent_id else ""
-            result = (outcome.result + where)[-RESULT_CHARACTERS:].replace("\0", "").encode(errors="replace").decode()
+            result = (
+                (outcome.result + run.postscript)[-RESULT_CHARACTERS:]
+                .replace("\0", "")
+                .encode(errors="replace")
+                .decode()
+            )
             report = {"sessionId": session.id, "stopReason": outcome.stop_reason, "result": result, "usage": run.usage}
             if outcome.retry_at:
                 report["retryAt"] = outcome.retry_at.isoformat()
@@ -265,7 +270,7 @@ class Worker:
             if converses or (isinstance(spec, CommandRunner) and spec.stdin == "briefing"):
                 run.task, briefed_ids = await briefing_of(run)
             with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
-                async with self._workspaces.enter(run), self._replies.delivering(run, briefed_ids):
+                async with self._worktrees.enter(run), self._replies.delivering(run, briefed_ids):
                     return await runner.run(run)
         except RunFailed as failure:
             outcome = failure.ending

@@ -9,11 +9,12 @@ A worker has one `Sandboxes`, which makes a `Sandbox` for each program. `run_pro
 from wakeboard.worker.sandbox.bubblewrap import Sandbox, SandboxUnavailable, exit_status, working_bubblewrap
 from wakeboard.worker.sandbox.credentials import workspace_environment
 from wakeboard.worker.sandbox.levels import Sandboxes, check_sandbox
-from wakeboard.worker.sandbox.mounts import hidden, protected, readable, writable
+from wakeboard.worker.sandbox.mounts import Mount, hidden, protected, readable, writable
 from wakeboard.worker.sandbox.repository import Worktree
 from wakeboard.worker.sandbox.runs import runner_environment, runner_sandbox
 
 __all__ = [
+    "Mount",
     "Sandbox",
     "SandboxUnavailable",
     "Sandboxes",

@@ -28,14 +28,14 @@ def remove(path: Path) -> None:
 
 def walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
     """As `os.walk`, and each folder is first given back to its owner to read and change."""
-    _unlock(root)
+    unlock(root)
     for folder, folders, files in os.walk(root):
         yield Path(folder), folders, files
         for name in folders:
-            _unlock(Path(folder, name))
+            unlock(Path(folder, name))
 
 
-def _unlock(folder: Path) -> None:
+def unlock(folder: Path) -> None:
     if is_folder(folder) and (mode := folder.stat().st_mode) & stat.S_IRWXU != stat.S_IRWXU:
         folder.chmod(mode | stat.S_IRWXU)
 

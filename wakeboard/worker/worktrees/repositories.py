@@ -44,6 +44,8 @@ class Repositories:
             repository.host = self._host
             repository.spec = specs.get(repository) or RepositorySpec(path=repository.checkout)
             inside = [runner for runner in runners if runner.cwd.is_relative_to(repository.checkout)]
+            caps = [runner.max_concurrent for runner in inside if runner.workspace == "git-worktree"]
+            repository.runs_at_once = min(sum(caps), team.worker.max_concurrent)
             repository.hidden = tuple(path for runner in inside for path in runner.hidden)
 
     def __iter__(self) -> Iterator[Repository]:

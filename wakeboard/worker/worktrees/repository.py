@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,13 @@ def branch_of(subject_id: str) -> str:
     return f"wakeboard/{subject_id}"
 
 
+def home_in(data_dir: Path, checkout: Path) -> Path:
+    """It lies outside the checkout, or a tool that looks in parent folders would find the user's packages."""
+    data_dir = data_dir.resolve()
+    parent = shared_data_folder() if data_dir.is_relative_to(checkout) else data_dir
+    return parent / "worktrees" / hashlib.sha256(bytes(checkout) + b"\0" + bytes(data_dir)).hexdigest()[:8]
+
+
 class Tips(NamedTuple):
     base: str
     land: str | None  # None without `land`, and until something has landed.
@@ -31,12 +39,10 @@ class Repository:
     def __init__(self, host: Host, checkout: Path, spec: RepositorySpec) -> None:
         self.host, self.checkout, self.spec = host, checkout, spec
         self.hidden: tuple[Path, ...] = ()  # What its agents may not read, and so neither may the code that they write.
+        self.runs_at_once = 0  # The most that its agents can have in worktrees.
         self.git_dir, self.common_dir = git_folders(checkout)
-        # Outside the checkout, or a tool that looks in parent folders would find the user's packages.
-        data_dir = host.data_dir.resolve()
-        parent = shared_data_folder() if data_dir.is_relative_to(checkout) else data_dir
-        self.key = hashlib.sha256(bytes(checkout) + b"\0" + bytes(data_dir)).hexdigest()[:8]
-        self.home = parent / "worktrees" / self.key
+        self.home = home_in(host.data_dir, checkout)
+        self.key = self.home.name
         self.package_cache = self.home / "cache"
         self._network = asyncio.Lock()
 
@@ -73,6 +79,8 @@ class Repository:
 
     async def commits(self, *names: str, git_dir: Path | None = None) -> list[str | None]:
         """The commit that each name stands for, or None. Give a branch as `refs/heads/NAME`."""
+        if not names:
+            return []
         asked = "".join(f"{name}^{{commit}}\n" for name in names)
         found = await self.plumbing("cat-file", "--batch-check=%(objectname)", stdin=asked, git_dir=git_dir)
         return [None if " " in line else line for line in found.splitlines()]
@@ -90,7 +98,19 @@ class Repository:
 
     async def move_branch(self, branch: str, new: str, old: str | None) -> None:
         """Compare and swap. With `old` as None, the branch must not exist yet."""
-        await self.plumbing("update-ref", "-m", "wakeboard", f"refs/heads/{branch}", new, old or "")
+        await self.plumbing("update-ref", "--no-deref", "-m", "wakeboard", f"refs/heads/{branch}", new, old or "")
+
+    async def delete_branch(self, branch: str, old: str | None = None) -> None:
+        if await self.commit(f"refs/heads/{branch}"):
+            await self.plumbing("update-ref", "--no-deref", "-d", f"refs/heads/{branch}", *filter(None, [old]))
+
+    def remove_stale_lock(self, branch: str) -> None:
+        """Git leaves one if it is killed while moving a branch. Only for a branch that nobody else can be moving."""
+        with suppress(FileNotFoundError, NotADirectoryError):
+            (self.common_dir / f"refs/heads/{branch}.lock").unlink()
+
+    async def merge_base(self, one: str, other: str) -> str:
+        return one if one == other else await self.plumbing("merge-base", one, other)
 
     async def checked_out_at(self, branch: str) -> list[Path]:
         """The working trees that are on this branch."""
@@ -133,6 +153,12 @@ class Repository:
         """Move the remote's branch forward, if there is a remote. It is never forced."""
         options = ["--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
         await self._with_remote("push", options, f"{commit}:refs/heads/{branch}")
+
+    async def delete_remote_branch(self, branch: str, old: str | None = None) -> None:
+        """If the remote had it when last fetched, and had it at `old` if that is given."""
+        if self.spec.remote and (found := await self.commit(f"{FETCHED}/{branch}")) and old in (None, found):
+            await self.push("", branch)
+            await self.plumbing("update-ref", "-d", f"{FETCHED}/{branch}")
 
     async def _with_remote(self, command: str, options: list[str], refspec: str) -> None:
         if not self.spec.remote:

@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,19 +10,19 @@ from wakeboard.globs import paths_within
 from wakeboard.worker.sandbox import Worktree, workspace_environment
 from wakeboard.worker.worktrees import files
 from wakeboard.worker.worktrees.git import GitError, run_git, split_paths
-from wakeboard.worker.worktrees.locks import locked
 from wakeboard.worker.worktrees.repository import Repository
 from wakeboard.worker.worktrees.shell import ShellResult, run_shell
 
 log = logging.getLogger(__name__)
 LOCK_REASON = b"Wakeboard reuses this worktree.\n"
-_LINKING_FILES = {"commondir", "gitdir", "locked"}
+_ESSENTIAL = {"commondir", "gitdir", "locked", "HEAD", "index", "reftable"}
 
 
 class WorkingCopy:
     """Its path is fixed by its name. Whoever uses it must see to it that nothing else does at that time."""
 
-    def __init__(self, repository: Repository, name: str) -> None:
+    def __init__(self, repository: Repository, name: str, *, index: Path | None = None) -> None:
+        self._index = {"GIT_INDEX_FILE": str(index)} if index else {}
         self.repository, self.name = repository, name
         self.folder = repository.home / "trees" / name
         self.git_dir = repository.common_dir / "worktrees" / f"wakeboard-{repository.key}-{name}"
@@ -41,7 +39,17 @@ class WorkingCopy:
         env = workspace_environment(host.env) if host.confined else host.env
         sandbox = host.sandboxes.committing(self.tree, host.env) if host.confined else None
         place = [f"--git-dir={self.git_dir}", f"--work-tree={self.folder}", "-C", str(self.folder)]
-        return await run_git(host, place, arguments, env=env, sandbox=sandbox, stdin=stdin, author=author, limit=limit)
+        return await run_git(
+            host,
+            place,
+            arguments,
+            env=env,
+            extra_env=self._index,
+            sandbox=sandbox,
+            stdin=stdin,
+            author=author,
+            limit=limit,
+        )
 
     async def plumbing(self, *arguments: str, stdin: str = "") -> str:
         """As `Repository.plumbing`, with this worktree's HEAD."""
@@ -56,11 +64,29 @@ class WorkingCopy:
 
     @property
     def is_linked(self) -> bool:
-        return files.is_folder(self.folder) and files.holds(self.folder / ".git", self._link)
+        return files.is_folder(self.folder) and files.holds(self.folder / ".git", self.link)
 
     @property
-    def _link(self) -> bytes:
+    def link(self) -> bytes:
         return b"gitdir: " + bytes(self.git_dir) + b"\n"
+
+    def is_at_rest(self, commit: str) -> bool:
+        """Whether git's record of it is whole, with HEAD on this commit and no operation under way."""
+        if not (self.is_linked and all(files.holds(path, content) for path, content in self._linking.items())):
+            return False
+        names = {path.name for path in self.git_dir.iterdir()}
+        is_on_commit = "reftable" in names or files.holds(self.git_dir / "HEAD", f"{commit}\n".encode())
+        return is_on_commit and names <= {*_ESSENTIAL, "logs", "modules", "refs"}
+
+    @property
+    def _linking(self) -> dict[Path, bytes]:
+        return {
+            # A run cannot see the other worktrees, so its `git worktree prune` would drop them but for this.
+            self.git_dir / "locked": LOCK_REASON,
+            self.git_dir / "commondir": b"../..\n",
+            self.git_dir / "gitdir": bytes(self.folder / ".git") + b"\n",
+            self.folder / ".git": self.link,
+        }
 
     def repair(self, commit: str) -> None:
         """Make the folder and git's record of it, as gitrepository-layout(5) has them. HEAD, if lost, is `commit`.
@@ -73,13 +99,8 @@ class WorkingCopy:
             if not files.is_folder(folder):
                 files.remove(folder)
                 folder.mkdir(parents=True)
-        wanted = {
-            # A run cannot see the other worktrees, so its `git worktree prune` would drop them but for this.
-            self.git_dir / "locked": LOCK_REASON,
-            self.git_dir / "commondir": b"../..\n",
-            self.git_dir / "gitdir": bytes(self.folder / ".git") + b"\n",
-            self.folder / ".git": self._link,
-        }
+            files.unlock(folder)
+        wanted = self._linking | {self.repository.home / "checkout": bytes(self.repository.checkout)}
         if not _is_head(self.git_dir / "HEAD"):
             wanted[self.git_dir / "HEAD"] = f"{commit}\n".encode()
         for path, content in wanted.items():
@@ -104,12 +125,11 @@ class WorkingCopy:
         await self.git("read-tree", "--reset", "-u", commit)
         keep = self.repository.spec.keep
         await self.git("clean", "-ffdxq", *(f"--exclude=/{glob}" for glob in keep))
-        await self.furnish()
 
     def _forget(self) -> None:
         """Remove what `git clean` does not: unfinished operations, submodules, and a `.git` in a tracked folder."""
         for path in self.git_dir.iterdir():
-            if path.name not in (*_LINKING_FILES, "HEAD", "index", "reftable"):
+            if path.name not in _ESSENTIAL:
                 files.remove(path)
         for inner in list(self.inner_repositories()):
             files.remove(inner.parent if inner.is_file() else inner)
@@ -123,39 +143,18 @@ class WorkingCopy:
             here = folder.relative_to(self.folder)
             folders[:] = [name for name in folders if name != ".git" and not paths_within([str(here / name)], keep)]
 
-    async def furnish(self) -> str | None:
-        """Bring in the `copy` files and the submodules that are missing. Returns what went wrong, if anything did."""
-        if self.repository.spec.copied:
-            await asyncio.to_thread(self._copy_in)
+    async def fill_submodules(self) -> str | None:
+        """Bring each to the commit that the index names. Returns what went wrong, if anything did."""
         if not (self.folder / ".gitmodules").is_file():
             return None
         try:
-            await self._fill_submodules()
+            await self._update_submodules()
         except GitError as error:
             log.warning("%s", error)
             return f"The submodules could not be filled in: {error}"
         return None
 
-    def copied_files(self) -> Iterator[str]:
-        """The files in the user's checkout that `copy` names."""
-        checkout = self.repository.checkout
-        for glob in self.repository.spec.copied:
-            for found in checkout.glob(glob.replace("[", "[[]")):
-                for path in found.rglob("*") if found.is_dir() else [found]:
-                    relative = path.relative_to(checkout)
-                    is_hidden = any(map(path.resolve().is_relative_to, self.repository.hidden))
-                    if path.is_file() and not is_hidden and not {".git", ".wakeboard"} & set(relative.parts):
-                        yield str(relative)
-
-    def _copy_in(self) -> None:
-        for name in self.copied_files():
-            target = self.folder / name
-            if files.is_inside(self.folder, name) and not os.path.lexists(target):
-                with suppress(FileExistsError, NotADirectoryError):  # The card has put a file where its folder goes.
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copy2(self.repository.checkout / name, target)
-
-    async def _fill_submodules(self) -> None:
+    async def _update_submodules(self) -> None:
         """From the user's own clones where it can, which needs neither the network nor their credentials."""
         listed = split_paths(await self.git("config", "--file", ".gitmodules", "--list", "--name-only", "-z"))
         names = [key.removeprefix("submodule.").removesuffix(".path") for key in listed if key.endswith(".path")]
@@ -184,18 +183,6 @@ class WorkingCopy:
     def delete(self) -> None:
         files.remove(self.folder)
         files.remove(self.git_dir)
-
-
-async def check_commit(repository: Repository, commit: str) -> ShellResult:
-    """Run `setup` and then `check` on a commit, in a worktree that no agent has used. Without a `check`, it passes."""
-    line = repository.spec.check
-    if not line:
-        return ShellResult(True, "")
-    copy = WorkingCopy(repository, "queue")
-    async with locked(repository.home / "locks" / copy.name):
-        await copy.reset(commit)
-        prepared = await copy.set_up()
-        return await run_shell(repository, copy.tree, line) if prepared.passed else prepared
 
 
 def _is_head(path: Path) -> bool:

@@ -162,11 +162,10 @@ class BoardCalls(Calls[Mode]):
         """Every event after the cursor (or from `since`, or from now), once and in order, through any outage."""
         if after is None:
             # Without a cursor, an outage before the first event would lose whatever happened during it.
-            query = "query($ref: ID) { board(ref: $ref) { id cursor } }"
-            found = (await self._link.execute(query, {"ref": board}, repeatable=True))["board"]
+            found = await self._link.fetch(BoardState, "($ref: ID)", "board(ref: $ref)", {"ref": board})
             if found is None:
                 raise ApiError.of("There is no such board.", "NOT_FOUND")
-            board, after = found["id"], found["cursor"]
+            board, after = found.id, found.cursor
             if since is not None:
                 first = await self._one_event(board, {"since": ("DateTime", since)})
                 if first is not None:
@@ -208,15 +207,15 @@ class BoardCalls(Calls[Mode]):
 
     @call
     async def update(self, card_id: str, status: CardStatus, note: str | None = None) -> Card | Refusal:
-        return await self._change("updateCard", given(cardId=card_id, status=status, note=note))
+        return await self._link.change(Card, "updateCard", given(cardId=card_id, status=status, note=note))
 
     @call
     async def claim(self, card_id: str) -> Card | Refusal:
-        return await self._change("updateCard", {"cardId": card_id, "status": "DOING"})
+        return await self._link.change(Card, "updateCard", {"cardId": card_id, "status": "DOING"})
 
     @call
     async def finish(self, card_id: str, note: str) -> Card | Refusal:
-        return await self._change("updateCard", {"cardId": card_id, "status": "DONE", "note": note})
+        return await self._link.change(Card, "updateCard", {"cardId": card_id, "status": "DONE", "note": note})
 
     @call
     async def comment(self, card_id: str, body: str) -> Comment | Refusal:
@@ -226,16 +225,16 @@ class BoardCalls(Calls[Mode]):
     @call
     async def assign(self, card_id: str, assignee: str | None) -> Card | Refusal:
         """Assign a card to an agent, which starts that agent. None unassigns it."""
-        return await self._change("assignCard", {"cardId": card_id, "assignee": assignee})
+        return await self._link.change(Card, "assignCard", {"cardId": card_id, "assignee": assignee})
 
     @call
     async def add_blockers(self, card_id: str, blocked_by: Sequence[str]) -> Card | Refusal:
-        return await self._change("addBlockers", {"cardId": card_id, "blockedBy": blocked_by})
+        return await self._link.change(Card, "addBlockers", {"cardId": card_id, "blockedBy": blocked_by})
 
     @call
     async def cancel(self, card_id: str, reason: str, *, with_children: bool = False) -> Card | Refusal:
-        return await self._change(
-            "cancelCard", given(cardId=card_id, reason=reason, withChildren=with_children or None)
+        return await self._link.change(
+            Card, "cancelCard", given(cardId=card_id, reason=reason, withChildren=with_children or None)
         )
 
     @call
@@ -257,12 +256,9 @@ class BoardCalls(Calls[Mode]):
         """The operator's edit, for keys only. Omitted fields stay as they are."""
         input = given(cardId=card_id, expectedVersion=expected_version, title=title, body=body, note=note)
         input |= given(status=status, blockedBy=blocked_by, priority=priority, labels=labels, metadata=metadata)
-        return await self._change("editCard", input | {"assignee": assignee})
+        return await self._link.change(Card, "editCard", input | {"assignee": assignee})
 
     async def _one_event(self, board: str | None, filters: Arguments, last: bool = False) -> Event | None:
         events = self._link.records(Event, "events", filters, ("board", board), backwards=last, page_size=1)
         async with aclosing(events):
             return await anext(events, None)
-
-    async def _change(self, mutation: str, input: Mapping[str, Any]) -> Card | Refusal:
-        return await self._link.mutate_for(Card, mutation, input, "CardChanged.card")

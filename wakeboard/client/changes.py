@@ -115,7 +115,7 @@ class ChangeCalls(Calls[Mode]):
         self, card_id: str, head: str, *, approved: bool = True, notes: str | None = None
     ) -> Card | Refusal:
         input = given(cardId=card_id, head=head, approved=approved, notes=notes)
-        return await self._link.mutate_for(Card, "approveChange", input, "CardChanged.card")
+        return await self._link.change(Card, "approveChange", input)
 
     @call
     async def open(

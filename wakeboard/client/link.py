@@ -147,6 +147,11 @@ class Link:
         result = await self.mutate(name, input, f"{type_name} {{ {fields} }}", repeatable=repeatable, timeout=timeout)
         return result if isinstance(result, Refusal) else msgspec.convert(result[field] if field else result, record)
 
+    async def change(self, record: type[R], name: str, input: Variables, *, repeatable: bool = False) -> R | Refusal:
+        """Run a mutation that answers with the changed record, in the payload named for it: `CardChanged.card`."""
+        payload = f"{record.__name__}Changed.{record.__name__.lower()}"
+        return await self.mutate_for(record, name, input, payload, repeatable=repeatable)
+
     async def fetch(self, record: type[R], declared: str, field: str, variables: Variables) -> R | None:
         """One object from a field of Query, or None."""
         document = f"query{declared} {{ found: {field} {{ {selection(record)} }} }}"

@@ -29,7 +29,7 @@ class ReplyCalls(Calls[Mode]):
     async def ask_person(self, card_id: str, question: str, options: Sequence[str] | None = None) -> Card | Refusal:
         """Block the card until a person replies. The run should end after this."""
         input = given(cardId=card_id, question=question, options=options)
-        return await self._link.mutate_for(Card, "askPerson", input, "CardChanged.card")
+        return await self._link.change(Card, "askPerson", input)
 
     @call
     async def in_briefing(self, session_id: str) -> Briefing | None:

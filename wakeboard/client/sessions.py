@@ -1,9 +1,8 @@
 """`client.sessions`: runs of agents, and the calls with which a gateway runs them."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
@@ -55,7 +54,7 @@ class SessionCalls(Calls[Mode]):
         subject: str | None = None,
     ) -> Session | Refusal:
         input = given(agent=agent, message=message, parentId=parent_id, labels=labels, shadow=shadow, subject=subject)
-        return await self._change("createSession", input)
+        return await self._link.change(Session, "createSession", input)
 
     @call
     async def start(self, session_id: str, attempt: str | None = None) -> SessionStarted | Refusal:
@@ -66,7 +65,7 @@ class SessionCalls(Calls[Mode]):
     @call
     async def heartbeat(self, session_id: str, usage: Usage | None = None) -> Session | Refusal:
         """Renew the lease and report the totals so far. A `session_ended` refusal means: stop the run."""
-        return await self._change("heartbeat", given(sessionId=session_id, usage=usage), repeatable=True)
+        return await self._link.change(Session, "heartbeat", given(sessionId=session_id, usage=usage), repeatable=True)
 
     @call
     async def end(
@@ -86,11 +85,8 @@ class SessionCalls(Calls[Mode]):
             usage=usage,
             retryAt=retry_at and retry_at.isoformat(),
         )
-        return await self._change("endSession", input, repeatable=True)
+        return await self._link.change(Session, "endSession", input, repeatable=True)
 
     @call
     async def cancel(self, session_id: str) -> Session | Refusal:
-        return await self._change("cancelSession", {"sessionId": session_id})
-
-    async def _change(self, name: str, input: Mapping[str, Any], *, repeatable: bool = False) -> Session | Refusal:
-        return await self._link.mutate_for(Session, name, input, "SessionChanged.session", repeatable=repeatable)
+        return await self._link.change(Session, "cancelSession", {"sessionId": session_id})

@@ -38,7 +38,7 @@ class TeamCalls(Calls[Mode]):
     ) -> Agent | Refusal:
         input = given(name=name, description=description, ceo=ceo, board=board, roster=roster)
         input |= given(budget=budget, tools=tools, colleagues=colleagues, retries=retries)
-        return await self._link.mutate_for(Agent, "createAgent", input, "AgentChanged.agent")
+        return await self._link.change(Agent, "createAgent", input)
 
     @call
     async def update(
@@ -57,21 +57,21 @@ class TeamCalls(Calls[Mode]):
         """Omitted fields stay as they are. None removes a budget, a tool list or colleague settings."""
         input = given(name=name, description=description, ceo=ceo, board=board, roster=roster)
         input |= {"budget": budget, "tools": tools, "colleagues": colleagues} | given(retries=retries)
-        return await self._link.mutate_for(Agent, "updateAgent", input, "AgentChanged.agent", repeatable=True)
+        return await self._link.change(Agent, "updateAgent", input, repeatable=True)
 
     @call
     async def rename(self, name: str, new_name: str) -> Agent | Refusal:
         input = {"name": name, "newName": new_name}
-        return await self._link.mutate_for(Agent, "renameAgent", input, "AgentChanged.agent")
+        return await self._link.change(Agent, "renameAgent", input)
 
     @call
     async def resume(self, name: str) -> Agent | Refusal:
         """End the agent's cooldown, if it has one."""
-        return await self._link.mutate_for(Agent, "resumeAgent", {"name": name}, "AgentChanged.agent", repeatable=True)
+        return await self._link.change(Agent, "resumeAgent", {"name": name}, repeatable=True)
 
     @call
     async def delete(self, name: str) -> Agent | Refusal:
-        return await self._link.mutate_for(Agent, "deleteAgent", {"name": name}, "AgentChanged.agent")
+        return await self._link.change(Agent, "deleteAgent", {"name": name})
 
 
 class KeyCalls(Calls[Mode]):
@@ -103,7 +103,7 @@ class ScheduleCalls(Calls[Mode]):
     ) -> Schedule | Refusal:
         """Add a schedule or, if its `key` is known, change that one."""
         input = given(agent=agent, cron=cron, prompt=prompt, timezone=timezone, key=key)
-        return await self._change("createSchedule", input, repeatable=bool(key))
+        return await self._link.change(Schedule, "createSchedule", input, repeatable=bool(key))
 
     @call
     async def update(
@@ -117,15 +117,12 @@ class ScheduleCalls(Calls[Mode]):
         key: str | None = None,
     ) -> Schedule | Refusal:
         input = given(scheduleId=schedule_id, cron=cron, prompt=prompt, timezone=timezone, paused=paused, key=key)
-        return await self._change("updateSchedule", input, repeatable=True)
+        return await self._link.change(Schedule, "updateSchedule", input, repeatable=True)
 
     @call
     async def fire(self, schedule_id: str) -> Schedule | Refusal:
-        return await self._change("fireSchedule", {"scheduleId": schedule_id})
+        return await self._link.change(Schedule, "fireSchedule", {"scheduleId": schedule_id})
 
     @call
     async def delete(self, schedule_id: str) -> Schedule | Refusal:
-        return await self._change("deleteSchedule", {"scheduleId": schedule_id})
-
-    async def _change(self, name: str, input: Mapping[str, Any], *, repeatable: bool = False) -> Schedule | Refusal:
-        return await self._link.mutate_for(Schedule, name, input, "ScheduleChanged.schedule", repeatable=repeatable)
+        return await self._link.change(Schedule, "deleteSchedule", {"scheduleId": schedule_id})

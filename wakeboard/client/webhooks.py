@@ -1,7 +1,6 @@
 """`client.webhooks`: each event webhook's cursor, and the lease that lets one worker at a time send it."""
 
-from collections.abc import AsyncGenerator, Mapping
-from typing import Any
+from collections.abc import AsyncGenerator
 
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
@@ -56,11 +55,8 @@ class WebhookCalls(Calls[Mode]):
     @call
     async def move(self, webhook_id: str, cursor: str | None) -> Webhook | Refusal:
         """Resume sending just after an event. With None, start again from the board's first event."""
-        return await self._change("moveWebhook", {"webhookId": webhook_id, "cursor": cursor})
+        return await self._link.change(Webhook, "moveWebhook", {"webhookId": webhook_id, "cursor": cursor})
 
     @call
     async def delete(self, webhook_id: str) -> Webhook | Refusal:
-        return await self._change("deleteWebhook", {"webhookId": webhook_id})
-
-    async def _change(self, name: str, input: Mapping[str, Any]) -> Webhook | Refusal:
-        return await self._link.mutate_for(Webhook, name, input, "WebhookChanged.webhook")
+        return await self._link.change(Webhook, "deleteWebhook", {"webhookId": webhook_id})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import uvicorn
-from graphql import GraphQLResolveInfo, build_schema, parse, validate
+from graphql import GraphQLResolveInfo, build_schema, get_variable_values, parse, validate
 from uvicorn.server import ServerState
 
 from tests.schema.execution import toy
@@ -89,6 +89,17 @@ def test_graphql_core_takes_what_we_give_it_by_position():
         "field_name field_nodes return_type parent_type path schema fragments root_value operation variable_values "
         "context is_awaitable abort_signal async_helpers"
     )
+
+
+@pytest.mark.parametrize(
+    "inputs",
+    [{"a": 1}, {"a": 1, "b": None, "c": 2}, {"a": 1, "b": "x", "c": 2}, {"a": 1, "c": 2}, {"a": "x"}, {"c": 2}],
+)
+def test_our_variables_are_those_that_graphql_core_would_give(inputs):
+    schema = build_schema("type Query { f(a: Int!, b: [String], c: Int): Int }")
+    [operation] = parse("query($a: Int!, $b: [String], $c: Int = 3) { f(a: $a, b: $b, c: $c) }").definitions
+    theirs = get_variable_values(schema, operation.variable_definitions, inputs)
+    assert repr(graphql_internals.VariableCoercer(schema, operation).coerce(inputs)) == repr(theirs)
 
 
 def test_graphql_core_obeys_our_budget_for_comparing_fields():

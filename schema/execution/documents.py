@@ -24,6 +24,7 @@ from graphql import (
 )
 
 from wakeboard.schema.execution.errors import PARSE_FAILED, VALIDATION_FAILED, Rejected, over_limit
+from wakeboard.schema.execution.graphql_internals import VariableCoercer
 from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.strawberry_internals import validate_document
 
@@ -35,6 +36,7 @@ class Document:
     text: str
     operation: OperationDefinitionNode
     fragments: dict[str, FragmentDefinitionNode]
+    variables: VariableCoercer
     directive_variables: tuple[str, ...]
     """The variables that @skip and @include read. Each combination of their values has a plan of its own."""
     field_names: frozenset[str]
@@ -70,6 +72,7 @@ def read_document(schema: GraphQLSchema, text: str, operation_name: str | None, 
         text=text,
         operation=operation,
         fragments={node.name.value: node for node in tree.definitions if isinstance(node, FragmentDefinitionNode)},
+        variables=VariableCoercer(schema, operation),
         directive_variables=tuple(variables_in(scanner.directives)),
         field_names=frozenset(scanner.field_names),
         has_custom_directives=any(node.name.value not in ("skip", "include") for node in scanner.directives),

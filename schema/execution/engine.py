@@ -6,7 +6,7 @@ from typing import Any
 
 import strawberry
 from cachetools import LRUCache
-from graphql import GraphQLError, get_variable_values
+from graphql import GraphQLError
 
 from wakeboard.models.errors import BadInput
 from wakeboard.models.storage.semaphores import SemaphorePerKey
@@ -49,7 +49,7 @@ class Engine:
             document = read_document(types, text, operation_name, limits)
             store_if_small(self._documents, (text, operation_name), document)
 
-        variables = get_variable_values(types, document.operation.variable_definitions or (), inputs, max_errors=20)
+        variables = document.variables.coerce(inputs)
         if isinstance(variables, list):
             raise Rejected.by_graphql(BadInput.code, variables)
         key = (document, *map(variables.coerced.get, document.directive_variables))

@@ -25,6 +25,11 @@ LIBRARIES = {
     "graphql": ({"pyutils"}, "schema/execution/graphql_internals.py"),
     "uvicorn": (set(), "wakeboard/server/protocol.py"),
     "websockets": ({"asyncio.client", "sync.client", "exceptions", "typing"}, None),
+    "mcp": (
+        {"server.context", "server.lowlevel", "server.streamable_http_manager", "server.transport_security"},
+        None,
+    ),
+    "typer": ({"core"}, "wakeboard/cli/typer_internals.py"),
     "asyncpg": ({"pool"}, None),
     "redis": ({"asyncio", "asyncio.client", "exceptions"}, None),
 }
@@ -49,6 +54,8 @@ def test_no_other_module_uses_a_private_api():
                 modules = [node.module or ""]
             elif isinstance(node, ast.Attribute) and node.attr in STRAWBERRY_ATTRIBUTES:
                 modules = [] if ast.unparse(node.value) == "self" else [f"strawberry.{node.attr}"]
+            elif isinstance(node, ast.Constant) and str(node.value).startswith(("typer._", "mcp._")):
+                modules = [node.value]  # A module that is looked up by its name.
             for module in modules:
                 library, _, inside = module.partition(".")
                 if inside and library in LIBRARIES:

@@ -23,7 +23,7 @@ def may_run(caller: Caller, agent: str) -> bool:
 async def account_for(
     store: Store, caller: Caller, action: AuditAction, target_id: str, labels: Sequence[str], detail: str | None = None
 ) -> None:
-    """Await this before handing content out. A key's view goes in the audit log, and a session gains the labels."""
+    """Await this before returning content. A key's read is audited, and a session gains the content's labels."""
     session_id = caller.session_id
     if session_id is None:
         await store.write(caller, caller.organization_id, lambda uow: audit(uow, action, target_id, detail))

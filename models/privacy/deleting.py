@@ -29,7 +29,7 @@ class ContentRow(Row, frozen=True):
 async def locking_boards(
     store: Store, lock_ids: Collection[str], *, wait: bool
 ) -> AsyncIterator[tuple[Connection, set[str]]]:
-    """A transaction, and the boards that it has locked. Without `wait`, those that were free."""
+    """Yields a transaction and the boards that it has locked. Without `wait`, it skips boards that are locked."""
     async with store.read.callers_connection() as connection, connection.transaction():
         await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
         locked = await connection.fetchval(_LOCK.format(skip="" if wait else "SKIP LOCKED"), list(lock_ids))

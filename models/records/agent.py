@@ -83,5 +83,5 @@ class Agent(Record, frozen=True, kw_only=True):
 
     @property
     def budget_board_id(self) -> str:
-        """The board that notes when it is out of budget: its seat or, without one, its own."""
+        """The board whose row records that the agent is out of budget: its seat or, if it has none, its own."""
         return board_of(self.seat_owner_id or self.id)

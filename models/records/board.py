@@ -23,9 +23,9 @@ class Counts(msgspec.Struct, frozen=True):
 
 
 class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Where the board stands in telling its owner what changed."""
+    """The state of the digests that tell the board's owner what changed."""
 
-    # Set while there is something to tell.
+    # When the next digest is due. None if no change is waiting to be reported.
     due_at: datetime | None = None
     not_before: datetime | None = None
     # The last digest's session, while it is live.
@@ -35,7 +35,7 @@ class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
     # How many more it counted without listing them.
     unlisted: int = 0
     failures: int = 0
-    # Set while cards that the last digest counted, up to this event, are still being stamped.
+    # Set while the cards that the last digest counted, up to this event, are still being marked as reported.
     stamping_through: int | None = None
 
     @property
@@ -67,7 +67,7 @@ class Board(Record, frozen=True, kw_only=True):
     # No card's `retry_at` is earlier than this.
     next_retry_at: datetime | None = None
     digest: Digest = Digest()
-    # None unless gates are on, or once were.
+    # None if the board has never had gates.
     gating: Gating | None = None
     # When the clock next has work here.
     sweep_at: datetime | None = None

@@ -98,7 +98,7 @@ class Card(Record, frozen=True, kw_only=True):
     change: Change | None = None
 
     woken_session_id: Annotated[str | None, TRACKED, References("Session", db_constraint=False)] = None
-    # The live session that answers for the card: the one that claimed it, else the one woken on it.
+    # The live session that is responsible for the card: the one that claimed it, else the one woken on it.
     session_id: Annotated[str | None, References("Session", db_constraint=False)] = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)
     # Ended sessions whose runs may still be at work on it, each with its agent if it was a review.
@@ -109,7 +109,7 @@ class Card(Record, frozen=True, kw_only=True):
     # What counts against the wake limit, since a key last wrote the status or assignee.
     wakes_spent: int = 0
     at_wake_limit: bool = False
-    # An agent took it out of parking, and no wake or claim has paid for that yet.
+    # An agent unparked it, and that has not yet been counted against the wake limit by a wake or a claim.
     revived: bool = False
     # The wakes that followed a blocker's completion, which have a limit of their own.
     progress_wakes: Annotated[int, Column(db_default=0)] = 0
@@ -123,7 +123,7 @@ class Card(Record, frozen=True, kw_only=True):
     cards_below: Annotated[int, Column(db_default=0)] = 0
 
     reported_status: Annotated[CardStatus | None, TRACKED] = None
-    # The number of the event that the owner has yet to hear of.
+    # The number of the event that no digest has reported to the board's owner yet.
     unreported_since: BigInt | None = None
     # Worked out on each change (see waiting.py) and stored, so that the sweep can find such cards by an index.
     ready: bool = False

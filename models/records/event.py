@@ -66,7 +66,7 @@ class Event(Row, frozen=True, kw_only=True):
         return event_cursor(self.board_id, self.number, self.era)
 
 
-# These can hold whole briefs and notes, so a list loads them only for a reader that wants them. With SQL for a blank.
+# These can hold whole briefs and notes, so lists load them only on request. Each maps to the SQL for its empty value.
 DETAIL_FIELDS = {"snapshot": "NULL", "changes": "'[]'::json"}
 
 

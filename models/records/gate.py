@@ -73,7 +73,7 @@ class Gate(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     stage: Annotated[Stage, TRACKED]
     blocked_reason: Annotated[str | None, TRACKED] = None
 
-    # The plan. Where it gives no scope, budget or deadline, the policy's hold.
+    # The plan. Where it gives no scope, budget or deadline, those of the board's policy apply.
     planned: bool = False
     criteria: Annotated[str | None, TRACKED] = None
     risk: Annotated[Risk, TRACKED] = Risk.MED

@@ -40,7 +40,7 @@ class StageCounts(msgspec.Struct, frozen=True):
     in_review: int = 0
     blocked: int = 0
     done: int = 0
-    # Planned cards with a wake out, and submitted ones that wait for room in review.
+    # Planned cards whose worker has been woken, and submitted ones that wait for room in review.
     woken: int = 0
     awaiting_room: int = 0
 
@@ -53,7 +53,7 @@ class OpenReview(msgspec.Struct, frozen=True):
     """A reviewer's live session."""
 
     session_id: str
-    # None once the card has left review, after which the session owes nothing.
+    # None once the card has left review, after which no verdict is expected of the session.
     card_id: str | None
 
 

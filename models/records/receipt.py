@@ -7,7 +7,7 @@ from wakeboard.models.storage.rows import Record
 
 @table("receipts", indexes=[("created_at",)])
 class Receipt(Record, frozen=True, kw_only=True):
-    # Two requests with one key can hold different boards' locks, so it is the primary key that picks the winner.
+    # Two requests with one key can hold different boards' locks, so the primary key decides which is stored.
     insert_only = True
 
     fingerprint: str

@@ -73,7 +73,7 @@ class Session(Record, frozen=True, kw_only=True):
     wake_reason: WakeReason | None = None
     message: str | None
     metadata: dict[str, Any] = msgspec.field(default_factory=dict)
-    # The board whose history tells of it, and the card on which its usage shows.
+    # The board on which its events are recorded, and the card to which its usage is counted.
     board_id: Annotated[str | None, References("Board", db_constraint=False)]
     card_id: Annotated[str | None, References("Card", db_constraint=False)] = None
     # The card that it has claimed since, if it has gone on to another.

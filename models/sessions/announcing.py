@@ -1,4 +1,4 @@
-"""Tells gateways of queued sessions. Hearing of a new one costs the same however many others wait."""
+"""Tells gateways of queued sessions. Announcing a new one costs the same however long the queue is."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection

@@ -31,7 +31,7 @@ def end(
     run_is_over: bool = False,
     retry_at: datetime | None = None,
 ) -> Session:
-    """Unless `run_is_over`, a run that has started is taken to go on until its gateway hears of this."""
+    """Unless `run_is_over`, a started run is assumed to continue until its gateway learns that it has ended."""
     _expect_cards_and_agents(uow, [session])
     if run_is_over or not session.card_ids:
         session = replace(session, lease_until=None)
@@ -95,7 +95,7 @@ def cancel_work_on(uow: UnitOfWork, card: Card, stop_reason: str) -> None:
 
 
 def cancel_sessions_of(uow: UnitOfWork, deleted: follow_ups.AgentDeleted) -> None:
-    """Its own, and what is left of the trees that it started: nobody could raise the budget that those draw on."""
+    """Cancel a deleted agent's sessions, and the rest of the trees that it started, which draw on its budget."""
     agent = deleted.agent
     sessions = uow.find(
         PAID_BY(agent.organization_id, agent.id),

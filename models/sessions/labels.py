@@ -1,4 +1,4 @@
-"""Labels, such as `untrusted`, follow text from one session to another. A session's only grow."""
+"""Labels, such as `untrusted`, follow text from one session to another. A session never loses a label."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""A session's first and last step, and its place in the board's history. What its end does to cards is in ending.py."""
+"""Creating and closing a session, and recording both as events. What its end does to cards is in ending.py."""
 
 from typing import Any
 

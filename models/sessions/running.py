@@ -117,7 +117,7 @@ def finish(
     totals: Usage,
     retry_at: datetime | None = None,
 ) -> Session | Refusal:
-    """Nothing in the report can be refused, so that the end of a run always lands."""
+    """No value in the report is refused, so that the end of a run is always recorded."""
     session = report_usage(uow, session, totals)
     if not session.live:
         if session.lease_until:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from tests.support.gated import FAIL, GatedWorld
 from tests.support.waiting import eventually
 from tests.support.world import BLOCKED, DOING, DONE
-from wakeboard.models.access import authenticate
+from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.commands import comment_on_card

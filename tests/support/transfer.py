@@ -5,7 +5,7 @@ import uuid
 from contextlib import asynccontextmanager
 from copy import copy
 
-from wakeboard.models.access import authenticate
+from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.organizations.commands import create_organization
 from wakeboard.models.transfer.exporting import export_page
 from wakeboard.models.transfer.importing import finish_import, stage_import

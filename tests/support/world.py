@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from wakeboard.clock.sweep import sweep_board
-from wakeboard.models.access import authenticate
+from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.agents.commands import create_agent
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards import commands as cards

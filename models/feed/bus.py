@@ -4,12 +4,16 @@ import asyncio
 import logging
 import secrets
 from collections import deque
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
-from typing import Self
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
+from typing import Self, TypeVar
 
 from redis.asyncio import Redis
 from redis.asyncio.client import PubSub
+
+from wakeboard.models.errors import Unavailable
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -93,6 +97,14 @@ class Bus:
                 yield
                 await signalled.wait()
                 signalled.clear()
+
+    async def poll(self, topic: str, read_news: Callable[[], Awaitable[Iterable[T]]]) -> AsyncGenerator[T, None]:
+        """Yields what `read_news` finds each time that `watch` would yield. Close it with `aclosing`."""
+        async with aclosing(self.watch(topic)) as moments:
+            async for _ in moments:
+                with suppress(Unavailable):  # The backstop has it read again.
+                    for item in await read_news():
+                        yield item
 
     def _deliver(self, topic: str, message: bytes) -> None:
         for listener in self._listeners.get(topic, ()):

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 from tortoise.expressions import Q
 
 from wakeboard.models import text
-from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.sessions import SESSION
@@ -96,7 +94,7 @@ async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased
     return total
 
 
-async def follow_erasures(store: Store, caller: Caller) -> AsyncGenerator[list[str], None]:
+def follow_erasures(store: Store, caller: Caller) -> AsyncGenerator[list[str], None]:
     """The ids of a gateway's runs that were erased or could read a redacted text, then each new one.
 
     Close it with `aclosing`.
@@ -104,17 +102,16 @@ async def follow_erasures(store: Store, caller: Caller) -> AsyncGenerator[list[s
     caller.require(Scope.SESSIONS_WRITE)
     since = datetime.fromtimestamp(0, UTC)
     announced: set[str] = set()
-    async with aclosing(store.bus.watch(topics.erasures_of(caller.organization_id))) as moments:
-        async for _ in moments:
-            now = store.now()
-            try:
-                erased = await store.read.all(_ERASED(caller.organization_id, since))
-            except Unavailable:
-                continue
-            ids = {session.id for session in erased if may_run(caller, session.agent)}
-            fresh, announced, since = sorted(ids - announced), ids, now - _OVERLAP
-            for start in range(0, len(fresh), MAX_SIZE):
-                yield fresh[start : start + MAX_SIZE]
+
+    async def read_news() -> list[list[str]]:
+        nonlocal announced, since
+        now = store.now()
+        erased = await store.read.all(_ERASED(caller.organization_id, since))
+        ids = {session.id for session in erased if may_run(caller, session.agent)}
+        fresh, announced, since = sorted(ids - announced), ids, now - _OVERLAP
+        return [fresh[start : start + MAX_SIZE] for start in range(0, len(fresh), MAX_SIZE)]
+
+    return store.bus.poll(topics.erasures_of(caller.organization_id), read_news)
 
 
 def _stop(root_id: str, uow: UnitOfWork) -> None:

@@ -2,9 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection
-from contextlib import aclosing
 
-from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.questions import QUESTION
 from wakeboard.models.named_queries.sessions import SESSION
@@ -78,9 +76,7 @@ async def answer_of(store: Store, caller: Caller, question: Question) -> str | N
     return question.answer
 
 
-async def follow_questions(
-    store: Store, caller: Caller, agents: Collection[str] | None
-) -> AsyncGenerator[Question, None]:
+def follow_questions(store: Store, caller: Caller, agents: Collection[str] | None) -> AsyncGenerator[Question, None]:
     """The questions whose turn it is now, then each new one. A session hears its own. Close it with `aclosing`."""
     caller.require_live()
     sees_all = caller.has(Scope.AGENTS_READ) or caller.has(Scope.CONTENT_READ)
@@ -93,18 +89,16 @@ async def follow_questions(
         return in_reach and (names is None or fold(due.to_agent) in names)
 
     announced: set[str] = set()
-    async with aclosing(store.bus.watch(topics.questions_of(caller.organization_id))) as moments:
-        async for _ in moments:
-            try:
-                due = await store.read.all(_DUE(caller.organization_id))
-                fresh = [QUESTION(each.id) for each in due if each.id not in announced and is_wanted(each)]
-                questions = await asyncio.gather(*map(store.read.one, fresh))
-            except Unavailable:
-                continue
-            announced = {each.id for each in due}
-            for question in questions:
-                if question and question.waiting:
-                    yield question
+
+    async def read_news() -> list[Question]:
+        nonlocal announced
+        due = await store.read.all(_DUE(caller.organization_id))
+        fresh = [QUESTION(each.id) for each in due if each.id not in announced and is_wanted(each)]
+        questions = await asyncio.gather(*map(store.read.one, fresh))
+        announced = {each.id for each in due}
+        return [question for question in questions if question and question.waiting]
+
+    return store.bus.poll(topics.questions_of(caller.organization_id), read_news)
 
 
 def _is_party(caller: Caller, question: Question) -> bool:

@@ -1,8 +1,6 @@
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from datetime import datetime
 
-from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.records.applied_entry import AppliedEntry
 from wakeboard.models.records.caller import Caller, Scope
@@ -34,16 +32,14 @@ async def list_applied_entries(
     return await fetch_page(store.read.select, AppliedEntry, entries, "applied", first, after)
 
 
-async def follow_applies(store: Store, caller: Caller) -> AsyncGenerator[datetime, None]:
+def follow_applies(store: Store, caller: Caller) -> AsyncGenerator[datetime, None]:
     """When a team file was last applied, if one ever was, then each later time. Close it with `aclosing`."""
     caller.require(Scope.SESSIONS_WRITE)
-    announced = None
-    async with aclosing(store.bus.watch(topics.applies_of(caller.organization_id))) as moments:
-        async for _ in moments:
-            try:
-                last = await store.read.one(_LAST_APPLY(caller.organization_id))
-            except Unavailable:
-                continue
-            if last and last != announced:
-                announced = last
-                yield last.applied_at
+    announced: _LastApply | None = None
+
+    async def read_news() -> list[datetime]:
+        nonlocal announced
+        previous, announced = announced, await store.read.one(_LAST_APPLY(caller.organization_id))
+        return [announced.applied_at] if announced and announced != previous else []
+
+    return store.bus.poll(topics.applies_of(caller.organization_id), read_news)

@@ -1,7 +1,6 @@
 """What will not move without a person."""
 
 from collections.abc import AsyncGenerator, Awaitable
-from contextlib import aclosing
 from datetime import datetime
 
 import strawberry
@@ -66,6 +65,4 @@ def needs_you(info: Info) -> Awaitable[NeedsYou]:
 @subscription(NeedsYouType)
 async def needs_you_changed(info: Info) -> AsyncGenerator[NeedsYou, None]:
     """The whole list now, and again within about two seconds of each change to it."""
-    async with aclosing(queries.follow_needs(info.context.store, info.context.caller)) as lists:
-        async for needs in lists:
-            yield needs
+    return queries.follow_needs(info.context.store, info.context.caller)

@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Collection, Sequence
-from contextlib import aclosing
 from typing import NamedTuple
 
 from wakeboard.models.comments.wording import reply_to_model
-from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.comments import COMMENT
@@ -49,9 +47,7 @@ _DUE = NamedQuery(
 )
 
 
-async def follow_replies(
-    store: Store, caller: Caller, agents: Collection[str] | None
-) -> AsyncGenerator[PendingReply, None]:
+def follow_replies(store: Store, caller: Caller, agents: Collection[str] | None) -> AsyncGenerator[PendingReply, None]:
     """The replies that wait for the caller's runs now, then each new one. Close it with `aclosing`.
 
     A gateway hears only of the sessions that its key started. It holds their tokens, so it learns nothing new.
@@ -66,18 +62,20 @@ async def follow_replies(
         return is_own and (names is None or fold(due.agent) in names)
 
     announced: set[tuple[str, str]] = set()
-    async with aclosing(store.bus.watch(topics.replies_of(caller.organization_id))) as moments:
-        async for _ in moments:
-            try:
-                due = list(filter(is_wanted, await store.read.all(_DUE(caller.organization_id))))
-                fresh = [each for each in due if (each.session_id, each.reply_id) not in announced]
-                comments = await asyncio.gather(*[store.read.one(COMMENT(each.reply_id)) for each in fresh])
-            except Unavailable:
-                continue
-            announced = {(each.session_id, each.reply_id) for each in due}
-            for each, comment in zip(fresh, comments, strict=True):
-                if comment and comment.card_id == each.card_id and comment.delivered_at is None:
-                    yield PendingReply(each.session_id, comment)
+
+    async def read_news() -> list[PendingReply]:
+        nonlocal announced
+        due = list(filter(is_wanted, await store.read.all(_DUE(caller.organization_id))))
+        fresh = [each for each in due if (each.session_id, each.reply_id) not in announced]
+        comments = await asyncio.gather(*[store.read.one(COMMENT(each.reply_id)) for each in fresh])
+        announced = {(each.session_id, each.reply_id) for each in due}
+        return [
+            PendingReply(each.session_id, comment)
+            for each, comment in zip(fresh, comments, strict=True)
+            if comment and comment.card_id == each.card_id and comment.delivered_at is None
+        ]
+
+    return store.bus.poll(topics.replies_of(caller.organization_id), read_news)
 
 
 async def briefed_reply_ids(store: Store, session: Session) -> Sequence[str]:

@@ -12,7 +12,7 @@ import msgspec
 
 from wakeboard.client.errors import ApiError, ClientError, Unreachable
 from wakeboard.client.transport import Stream, Transport
-from wakeboard.client.types import UNSET, Record, Refusal, selection
+from wakeboard.client.types import UNSET, Record, Refusal, selection, subselection
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -235,11 +235,10 @@ class Link:
         resume_by: str | None = None,
     ) -> AsyncGenerator[T, None]:
         """Each value of the subscription `field`. After an outage, `after` is the last one's attribute `resume_by`."""
-        selected = f"{{ {selection(kind)} }}" if isinstance(kind, type) and issubclass(kind, Record) else ""
         declared = ", ".join(f"${name}: {type_name}" for name, (type_name, _) in arguments.items())
         passed = ", ".join(f"{name}: ${name}" for name in arguments)
         opening = f"({declared}) {{ {field}({passed})" if arguments else f" {{ {field}"
-        document = f"subscription{opening} {selected} }}"
+        document = f"subscription{opening}{subselection(kind)} }}"
         variables = {name: value for name, (_, value) in arguments.items()}
         async with aclosing(self.subscribe(document, lambda: variables, on_outage)) as results:
             async for result in results:

@@ -66,7 +66,6 @@ _PAGE = f"""query($id: ID!, $first: Int, $after: String, $last: Int, $before: St
         pageInfo {{ hasNextPage hasPreviousPage }} }} }} }}"""
 _FOLLOW = f"""subscription($id: ID!, $after: String) {{
     sessionOutput(sessionId: $id, after: $after) {{ cursor ended entries {{ {selection(OutputEntry)} }} }} }}"""
-_LATEST = f"subscription($board: ID) {{ latestOutput(board: $board) {{ {selection(OutputLine)} }} }}"
 
 
 class OutputCalls(Calls[Mode]):
@@ -108,11 +107,9 @@ class OutputCalls(Calls[Mode]):
                 variables["after"] = batch["cursor"]
 
     @stream
-    async def latest(self, board: str | None = None) -> AsyncGenerator[list[OutputLine], None]:
+    def latest(self, board: str | None = None) -> AsyncGenerator[list[OutputLine], None]:
         """The latest line of each running session of a board: now, and again whenever one has changed."""
-        async with aclosing(self._link.subscribe(_LATEST, lambda: {"board": board})) as results:
-            async for result in results:
-                yield msgspec.convert(result["latestOutput"], list[OutputLine])
+        return self._link.follow(list[OutputLine], "latestOutput", {"board": ("ID", board)})
 
     @call
     async def set_retention(self, days: int) -> OutputRetentionSet | Refusal:

@@ -31,11 +31,13 @@ class Record(msgspec.Struct, frozen=True, rename="camel"):
 @cache
 def selection(record: type[Record]) -> str:
     """The GraphQL selection that fills `record`, without its braces."""
-    parts = []
-    for field in msgspec.structs.fields(record):
-        inner = [t for t in (field.type, *get_args(field.type)) if isinstance(t, type) and issubclass(t, Record)]
-        parts.append(f"{field.encode_name} {{ {selection(inner[0])} }}" if inner else field.encode_name)
-    return " ".join(parts)
+    return " ".join(field.encode_name + subselection(field.type) for field in msgspec.structs.fields(record))
+
+
+def subselection(kind: Any) -> str:
+    """What follows the name of a field of this type: the selection of the record that it holds, if it holds one."""
+    inner = [each for each in (kind, *get_args(kind)) if isinstance(each, type) and issubclass(each, Record)]
+    return f" {{ {selection(inner[0])} }}" if inner else ""
 
 
 class Refusal(msgspec.Struct, frozen=True):

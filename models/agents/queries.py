@@ -63,8 +63,7 @@ async def spending(store: Store, caller: Caller, agent: Agent) -> Usage:
 async def is_busy(store: Store, caller: Caller, agent: Agent) -> bool:
     if caller.is_key:
         caller.require(Scope.AGENTS_READ)
-    (running,) = await store.read.all(_RUNNING(agent.id))
-    return running.count > 0
+    return await store.read.count(_RUNNING(agent.id)) > 0
 
 
 async def cooldown_of(store: Store, caller: Caller, agent: Agent) -> Cooldown | None:

@@ -134,7 +134,7 @@ async def list_children(
     size, scope = page_size(first), f"{card.id}:children"
 
     async def count() -> int:
-        return (await store.read.all(CHILD_COUNT(card.id)))[0].count
+        return await store.read.count(CHILD_COUNT(card.id))
 
     children = await store.read.all(_CHILDREN(card.id, read_position(after, scope, 0), size + 1))
     return page_of(children, size, after, lambda child: make_cursor(scope, child.number), count)

@@ -1,3 +1,5 @@
+from functools import partial
+
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
 from wakeboard.models.named_queries.boards import BOARD
@@ -49,9 +51,7 @@ async def list_comments(
     def cursor_of(comment: Comment) -> str:
         return make_cursor(card.id, comment.number)
 
-    async def count() -> int:
-        return (await store.read.all(_COUNT(card.id)))[0].count
-
+    count = partial(store.read.count, _COUNT(card.id))
     if last is None:
         return page_of(await store.read.all(_OLDEST(card.id, start, size + 1)), size, after, cursor_of, count)
     newest = await store.read.all(_NEWEST(card.id, start, read_position(before, card.id, _PAST_THE_END), size + 1))

@@ -69,9 +69,9 @@ async def list_events(
     low = await event_number(store, board.id, after)
     high = board.last_event if before is None else await event_number(store, board.id, before) - 1
     if since is not None:
-        low = max(low, (await store.read.all(events_before(board, since)))[0].count)
+        low = max(low, await store.read.count(events_before(board, since)))
     if until is not None:
-        high = min(high, (await store.read.all(events_before(board, until)))[0].count)
+        high = min(high, await store.read.count(events_before(board, until)))
     if actor and (agent := await store.read.one(named(board.organization_id, actor))):
         actor = agent.name
     params = Parameters()

@@ -58,7 +58,7 @@ async def tree_of(store: Store, caller: Caller, session: Session) -> list[Sessio
 
 
 async def is_delegating(store: Store, session: Session) -> bool:
-    return session.has_children and (await store.read.all(_LIVE_CHILDREN(session.root_id, session.id)))[0].count > 0
+    return session.has_children and await store.read.count(_LIVE_CHILDREN(session.root_id, session.id)) > 0
 
 
 async def list_sessions(
@@ -114,10 +114,7 @@ async def card_sessions(
         caller.require(Scope.AGENTS_READ)
     size = page_size(first)
     scope, root = f"{card.id}:sessions", caller.root_id or ""
-
-    async def total() -> int:
-        return (await store.read.all(_CARD_SESSION_COUNT(card.id, root)))[0].count
-
+    total = partial(store.read.count, _CARD_SESSION_COUNT(card.id, root))
     sessions = await store.read.all(_CARD_SESSIONS(card.id, root, read_position(after, scope, ""), size + 1))
     return page_of(sessions, size, after, lambda session: make_cursor(scope, session.id), total)
 

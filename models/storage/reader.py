@@ -12,6 +12,7 @@ from wakeboard.models.storage.changes import ChangeSet, NotLoaded
 from wakeboard.models.storage.database import LOOK_UP_CONNECTIONS, OUTAGES, PLAN_ONCE, Connection, Database, set_local
 from wakeboard.models.storage.json_codec import decode_rows
 from wakeboard.models.storage.query import Query, R, load, query_for
+from wakeboard.models.storage.rows import Count
 from wakeboard.models.storage.semaphores import SemaphorePerKey
 
 T = TypeVar("T")
@@ -65,6 +66,9 @@ class Reader:
     async def one(self, query: Query[R]) -> R | None:
         rows = await self.all(query)
         return rows[0] if rows else None
+
+    async def count(self, query: Query[Count]) -> int:
+        return (await self.all(query))[0].count
 
     async def select(self, row: type[R], sql: str, *arguments: object) -> list[R]:
         """Run a statement of its own, for a query that is built per call or may be slow."""

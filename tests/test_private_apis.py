@@ -106,7 +106,14 @@ def test_our_variables_are_those_that_graphql_core_would_give(inputs):
     schema = build_schema("type Query { f(a: Int!, b: [String], c: Int): Int }")
     [operation] = parse("query($a: Int!, $b: [String], $c: Int = 3) { f(a: $a, b: $b, c: $c) }").definitions
     theirs = get_variable_values(schema, operation.variable_definitions, inputs)
-    assert repr(graphql_internals.VariableCoercer(schema, operation).coerce(inputs)) == repr(theirs)
+    ours = graphql_internals.VariableCoercer(schema, operation).coerce(inputs)
+
+    def comparable(values):
+        if isinstance(values, list):
+            return [error.message for error in values]
+        return values.coerced, {name: (str(each.signature.type), each.value) for name, each in values.sources.items()}
+
+    assert comparable(ours) == comparable(theirs)
 
 
 def test_graphql_core_obeys_our_budget_for_comparing_fields():

@@ -23,6 +23,18 @@ export type ApproveCardInput = {
   notes?: string | null | undefined;
 };
 
+/** A person's decision on a diff. */
+export type ApproveChangeInput = {
+  /** A card whose change is in APPROVAL. */
+  cardId: string | number;
+  /** The head that was seen. */
+  head: string;
+  /** False parks the card. */
+  approved: boolean;
+  /** The reason, which becomes a comment. */
+  notes?: string | null | undefined;
+};
+
 /** A hand-over. */
 export type AssignCardInput = {
   /** A todo or blocked card. */
@@ -228,6 +240,13 @@ export type GatePolicyInput = {
   deadlineSeconds?: number | null | undefined;
 };
 
+/** Why nothing can land, though no card is to blame. */
+export type HoldReason =
+  | 'CHECK_FAILS'
+  | 'BASE_CONFLICTS'
+  | 'CHECKED_OUT'
+  | 'GATEWAY_FAILED';
+
 /** A way to resolve an item. docs/needs-you.md gives the mutation for each. */
 export type NeedAction =
   | 'REPLY'
@@ -355,6 +374,15 @@ export type Risk =
   | 'MED'
   | 'HIGH'
   | 'CRITICAL';
+
+/** Why finished work was returned to its agent. */
+export type SendBackCause =
+  | 'CONFLICT'
+  | 'CHECK'
+  | 'COMMIT'
+  | 'SCOPE'
+  | 'MISSING'
+  | 'REQUEST';
 
 /** What queued a session. */
 export type SessionCause =
@@ -849,6 +877,41 @@ export type CardsAtQueryVariables = Exact<{
 
 export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
+export type CardChangeQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type CardChangeQuery = { card: { id: string, change: { branch: string, state: ChangeState, queue: string | null, base: string | null, head: string | null, problem: string | null, fileCount: number, leftOut: Array<string>, patch: string | null, patchCut: boolean, approvedBy: string | null, landedAs: string | null, files: Array<{ path: string, added: number | null, removed: number | null }>, check: { head: string, passed: boolean, output: string | null, outputCut: boolean } | null, sentBack: { cause: SendBackCause, paths: Array<string> } | null } | null } | null };
+
+export type ApproveChangeMutationVariables = Exact<{
+  input: ApproveChangeInput;
+}>;
+
+
+export type ApproveChangeMutation = { approveChange:
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'MissingCard', code: string, message: string }
+    | { __typename: 'InvalidInput', code: string, message: string }
+    | { __typename: 'UnknownCard', code: string, message: string }
+    | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'StaleChange', code: string, message: string }
+   };
+
+export type LandingQueueInfoFragment = { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> };
+
+export type LandingQueuesQueryVariables = Exact<{ [key: string]: never; }>;
+
+
+export type LandingQueuesQuery = { landingQueues: { nodes: Array<{ name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> }> } };
+
+export type LandingQueueChangedSubscriptionVariables = Exact<{
+  name: string;
+}>;
+
+
+export type LandingQueueChangedSubscription = { landingQueueChanged: { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> } };
+
 export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
 
 export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
@@ -1038,6 +1101,10 @@ export declare const BoardStats: Operation<BoardStatsQuery, BoardStatsQueryVaria
 export declare const NewestEvent: Operation<NewestEventQuery, NewestEventQueryVariables>;
 export declare const EventByNumber: Operation<EventByNumberQuery, EventByNumberQueryVariables>;
 export declare const CardsAt: Operation<CardsAtQuery, CardsAtQueryVariables>;
+export declare const CardChange: Operation<CardChangeQuery, CardChangeQueryVariables>;
+export declare const ApproveChange: Operation<ApproveChangeMutation, ApproveChangeMutationVariables>;
+export declare const LandingQueues: Operation<LandingQueuesQuery, LandingQueuesQueryVariables>;
+export declare const LandingQueueChanged: Operation<LandingQueueChangedSubscription, LandingQueueChangedSubscriptionVariables>;
 export declare const NeedsYou: Operation<NeedsYouQuery, NeedsYouQueryVariables>;
 export declare const NeedsYouChanged: Operation<NeedsYouChangedSubscription, NeedsYouChangedSubscriptionVariables>;
 export declare const Report: Operation<ReportQuery, ReportQueryVariables>;

@@ -22,7 +22,11 @@ async def submission(on: OnCard) -> Section:
     gate, entries = on.card.gate, []
     if gate and gate.artifact:
         entries = [Entry(f"Revision {gate.revision}, with confidence {gate.confidence}. Its artifact:", gate.artifact)]
-        entries += [Entry("The paths that it says it changed:", "\n".join(gate.paths))] if gate.paths else []
+        entries += (
+            [Entry("The paths that it says it changed:", "\n".join(gate.paths))]
+            if gate.paths and not on.card.change
+            else []
+        )
     weight = 6 if on.session.cause is SessionCause.REVIEW else 1
     return Section("What was submitted", entries, f"Read it whole with {read_call(on.card.id)}.", weight)
 

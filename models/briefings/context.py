@@ -21,6 +21,8 @@ class OnCard:
     card: Card
     # The run on this card before it. A reviewer is not told of one, since it judges the work for itself.
     last_run: Session | None
+    # Its patch for a reviewer, or the output of the check that sent it back. Reading it has been accounted for.
+    change_text: str | None = None
 
 
 def read_call(card_id: str) -> str:

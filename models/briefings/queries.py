@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from wakeboard.models.briefings import card, comments, instructions, reasons, relatives, replies
+from wakeboard.models.briefings import card, change, comments, instructions, reasons, relatives, replies
 from wakeboard.models.briefings.context import OnCard
 from wakeboard.models.briefings.digest import digest_sections
 from wakeboard.models.briefings.layout import MOST_CHARACTERS, Entry, Section, lay_out
@@ -23,9 +23,11 @@ CARD_SECTIONS: Sequence[Callable[[OnCard], Awaitable[Section]]] = (
     reasons.opening,
     replies.answered_questions,
     replies.replies,
+    change.sent_back,
     card.brief,
     relatives.goals,
     card.submission,
+    change.diff,
     relatives.blockers,
     relatives.children,
     card.last_run,
@@ -73,8 +75,11 @@ async def _sections(store: Store, caller: Caller, session: Session) -> list[Sect
         return []
     last_run = last_runs[0] if last_runs and session.cause is not SessionCause.REVIEW else None
     if last_run and last_run.result:
-        await _account_for_last_words(store, caller, session, last_run)
-    on = OnCard(store, session, board, cards[0], last_run)
+        await _account_for(store, caller, session, AuditAction.RESULT_READ, last_run.id, last_run.labels)
+    change_text = await change.text_for(store, session, cards[0])
+    if change_text and cards[0].change:
+        await _account_for(store, caller, session, AuditAction.CHANGE_READ, cards[0].id, cards[0].change.labels)
+    on = OnCard(store, session, board, cards[0], last_run, change_text)
     return await asyncio.gather(*[section(on) for section in CARD_SECTIONS])
 
 
@@ -85,8 +90,11 @@ def _may_read_board(caller: Caller, session: Session) -> bool:
     return caller.has(Scope.AGENTS_READ) or (session.live and may_run(caller, session.agent))
 
 
-async def _account_for_last_words(store: Store, caller: Caller, session: Session, last_run: Session) -> None:
-    await account_for(store, caller, AuditAction.RESULT_READ, last_run.id, last_run.labels)
+async def _account_for(
+    store: Store, caller: Caller, session: Session, action: AuditAction, target_id: str, labels: Sequence[str]
+) -> None:
+    """For content of another run's that the briefing quotes."""
+    await account_for(store, caller, action, target_id, labels)
     is_its_gateway = session.live and may_run(caller, session.agent) and session.started_by in (None, caller.key_id)
-    if is_its_gateway and not set(last_run.labels) <= set(session.labels):  # It passes the text on to the run.
-        await store.write(caller, session.lock_id, lambda uow: join_labels(uow, session.id, last_run.labels))
+    if is_its_gateway and not set(labels) <= set(session.labels):  # It passes the text on to the run.
+        await store.write(caller, session.lock_id, lambda uow: join_labels(uow, session.id, labels))

@@ -19,7 +19,20 @@ from wakeboard.schema.root import schema
 
 TYPES = schema._schema
 SECRETS = {
-    f"secret{part}" for part in ["message", "task", "note", "tag", "boardnote", "question", "answer", "open", "result"]
+    f"secret{part}"
+    for part in [
+        "message",
+        "task",
+        "note",
+        "tag",
+        "boardnote",
+        "question",
+        "answer",
+        "open",
+        "result",
+        "patch",
+        "check",
+    ]
 }
 DEPTH = 2
 WALKED = set()
@@ -46,6 +59,12 @@ async def ids(org):
         lead = await start(org, root.id)
         async with AsyncClient(org.url, lead.org.token) as own:
             accepted(await own.board.claim(card.id))
+            commit = "a" * 40
+            accepted(await admin.changes.open(card.id, lead.id, "a-branch"))
+            accepted(
+                await admin.changes.report(card.id, lead.id, base=commit, head=commit, files=[], patch="secretpatch")
+            )
+            accepted(await admin.changes.report_check(card.id, lead.id, commit, passed=True, output="secretcheck"))
             accepted(await own.notes.write("secretnote", tags=["secrettag"]))
             accepted(await own.notes.write("secretboardnote", scope="BOARD"))
             done, busy = [await start(org, accepted(await own.sessions.create("ann", "secrettask")).id) for _ in "12"]

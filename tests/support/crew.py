@@ -76,8 +76,9 @@ class Crew:
         return await apply_team(self.client, load_team(self.team_file), take_over=True)
 
     async def start_worker(self, **env):
-        """With a key that can only run sessions, and no environment but a PATH and `env`."""
-        self.key = accepted(await self.client.keys.create("worker", ["sessions:write"]))
+        """With a key that can only run sessions and land cards, and no environment but a PATH and `env`."""
+        lands = any(spec.land for spec in load_team(self.team_file).repositories)
+        self.key = accepted(await self.client.keys.create("worker", ["sessions:write", *["agents:read"] * lands]))
         env = (
             bare_environment(self.folder, env.get("HOME"))
             | {"WAKEBOARD_URL": self.org.url, "WAKEBOARD_TOKEN": self.key.token}

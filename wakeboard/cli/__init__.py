@@ -25,6 +25,7 @@ COMMANDS = {
     "report": ("inbox", "Say what was finished, what it cost, and what needs you."),
     "board": ("board", "See a board, add to it, and follow it."),
     "card": ("card", "Read, discuss, move and review a card."),
+    "land": ("land", "See what waits to land, and reset a landing branch."),
     "team": ("team", "List, add, change and remove agents."),
     "session": ("session", "List, start and cancel agents' runs."),
     "schedule": ("schedule", "Start agents at set times."),

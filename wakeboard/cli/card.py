@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from wakeboard.cli import completion, gate_actions
+from wakeboard.cli import approval, completion, gate_actions
 from wakeboard.cli.options import (
     MAX_INT,
     STATUSES,
@@ -28,6 +28,7 @@ from wakeboard.cli.options import (
 from wakeboard.cli.output import dim, print_json, print_json_list, print_table, report, say
 from wakeboard.cli.server import connect, find_card, report_change, unless_refused
 from wakeboard.cli.views.cards import column, print_card, status_sentence
+from wakeboard.cli.views.changes import print_change
 from wakeboard.cli.views.events import print_events
 from wakeboard.cli.views.formatting import state
 from wakeboard.client.text import one_line
@@ -36,6 +37,7 @@ from wakeboard.errors import UserError
 
 app = typer.Typer(name="card", help="Read, discuss, move and review a card.", no_args_is_help=True)
 app.add_typer(gate_actions.app)
+app.add_typer(approval.app)
 
 Nobody = Annotated[bool, typer.Option("--nobody", help="Take it from its assignee.")]
 
@@ -50,6 +52,22 @@ def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
             print_json(msgspec.to_builtins(found) | {"comments": list(comments)})
         else:
             print_card(found, comments)
+
+
+@app.command()
+def diff(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
+    """Show the work on a card's branch: its files, its last check and its patch."""
+    with connect(data, as_json) as client:
+        card_id = find_card(client, card).id
+        change = client.changes.diff(card_id)
+    if change is None:
+        raise UserError(f"{card_id} has no git branch. Only a card that has run in a git worktree has one.")
+    if as_json:
+        return print_json(change)
+    print_change(change)
+    if change.state == "APPROVAL":
+        say(f"\nTo let it land: wakeboard card approve {card_id} --head {(change.head or '')[:12]}")
+    return None
 
 
 @app.command()

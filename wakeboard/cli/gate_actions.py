@@ -117,24 +117,6 @@ def check(
 
 
 @app.command()
-def approve(
-    card: CardId, revision: Revision, notes: Notes = None, as_json: AsJson = False, data: DataDir = None
-) -> None:
-    """Gated: approve a critical card, with a person's key."""
-    with connect(data, as_json) as client:
-        report_change(client.gates.approve(card, revision, notes=notes and text_of(notes)), as_json)
-
-
-@app.command()
-def reject(
-    card: CardId, revision: Revision, notes: Notes = None, as_json: AsJson = False, data: DataDir = None
-) -> None:
-    """Gated: refuse approval, which blocks the card."""
-    with connect(data, as_json) as client:
-        report_change(client.gates.approve(card, revision, approved=False, notes=notes and text_of(notes)), as_json)
-
-
-@app.command()
 def force(
     card: CardId,
     stage: Annotated[Stage, one_of_argument(STAGES, "Where to")],

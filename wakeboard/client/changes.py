@@ -157,10 +157,12 @@ class ChangeCalls(Calls[Mode]):
 
     @call
     async def report_check(
-        self, card_id: str, session_id: str, head: str, *, passed: bool, output: str
+        self, card_id: str, session_id: str, head: str, *, passed: bool, output: str, output_cut: bool = False
     ) -> Change | Refusal:
         """After `report`, for a check outside any queue. It supplies a gated card's `tests` clause."""
-        input = given(cardId=card_id, sessionId=session_id, head=head, passed=passed) | output_fields(output)
+        input = given(cardId=card_id, sessionId=session_id, head=head, passed=passed) | output_fields(
+            output, output_cut
+        )
         return await self._report("reportCheck", input)
 
     async def _report(self, mutation: str, input: Mapping[str, Any]) -> Change | Refusal:
@@ -176,10 +178,10 @@ def named_paths(paths: Sequence[str]) -> list[str]:
     return _fitting([sendable(path) for path in paths[:_MOST_NAMED_PATHS]], _PATHS_BYTES)
 
 
-def output_fields(output: str | None) -> dict[str, Any]:
+def output_fields(output: str | None, cut: bool = False) -> dict[str, Any]:
     if output is None:
         return {}
-    return {"output": sendable(output[-OUTPUT_CHARACTERS:]), "outputCut": len(output) > OUTPUT_CHARACTERS}
+    return {"output": sendable(output[-OUTPUT_CHARACTERS:]), "outputCut": cut or len(output) > OUTPUT_CHARACTERS}
 
 
 def _fitting(items: list[Any], room: int) -> list[Any]:

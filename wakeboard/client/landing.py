@@ -105,10 +105,16 @@ class LandingCalls(Calls[Mode]):
 
     @call
     async def reserve(
-        self, queue: str, holder: str, hand_ins: Sequence[StackedHandIn], *, output: str | None = None
+        self,
+        queue: str,
+        holder: str,
+        hand_ins: Sequence[StackedHandIn],
+        *,
+        output: str | None = None,
+        output_cut: bool = False,
     ) -> LandingQueue | Refusal:
         """Before moving the branch. `output` is that of the check that passed."""
-        input = given(queue=queue, holder=holder, handIns=hand_ins) | output_fields(output)
+        input = given(queue=queue, holder=holder, handIns=hand_ins) | output_fields(output, output_cut)
         return await self._update("reserveChanges", input)
 
     @call
@@ -131,9 +137,11 @@ class LandingCalls(Calls[Mode]):
         *,
         paths: Sequence[str] = (),
         output: str | None = None,
+        output_cut: bool = False,
     ) -> LandingQueue | Refusal:
         input = given(queue=queue, holder=holder, cardId=hand_in.card_id, head=hand_in.head, cause=cause)
-        return await self._update("sendBackChange", input | {"paths": named_paths(paths)} | output_fields(output))
+        input |= {"paths": named_paths(paths)} | output_fields(output, output_cut)
+        return await self._update("sendBackChange", input)
 
     @call
     async def request_approval(self, queue: str, holder: str, hand_in: HandIn) -> LandingQueue | Refusal:

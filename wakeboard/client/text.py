@@ -13,6 +13,11 @@ def printable(text: str) -> str:
     return _COLOUR_OR_CONTROL.sub("", text)
 
 
+def visible(text: str) -> str:
+    """With those characters written as escapes instead, for a text in which every character matters."""
+    return _COLOUR_OR_CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
 

@@ -64,6 +64,12 @@ def card_view(card: Card) -> dict[str, Any]:
     }
     if card.gate:
         view["gate"] = _gate_view(card.gate)
+    if card.change and card.change.head:
+        view["change"] = {"branch": card.change.branch, "head": card.change.head, "state": card.change.state.lower()}
+    if card.handed_in:  # Or a model would take `doing` to mean that its move to done had failed.
+        view["handed_in"] = (
+            "Its agent's part is over. It becomes done by itself, once its work is committed and landed."
+        )
     return view | {"metadata": card.metadata} if card.metadata else view
 
 

@@ -22,6 +22,7 @@ from wakeboard.worker.briefing import briefing_of
 from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
 from wakeboard.worker.guardian import Guardian, Lease
+from wakeboard.worker.landing import Queues, check_landing_rights
 from wakeboard.worker.lease import held_until, keep_lease, persist
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
 from wakeboard.worker.output_sender import OutputSender
@@ -44,6 +45,7 @@ async def run_worker(url: str, token: str, team: Team, data_dir: Path) -> None:
     """Run the team's agents and webhooks until cancelled. Then stop every run, and tell the server so."""
     # The worker decides for itself how long each call is worth repeating.
     async with AsyncClient(url, token, retries=0) as client:
+        await check_landing_rights(client, team)
         worker = Worker(client, token, team, data_dir)
         async with following_team_file(client, team, worker.adopt, worker.reloads):
             await worker.run()
@@ -63,6 +65,7 @@ class Worker:
         self._logs = logs_folder(data_dir)
         self._guardian = Guardian()
         self.repositories = Repositories(data_dir, self._guardian)
+        self._queues = Queues(client, self.repositories)
         self._output = OutputSender(client)
         self._worktrees = Worktrees(client, self.repositories)
         self._conversations = Conversations(data_dir)
@@ -88,6 +91,7 @@ class Worker:
         self._secret_names.update(team.secret_names)  # A secret that the file no longer names is a secret still.
         self._env = inherited(os.environ, self.client.url, self._token, self._secret_names)
         self.repositories.adopt(team, self._sandboxes, self._env)
+        self._queues.adopt(team)
         self._keep_logs = team.worker.keep_logs
         specs = {name: agent.runner for name, agent in self.agents.items()}
         caps = {
@@ -104,16 +108,18 @@ class Worker:
         erasing = asyncio.create_task(restarting(lambda: delete_logs(self.client, self._logs, self._keep_logs)))
         tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
         keeping = asyncio.create_task(restarting(self._worktrees.keep))
+        landing = asyncio.create_task(self._queues.run())
         try:
             await restarting(self._listen)
         finally:
+            landing.cancel()
             answering.cancel()
             replying.cancel()
             erasing.cancel()
             tidying.cancel()
             keeping.cancel()
             await self._shut_down()
-            await asyncio.wait([answering, replying, erasing, tidying, keeping])
+            await asyncio.wait([answering, replying, erasing, tidying, keeping, landing])
 
     async def _listen(self) -> None:
         if not self._listed:

@@ -152,7 +152,7 @@ def nothing_is_stranded(driver):
         assert (gate.blocked_reason is not None) == (gate.stage is BLOCKED)
         assert card.expires_at is None or driver.world.now < card.expires_at >= board.sweep_at
         assert not gate.awaits_room or counts.in_review >= 2
-        if gate.stage is IN_REVIEW:
+        if gate.stage is IN_REVIEW and not (card.change and (card.handed_in or card.change.running)):
             held_back = card.retry_at or any(map(board.holds_back, REVIEWERS))
             assert gate.awaiting and (reviewing or board.paused or held_back if gate.awaits_verdict else gate.reported)
     assert [getattr(counts, stage.lower()) for stage in Stage] == [

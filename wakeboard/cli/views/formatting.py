@@ -5,10 +5,10 @@ from wakeboard.client import Usage
 
 _COLOURS = {
     **dict.fromkeys(["TODO", "PLANNED", "QUEUED"], "cyan"),
-    **dict.fromkeys(["DOING", "IN_PROGRESS", "RUNNING"], "yellow"),
+    **dict.fromkeys(["DOING", "IN_PROGRESS", "RUNNING", "CHECKING"], "yellow"),
     **dict.fromkeys(["BLOCKED", "FAILED", "FAIL", "BLOCK"], "red"),
-    **dict.fromkeys(["DONE", "COMPLETED", "PASS"], "green"),
-    "IN_REVIEW": "magenta",
+    **dict.fromkeys(["DONE", "COMPLETED", "PASS", "LANDED"], "green"),
+    **dict.fromkeys(["IN_REVIEW", "APPROVAL"], "magenta"),
 }
 
 

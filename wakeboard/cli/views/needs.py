@@ -19,7 +19,7 @@ _COMMANDS = {
     "SET_REVIEWERS": "Name other `reviewers` in the team file's gates, then: wakeboard apply TEAM_FILE",
     "RECORD_CHECK": "wakeboard card check {card} --revision {revision} {finding}",
     "APPROVE": "wakeboard card approve {card} --revision {revision}",
-    "APPROVE_CHANGE": "wakeboard land approve {card} --head {head}",
+    "APPROVE_CHANGE": "wakeboard card approve {card} --head {head}",
     "RAISE_BUDGET": "wakeboard team edit {agent} --usd AMOUNT, or --tokens N",
     "RESUME_AGENT": "wakeboard team resume {agent}",
     "RESUME_BOARD": "wakeboard board resume {board}",

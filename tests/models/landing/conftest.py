@@ -1,0 +1,1 @@
+from tests.models.gates.conftest import world  # noqa: F401

@@ -80,9 +80,17 @@ def is_team_folder(folder: Path) -> bool:
 
 def all_data_folders() -> list[Path]:
     """Every data folder of this user that exists, with links resolved. The shared one holds those of named teams."""
+    return list(dict.fromkeys(Path(folder).resolve() for folder in recorded_data_folders()))
+
+
+def recorded_data_folders() -> list[str]:
+    """The same, but some may be links. The start of every run asks, and `pathlib` would take ten times as long."""
     shared = shared_data_folder()
-    known = [shared, *shared.glob("teams/*"), *shared.glob("elsewhere/*"), _chosen_by_environment() or shared]
-    return list(dict.fromkeys(folder.resolve() for folder in known if os.path.isdir(folder)))  # noqa: PTH112
+    known = [str(shared), str(_chosen_by_environment() or shared)]
+    for parent in (f"{shared}/teams", f"{shared}/elsewhere"):
+        with suppress(OSError), os.scandir(parent) as entries:
+            known += [entry.path for entry in entries]
+    return [folder for folder in known if os.access(f"{folder}/", os.F_OK)]
 
 
 def _chosen_by_environment() -> Path | None:

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import platformdirs
+import pytest
 
 from wakeboard.services.locks import file_lock
 
@@ -28,7 +29,13 @@ def released_checkout():
 
 def _install(folder):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=_REPOSITORY, capture_output=True)
-    assert archive.returncode == 0, f"This needs the commit {RELEASE}: `git fetch --unshallow`. {archive.stderr}"
+    if archive.returncode:
+        pytest.fail(
+            f"These tests install the released version from the commit {RELEASE}, which this checkout lacks. In a"
+            " shallow clone run `git fetch --unshallow`, or leave them out with `--ignore tests/released`."
+            f" Git said: {archive.stderr.decode(errors='replace').strip()}",
+            pytrace=False,
+        )
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=folder, check=True)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", ".venv"], cwd=folder, check=True)
     pip = [sys.executable, "-m", "pip", "--python", ".venv/bin/python", "install", "--quiet", "--no-compile"]

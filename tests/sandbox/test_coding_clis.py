@@ -32,10 +32,14 @@ def running(*commands):
 
 @each_cli
 @pytest.mark.parametrize("level", ["none", "private", "workspace"])
-async def test_it_works_a_card_and_sees_neither_the_key_nor_the_users_conversations(crew, folder, home, kind, level):
+async def test_it_works_a_card_and_sees_neither_the_key_nor_the_users_conversations(
+    crew, folder, home, kind, level, user_id
+):
     repository, state = new_repository(folder / "repo"), home / STATE[kind]
     secrets = [plant(crew.data_dir / "credentials.json"), *(plant(state / name) for name in USERS_HISTORY[kind])]
-    script = running("git log --format=%s > log.txt", f"grep -l secret {' '.join(map(str, secrets))} > seen.txt")
+    script = running(
+        "git log --format=%s > log.txt; id -u > id.txt", f"grep -l secret {' '.join(map(str, secrets))} > seen.txt"
+    )
     with MockModel(script) as model:
         options = {"cwd": "repo", "workspace": "git-worktree", "allowed_tools": SHELL_TOOLS[kind], "sandbox": level}
         await crew.start({"name": "coder", "runner": cli_runner(kind, model, home, **options)})
@@ -47,6 +51,7 @@ async def test_it_works_a_card_and_sees_neither_the_key_nor_the_users_conversati
     )
     assert (await crew.card(card_id, "DONE")).note == "Finished"
     assert git(repository, "show", f"wakeboard/{card_id}:log.txt") == "Begin"
+    assert git(repository, "show", f"wakeboard/{card_id}:id.txt") == str(user_id)
     seen = git(repository, "show", f"wakeboard/{card_id}:seen.txt").split()
     assert seen == (list(map(str, secrets)) if level == "none" else [])
 
@@ -116,3 +121,26 @@ async def test_redaction_leaves_the_text_in_none_of_its_files(crew, folder, home
     assert any(path.is_relative_to(crew.data_dir / "conversations") for path in holders())
     accepted(await crew.client.privacy.redact(secret))
     await eventually(lambda: not holders())
+
+
+@each_cli
+async def test_erasure_discards_the_subjects_conversation_and_no_other(crew, home, kind):
+    def is_kept(text):
+        return subprocess.run(["grep", "-rqs", text, crew.data_dir / "conversations", home]).returncode == 0
+
+    def script(prompt):
+        if "About kim" not in prompt:
+            return (yield from running()(prompt))
+        yield Shell("sleep 600")
+
+    with MockModel(script) as model:
+        await crew.start({"name": "coder", "runner": cli_runner(kind, model, home, allowed_tools=SHELL_TOOLS[kind])})
+        await crew.ended(await crew.add("coder", "About lee"))
+        session = accepted(await crew.client.sessions.create("coder", "About kim", subject="kim"))
+        await eventually(lambda: is_kept("About kim"))
+        accepted(await crew.client.privacy.erase("kim"))
+        assert (await crew.session_ended(session.id)).stop_reason == "subject_erased"
+        await eventually(lambda: not is_kept("About kim"))
+        crew.workers[0].terminate()  # Whatever the CLI would still write, it has written after this.
+        crew.workers[0].wait(30)
+    assert (is_kept("About kim"), is_kept("About lee")) == (False, True)

@@ -67,6 +67,7 @@ class Crew:
         self.org, self.client, self.folder = org, client, folder
         self.team_file, self.data_dir = folder / "team.toml", folder / "data"
         self.workers = []
+        self.launcher, self.variables = [], {}  # A command to start each worker through, and defaults for it.
 
     async def apply(self, *agents, boss=None, **sections):
         """Write and apply a team of these agents, under the CEO `boss`: by default one that nothing runs."""
@@ -81,10 +82,11 @@ class Crew:
         self.key = accepted(await self.client.keys.create("worker", ["sessions:write", *["agents:read"] * lands]))
         env = (
             bare_environment(self.folder, env.get("HOME"))
+            | self.variables
             | {"WAKEBOARD_URL": self.org.url, "WAKEBOARD_TOKEN": self.key.token}
             | env
         )
-        command = [*WAKEBOARD, "worker", self.team_file, "--data", self.data_dir]
+        command = [*self.launcher, *WAKEBOARD, "worker", self.team_file, "--data", self.data_dir]
         self.workers.append(subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL))
         return self.workers[-1]
 

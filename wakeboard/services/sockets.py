@@ -30,14 +30,16 @@ def record_outside_sockets(data_dir: Path, database_url: str, redis_url: str) ->
         (data_dir / _RECORD).write_bytes(b"\0".join(map(os.fsencode, sockets)))
 
 
-def database_sockets(data_folders: Iterable[Path]) -> Iterator[Path]:
+def database_sockets(data_folders: Iterable[Path | str]) -> Iterator[Path]:
     """The paths to cover for these folders' servers, and for the services that our own environment names."""
     sockets = list(_sockets_of(*(os.environ.get(f"WAKEBOARD_{name}_URL", "") for name in ("DATABASE", "REDIS"))))
     for folder in data_folders:
-        with suppress(OSError):
-            yield (folder / "sockets").readlink()
-        with suppress(OSError):
-            sockets += [Path(os.fsdecode(name)) for name in (folder / _RECORD).read_bytes().split(b"\0") if name]
+        if os.access(link := f"{folder}/sockets", os.F_OK):
+            with suppress(OSError):
+                yield Path(link).readlink()
+        if os.access(record := f"{folder}/{_RECORD}", os.F_OK):
+            with suppress(OSError):
+                sockets += [Path(os.fsdecode(name)) for name in Path(record).read_bytes().split(b"\0") if name]
     for socket in sockets:
         # A cover on the socket alone lapses when its service restarts, so its folder is covered where that is harmless.
         yield socket.parent if _holds_only_sockets(socket.parent) else socket

@@ -19,6 +19,8 @@ model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+# Its own sandbox makes `.git` and other placeholders in each writable folder, and leaves them there if it is killed.
+sandbox_workspace_write.exclude_slash_tmp = true
 features = {{ plugins = false, remote_plugin = false, apps = false, daemon_auto_start = false, daemon_updates = false }}
 
 [model_providers.mock]

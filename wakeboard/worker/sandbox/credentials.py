@@ -2,9 +2,11 @@
 
 import os
 import pwd
-from collections.abc import Collection, Iterator, Mapping
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from pathlib import Path
 
 _IN_HOME = """
@@ -37,7 +39,8 @@ _TEMPORARY_FOLDERS = ("TMPDIR", "TMP", "TEMP", "CLAUDE_CODE_TMPDIR", "XDG_RUNTIM
 def workspace_environment(env: Mapping[str, str], passed: Collection[str] = ()) -> dict[str, str]:
     """`env` without forge and cloud variables, except those that a name or pattern in `passed` matches."""
     withheld = (*_VARIABLES, *_PATH_VARIABLES, *_TEMPORARY_FOLDERS)
-    kept = {name: value for name, value in env.items() if _matches(name, passed) or not _matches(name, withheld)}
+    is_passed, is_withheld = _any_of(*passed).match, _any_of(*withheld).match
+    kept = {name: value for name, value in env.items() if is_passed(name) or not is_withheld(name)}
     if "PATH" in kept:
         # Version managers such as fnm, and NixOS, reach programs through links in folders that the sandbox covers.
         folders = kept["PATH"].split(os.pathsep)
@@ -45,16 +48,16 @@ def workspace_environment(env: Mapping[str, str], passed: Collection[str] = ()) 
     return kept
 
 
-def credential_paths(env: Mapping[str, str], passed: Collection[str] = ()) -> Iterator[Path]:
-    """Where the user of this environment may keep credentials, except those that go with the variables in `passed`."""
-    needed = {folder for name, folder in _CLOUD_FOLDERS.items() if _matches(name, passed)}
+def credential_paths(env: Mapping[str, str], passed: Collection[str] = ()) -> list[str]:
+    """Where the user of this environment keeps credentials, except those that go with the variables in `passed`."""
+    is_passed = _any_of(*passed).match
+    needed = {folder for name, folder in _CLOUD_FOLDERS.items() if is_passed(name)}
     homes = home_folders(env)
     configs = {home / ".config" for home in homes} | set(_paths_in(env, "XDG_CONFIG_HOME"))
+    places = [str(path) for name in _PATH_VARIABLES if not is_passed(name) for path in _paths_in(env, name)]
     for folders, names in ((homes, _IN_HOME), (configs, _IN_CONFIG)):
-        yield from (folder / name for folder in folders for name in names if name not in needed)
-    for name in _PATH_VARIABLES:
-        if not _matches(name, passed):
-            yield from _paths_in(env, name)
+        places += [f"{folder}/{name}" for folder in map(str, folders) for name in names if name not in needed]
+    return [place for place in places if os.access(place, os.F_OK)]
 
 
 def home_folders(env: Mapping[str, str]) -> set[Path]:
@@ -71,5 +74,7 @@ def _paths_in(env: Mapping[str, str], name: str) -> list[Path]:
     return [Path(value) for value in values if value.startswith("/") and not value.startswith("/dev/")]
 
 
-def _matches(name: str, patterns: Collection[str]) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns)
+@lru_cache(maxsize=256)
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    """Matches the names that fit one of these shell patterns. Without any, it matches nothing."""
+    return re.compile("|".join(map(translate, patterns)) or "(?!)")

@@ -1,11 +1,12 @@
 """The sandbox's levels, `private` and `workspace`, and what both keep from a program: all that is Wakeboard's own."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from wakeboard.data_folders import all_data_folders, shared_data_folder
+from wakeboard.data_folders import all_data_folders, recorded_data_folders, shared_data_folder
 from wakeboard.services.programs import cache_dir
 from wakeboard.services.sockets import database_sockets, runtime_folder
 from wakeboard.team import Team
@@ -19,7 +20,7 @@ from wakeboard.worker.sandbox.mounts import ROOT, Mount, empty, hidden, protecte
 from wakeboard.worker.sandbox.repository import Worktree
 
 # The sandbox has a /dev of its own, without disks or the user's terminals. These are devices that work may need.
-_DEVICES = ("dri", "dxg", "fuse", "kfd", "kvm", "nvidia*")
+_DEVICES = re.compile("dri|dxg|fuse|kfd|kvm|nvidia.*")
 _MOVE_IT = "The sandbox hides that from runs, so move one of the two."
 _EMPTIED = (Path("/tmp"), Path("/var/tmp"), Path("/run"), Path("/var/run"))
 
@@ -61,13 +62,14 @@ class Sandboxes:
         self.in_use = check_sandbox(team, data_dir)  # False if all runners say "none". Then it may not work here.
         # Resolved now, before a run has had the chance to point a link elsewhere.
         self._data_dir = data_dir.resolve()
-        self._first_data_folders = _data_folders(data_dir)
+        self._shared_folder = shared_data_folder()
+        self._first_data_folders = set(map(str, _data_folders(data_dir)))
         self._cache = cache_dir().resolve()
         self._team_files = [Path(team.source.name).resolve()] if team.source.text else []
 
     def private(self) -> Sandbox:
         """The machine as its user sees it, except for what is Wakeboard's own, and other processes."""
-        devices = [str(path) for pattern in _DEVICES for path in Path("/dev").glob(pattern)]
+        devices = [entry.path for entry in os.scandir("/dev") if _DEVICES.fullmatch(entry.name)]
         sandbox = Sandbox(working_bubblewrap(), (writable(ROOT), *self._own()))
         return sandbox.with_flags(*(word for path in devices for word in ("--dev-bind-try", path, path)))
 
@@ -98,9 +100,9 @@ class Sandboxes:
         return sandbox.with_mounts(*repository.for_committing(worktree))
 
     def _own(self) -> Iterator[Mount]:
-        folders = self._first_data_folders | _data_folders(self._data_dir)
+        folders = {*self._first_data_folders, *recorded_data_folders()}
         # Only what exists can be covered, and a server may fill these while the program runs.
-        for folder, mode in ((self._data_dir, 0o700), (shared_data_folder(), 0o700), (self._cache, 0o755)):
+        for folder, mode in ((self._data_dir, 0o700), (self._shared_folder, 0o700), (self._cache, 0o755)):
             with suppress(OSError):
                 folder.mkdir(mode=mode, parents=True, exist_ok=True)
         yield from map(hidden, [*folders, *database_sockets(folders)])

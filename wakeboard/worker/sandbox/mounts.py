@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from enum import IntEnum, auto
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,18 +46,42 @@ def protected(path: Path) -> Mount:
     return _mount(Access.PROTECTED, path)
 
 
-def hidden(path: Path) -> Mount:
+def hidden(path: Path | str) -> Mount:
     """Cannot be read, changed, moved or replaced."""
     return _mount(Access.HIDDEN, path)
 
 
-def _mount(access: Access, path: Path, source: Path | None = None) -> Mount:
-    real = Path(os.path.realpath(path))  # Bubblewrap cannot mount on a link.
+def _mount(access: Access, path: Path | str, source: Path | None = None) -> Mount:
+    real = _as_path(_without_links(path))  # Bubblewrap cannot mount on a link.
     return Mount(access, real, source or real)
+
+
+_as_path = lru_cache(maxsize=4096)(Path)
+
+
+def _without_links(path: Path | str) -> str:
+    """The kernel resolves a path in one step, where `realpath` looks at each part. A run's start needs dozens."""
+    try:
+        descriptor = os.open(path, os.O_PATH)
+    except OSError:  # It may exist by the time that the program starts.
+        return os.path.realpath(path)
+    try:
+        return os.readlink(f"/proc/self/fd/{descriptor}")  # noqa: PTH115
+    finally:
+        os.close(descriptor)
 
 
 def options(mounts: Iterable[Mount]) -> list[str]:
     """The options for these mounts, one of which is `ROOT`. Paths that do not exist are passed over."""
+    # A path that we may not look at counts as missing. Nor may the program look at it.
+    present = tuple(mount for mount in mounts if os.access(mount.source, os.F_OK))
+    covered = (mount.path for mount in present if mount.access in (Access.EMPTY, Access.HIDDEN))
+    return list(_options(present, frozenset(filter(os.path.isdir, covered))))
+
+
+@lru_cache(maxsize=64)
+def _options(mounts: tuple[Mount, ...], folders: frozenset[Path]) -> tuple[str, ...]:
+    """Looks at no file, so its result can be kept. `folders` says which of the paths to cover are folders."""
     effective = _effective(mounts)
     pins = _pins(effective)
     first: list[str | Path] = []
@@ -70,7 +95,7 @@ def options(mounts: Iterable[Mount]) -> list[str]:
                 first += ["--bind-try", folder, folder]
         elif access in (Access.READABLE, Access.PROTECTED):
             first += ["--ro-bind", source, path]
-        elif not path.is_dir():
+        elif path not in folders:
             first += ["--ro-bind", os.devnull, path]
         else:
             first += ["--tmpfs", path]
@@ -78,21 +103,20 @@ def options(mounts: Iterable[Mount]) -> list[str]:
                 last += ["--remount-ro", path]  # Only once the mounts inside it have been made.
         if path == ROOT:
             first += ["--dev", "/dev", "--proc", "/proc", "--ro-bind", "/proc/sys", "/proc/sys"]
-    return [str(option) for option in first + last]
+    return tuple(map(str, first + last))
 
 
 def _effective(mounts: Iterable[Mount]) -> dict[Path, Mount]:
     """The mounts that change something, each after those that it lies in."""
     winners: dict[Path, Mount] = {}
-    for mount in sorted(mounts, key=lambda mount: (mount.path, mount.access)):
+    for mount in sorted(mounts, key=lambda mount: (mount.path.parts, mount.access)):
         if mount.access is not Access.PROTECTED or mount.path not in winners:
             winners[mount.path] = mount
         elif winners[mount.path].access is Access.WRITABLE:
             winners[mount.path] = winners[mount.path]._replace(access=Access.READABLE)
     effective: dict[Path, Mount] = {}
     for path, mount in winners.items():
-        # Unlike Path.exists, this is false for a path that we may not look at. Nor may the program.
-        if os.path.exists(mount.source) and (path == ROOT or _changes(mount, _enclosing(path, effective))):  # noqa: PTH110
+        if path == ROOT or _changes(mount, _enclosing(path, effective)):
             effective[path] = mount
     return effective
 
@@ -115,9 +139,14 @@ def _pins(effective: Mapping[Path, Mount]) -> dict[Path, set[Path]]:
     for path in effective.keys() - {ROOT}:
         around = _enclosing(path, effective)
         if around.access is Access.WRITABLE and around.source == around.path:
-            pins.setdefault(around.path, set()).update(path.parents[: len(path.parts) - len(around.path.parts) - 1])
+            pins.setdefault(around.path, set()).update(_parents(path)[: len(path.parts) - len(around.path.parts) - 1])
     return pins
 
 
 def _enclosing(path: Path, mounts: Mapping[Path, Mount]) -> Mount:
-    return next(mounts[folder] for folder in path.parents if folder in mounts)
+    return next(mounts[folder] for folder in _parents(path) if folder in mounts)
+
+
+@lru_cache(maxsize=4096)
+def _parents(path: Path) -> tuple[Path, ...]:
+    return tuple(path.parents)

@@ -98,13 +98,21 @@ class Bus:
                 await signalled.wait()
                 signalled.clear()
 
-    async def poll(self, topic: str, read_news: Callable[[], Awaitable[Iterable[T]]]) -> AsyncGenerator[T, None]:
-        """Yields what `read_news` finds each time that `watch` would yield. Close it with `aclosing`."""
+    async def poll(
+        self, topic: str, read_news: Callable[[], Awaitable[Iterable[T]]], has_more: Callable[[], bool] = lambda: False
+    ) -> AsyncGenerator[T, None]:
+        """Yields what `read_news` finds each time that `watch` would yield. Close it with `aclosing`.
+
+        For news that is read a page at a time, `has_more` says whether the last read left some.
+        """
         async with aclosing(self.watch(topic)) as moments:
             async for _ in moments:
                 with suppress(Unavailable):  # The backstop has it read again.
-                    for item in await read_news():
-                        yield item
+                    while True:
+                        for item in await read_news():
+                            yield item
+                        if not has_more():
+                            break
 
     def _deliver(self, topic: str, message: bytes) -> None:
         for listener in self._listeners.get(topic, ()):

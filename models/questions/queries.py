@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, Collection
 
 from wakeboard.models.feed import topics
+from wakeboard.models.feed.loading import LOADED_AT_ONCE
 from wakeboard.models.named_queries.questions import QUESTION
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.content import account_for, may_run
@@ -89,16 +90,18 @@ def follow_questions(store: Store, caller: Caller, agents: Collection[str] | Non
         return in_reach and (names is None or fold(due.to_agent) in names)
 
     announced: set[str] = set()
+    left: set[str] = set()
 
     async def read_news() -> list[Question]:
-        nonlocal announced
+        nonlocal announced, left
         due = await store.read.all(_DUE(caller.organization_id))
-        fresh = [QUESTION(each.id) for each in due if each.id not in announced and is_wanted(each)]
-        questions = await asyncio.gather(*map(store.read.one, fresh))
-        announced = {each.id for each in due}
+        fresh = [each.id for each in due if each.id not in announced and is_wanted(each)]
+        questions = await asyncio.gather(*[store.read.one(QUESTION(each)) for each in fresh[:LOADED_AT_ONCE]])
+        left = set(fresh[LOADED_AT_ONCE:])
+        announced = {each.id for each in due} - left
         return [question for question in questions if question and question.waiting]
 
-    return store.bus.poll(topics.questions_of(caller.organization_id), read_news)
+    return store.bus.poll(topics.questions_of(caller.organization_id), read_news, lambda: bool(left))
 
 
 def _is_party(caller: Caller, question: Question) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wakeboard.models.comments.wording import reply_to_model
 from wakeboard.models.feed import topics
+from wakeboard.models.feed.loading import LOADED_AT_ONCE
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.comments import COMMENT
 from wakeboard.models.records.agent import fold
@@ -62,20 +63,22 @@ def follow_replies(store: Store, caller: Caller, agents: Collection[str] | None)
         return is_own and (names is None or fold(due.agent) in names)
 
     announced: set[tuple[str, str]] = set()
+    left: set[tuple[str, str]] = set()
 
     async def read_news() -> list[PendingReply]:
-        nonlocal announced
+        nonlocal announced, left
         due = list(filter(is_wanted, await store.read.all(_DUE(caller.organization_id))))
         fresh = [each for each in due if (each.session_id, each.reply_id) not in announced]
+        fresh, left = fresh[:LOADED_AT_ONCE], {(each.session_id, each.reply_id) for each in fresh[LOADED_AT_ONCE:]}
         comments = await asyncio.gather(*[store.read.one(COMMENT(each.reply_id)) for each in fresh])
-        announced = {(each.session_id, each.reply_id) for each in due}
+        announced = {(each.session_id, each.reply_id) for each in due} - left
         return [
             PendingReply(each.session_id, comment)
             for each, comment in zip(fresh, comments, strict=True)
             if comment and comment.card_id == each.card_id and comment.delivered_at is None
         ]
 
-    return store.bus.poll(topics.replies_of(caller.organization_id), read_news)
+    return store.bus.poll(topics.replies_of(caller.organization_id), read_news, lambda: bool(left))
 
 
 async def briefed_reply_ids(store: Store, session: Session) -> Sequence[str]:

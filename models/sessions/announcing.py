@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Collection
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.models.feed import topics
+from wakeboard.models.feed.loading import LOADED_AT_ONCE
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import Caller, Scope
@@ -13,7 +14,6 @@ from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
-_LOADED_AT_ONCE = 100
 _MOST_NEWS = 1_000
 
 
@@ -35,7 +35,8 @@ _CAN_START = """status = 'QUEUED' AND NOT EXISTS (
             SELECT cooldowns -> own.name ->> 'phase' IN ('WAITING', 'PROBING') FROM boards
             WHERE id = 'brd' || substr(coalesce(own.seat_owner_id, own.id), 4)) OFFSET 0)
     AND (parent_id IS NOT NULL OR NOT EXISTS (
-        SELECT FROM cards, jsonb_each_text(stopping) run WHERE id = s.card_id
+        SELECT FROM cards, jsonb_each_text(CASE jsonb_typeof(stopping) WHEN 'object' THEN stopping END) run
+        WHERE id = s.card_id
         AND run.value IS NOT DISTINCT FROM CASE WHEN s.cause = 'REVIEW' THEN s.agent END OFFSET 0))"""
 _QUEUE = NamedQuery(
     _Queued,
@@ -89,8 +90,8 @@ async def follow_queue(store: Store, caller: Caller, agents: Collection[str] | N
                     queued = await store.read.all(_QUEUE(caller.organization_id))
                     announced.intersection_update(queued)
                     ids = [row.id for row in queued if is_news(row)]
-                for start in range(0, len(ids), _LOADED_AT_ONCE):
-                    queries = map(_STARTABLE, ids[start : start + _LOADED_AT_ONCE])
+                for start in range(0, len(ids), LOADED_AT_ONCE):
+                    queries = map(_STARTABLE, ids[start : start + LOADED_AT_ONCE])
                     for found in await asyncio.gather(*map(store.read.all, queries)):
                         for session in found:
                             if is_news(row := _Queued(session.id, session.agent, session.attempt)):

@@ -1,7 +1,8 @@
 """Turns one subscription's events into encoded results.
 
 Nothing is rendered for a client that cannot take it. While a subscriber waits for its client, it holds no results and
-none of a board's events, so the only memory that it costs is what its connection has not yet sent.
+none of a board's events, so it costs only what its connection has not yet sent. Any other source keeps the one small
+page that it has loaded (see feed/loading.py).
 """
 
 import asyncio

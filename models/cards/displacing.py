@@ -5,6 +5,8 @@ The card's next run then waits until this one has stopped: see sessions/stopping
 
 from typing import TypeVar, cast
 
+from msgspec.structs import replace
+
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.card import Card, CardStatus
@@ -36,9 +38,21 @@ def stop_displaced_runs(uow: UnitOfWork, before: Card, *, spare_own: bool) -> Ca
     uow.expect(queries)
     for query in queries:
         session = uow.require(query)
-        if session.live and _works_on(session, before) and not (spare_own and _caller_acts_for(uow, session)):
+        if not (session.live and _works_on(session, before)):
+            continue
+        if not (spare_own and _caller_acts_for(uow, session)):
             cancel_with_descendants(uow, session, "card_changed")
+        elif card.assignee != before.assignee and session.started_for == card.id:
+            _hold_back_successor(uow, session, uow.require(CARD(card.id)))
     return uow.require(CARD(card.id))
+
+
+def _hold_back_successor(uow: UnitOfWork, session: Session, card: Card) -> None:
+    """A run that has handed on the card that it was started for may still be editing the card's files.
+
+    This needs no event of its own, since the hand-over has one.
+    """
+    uow.put(replace(card, stopping={**card.stopping, session.id: None}))
 
 
 def _is_taken_away(before: Card, card: Card) -> bool:

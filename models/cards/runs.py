@@ -8,6 +8,7 @@ from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import Session
+from wakeboard.models.sessions.stopping import note_stopped
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
@@ -20,6 +21,8 @@ def note_started(uow: UnitOfWork, started: follow_ups.SessionStarted) -> None:
 def note_stopping(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
     """A session that has ended keeps its lease for as long as its run may still be at work."""
     session = ended.session
+    if not session.lease_until and session.card_id and session.id in uow.require(CARD(session.card_id)).stopping:
+        note_stopped(uow, session)  # It had handed its card on, and its successor has waited for this.
     for card_id in session.card_ids if session.lease_until else ():
         card = uow.require(CARD(card_id))
         _save(uow, card, {**card.stopping, session.id: session.reviewer}, session, "stopping")

@@ -7,6 +7,7 @@ from wakeboard.models.cards.waiting import WaitReason
 from wakeboard.models.errors import Unauthenticated
 from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.refusals import AlreadyClaimed, AlreadyResolved, StillStopping
+from wakeboard.models.sessions.commands import cancel_session
 
 WRITES = {
     "block": lambda world, card, by: world.move(card, BLOCKED, "Stop", by),
@@ -64,6 +65,25 @@ async def test_a_run_goes_on_after_a_write_that_is_made_for_it(world, write, wri
     card, run = await running(world, claimed=False)
     await WRITES[write](world, card, run if writer == "itself" else world.admin)
     assert await ending_of(world, run) == GOES_ON
+
+
+@pytest.mark.parametrize("ending", ["by itself", "cancelled"])
+@pytest.mark.parametrize("writer", ["its gateway", "itself"])
+async def test_the_successor_of_a_run_that_hands_its_card_on_waits_for_its_end(world, writer, ending):
+    card, run = await running(world, claimed=False)
+    await world.assign(card, "bob", run if writer == "itself" else world.admin)
+    with pytest.raises(StillStopping):
+        await world.wake(card)
+    assert (await world.waiting(card)).reason is WaitReason.EARLIER_SESSION
+    if ending == "by itself":
+        await world.end(run)
+    else:
+        await cancel_session(world.store, world.admin, session_id=run.id)
+        with pytest.raises(StillStopping):
+            await world.wake(card)
+        await world.acknowledge(run)
+    assert (await world.wake(card)).agent == "bob"
+    assert (await world.card(card)).stopping == {}
 
 
 async def test_a_delegate_may_finish_its_parents_card(world):

@@ -84,11 +84,13 @@ async def test_gateways_hear_of_the_next_session_only_when_it_can_start(world):
 
 
 async def test_a_session_that_was_announced_and_then_refused_is_announced_again(world):
-    card = await world.create(assignee="ann")
-    run = await world.wake(card)
-    await world.assign(card, "bob")
+    card = await world.create()
+    run = await world.run("bob")  # One that was woken on the card would hold its successor back from the start.
+    await world.move(card, DOING, by=run)
+    await world.move(card, TODO, by=run)
+    await world.assign(card, "ann", by=run)
     await world.sweep()
-    async with aclosing(follow_queue(world.store, world.admin, ["bob"])) as queue, asyncio.timeout(30):
+    async with aclosing(follow_queue(world.store, world.admin, ["ann"])) as queue, asyncio.timeout(30):
         successor = await anext(queue)
         await cancel(world, run)
         with pytest.raises(StillStopping):

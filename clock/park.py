@@ -15,7 +15,10 @@ from wakeboard.models.unit_of_work import UnitOfWork
 
 
 def parked_instead(uow: UnitOfWork, card: Card, agent: Agent) -> bool:
-    if card.gate and (failing := to_start(card.gate, policy_of(uow, card))):
+    if card.gate and not card.gate.planned:  # Only the stand-in for a damaged gate is due without a plan.
+        because = "Its stored gate was damaged, and is now in its metadata. Parked for the board's owner to plan again."
+        park(uow, card, ParkReason.GATE, because)
+    elif card.gate and (failing := to_start(card.gate, policy_of(uow, card))):
         block(uow, card, Stop(failing[0]))
     elif not wake_limit.allows_wake(uow, card):
         because = (

@@ -1,7 +1,7 @@
 import unicodedata
 from datetime import UTC, date, datetime, time, timedelta
 from enum import auto
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -68,6 +68,12 @@ class Agent(Record, frozen=True, kw_only=True):
     retries: Annotated[int, Column(db_default=0)] = 0
     created_at: datetime
     deleted_at: datetime | None = None
+
+    @classmethod
+    def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
+        """It may spend nothing, or ask and answer nobody, until that is set again."""
+        known = {"budget": Budget(tokens=0), "colleagues": Colleagues(ask=(), answer=False)}
+        return {name: known[name] for name in damaged & known.keys()}
 
     @property
     def lock_id(self) -> str:

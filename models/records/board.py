@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -72,6 +72,11 @@ class Board(Record, frozen=True, kw_only=True):
     # When the clock next has work here.
     sweep_at: datetime | None = None
     created_at: datetime
+
+    @classmethod
+    def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
+        """The board learns these again as it runs. Its counts and its gates' policy cannot be guessed."""
+        return {name: {} for name in damaged & {"out_of_budget", "cooldowns", "failed_cards", "digest"}}
 
     @property
     def lock_id(self) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.change import Change
-from wakeboard.models.records.gate import Gate, Stage, Stop
+from wakeboard.models.records.gate import Gate, Risk, Stage, Stop
 from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.session import WakeReason
@@ -101,7 +101,7 @@ class Card(Record, frozen=True, kw_only=True):
     # The live session that is responsible for the card: the one that claimed it, else the one woken on it.
     session_id: Annotated[str | None, References("Session", db_constraint=False)] = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)
-    # Ended sessions whose runs may still be at work on it, each with its agent if it was a review.
+    # Sessions that have ended or handed it on, whose runs may still be at work on it. A review's has its agent.
     stopping: dict[str, str | None] = msgspec.field(default_factory=dict)
     # Its session could not claim it through no fault of its own, so that session's end clears the wake.
     claim_deferred: bool = False
@@ -136,6 +136,15 @@ class Card(Record, frozen=True, kw_only=True):
     updated_at: datetime
     started_at: datetime | None = None
     completed_at: datetime | None = None
+
+    @classmethod
+    def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
+        """What was stored moves into the metadata, where people see it and the next write keeps it."""
+        holder = {stored["session_id"]: Run(stored["assignee"] or "", True)} if stored["session_id"] else {}
+        known: dict[str, Any] = dict.fromkeys(("question", "replies", "recovery", "change"))
+        known |= {"runs": holder, "stopping": {}, "gate": stored["gate"] and _unplanned_gate(stored)}
+        found = {name: known[name] for name in damaged & known.keys()}
+        return found | {"metadata": stored["metadata"] | {f"unreadable_{name}": stored[name] for name in found}}
 
     @property
     def lock_id(self) -> str:
@@ -187,6 +196,14 @@ class Card(Record, frozen=True, kw_only=True):
     def stopping_before(self, reviewer: str | None = None) -> str | None:
         """The session whose run must stop before the next one starts. Each reviewer follows only itself."""
         return min((session_id for session_id, other in self.stopping.items() if other == reviewer), default=None)
+
+
+def _unplanned_gate(stored: dict[str, Any]) -> Gate:
+    """With no plan or approval, and the highest risk. It keeps what a constraint on the table guarantees."""
+    gate = stored["gate"]
+    texts = {name: str(gate[name]) for name in ("artifact", "blocked_reason") if gate.get(name) is not None}
+    workers = (stored["assignee"],) if stored["assignee"] else ()
+    return msgspec.structs.replace(Gate(stage=Stage(gate["stage"]), risk=Risk.CRITICAL, workers=workers), **texts)
 
 
 # The long texts, which a list loads only for a reader that wants them.

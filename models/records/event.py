@@ -57,6 +57,10 @@ class Event(Row, frozen=True, kw_only=True):
     affected_ids: tuple[str, ...]
     affects: tuple[str, ...]
 
+    @classmethod
+    def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
+        return {name: [] if name == "changes" else None for name in damaged & {"snapshot", "changes", "attempt"}}
+
     @property
     def actor(self) -> Actor:
         return Actor(self.actor_id, self.actor_name)

@@ -53,7 +53,7 @@ async def _in_table(connection: "asyncpg.Connection[asyncpg.Record]", kind: type
 
 def _lasting_error(kind: type[Row], text: str) -> str | None:
     try:
-        decode_rows(kind, f"[{text}]")
+        decode_rows(kind, f"[{text}]", salvage=False)
     except (msgspec.ValidationError, RecursionError) as error:
         return str(error).replace("$[0].", "")
     return None

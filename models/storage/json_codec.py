@@ -10,6 +10,8 @@ from typing import Any
 
 import msgspec
 
+from wakeboard.models.storage.rows import Row
+from wakeboard.models.storage.salvaging import salvaged
 from wakeboard.models.text import LONGEST_NUMBER
 
 _MAY_HAVE_EXPONENT = re.compile(r"e\d{2,3}[,\]}]")
@@ -24,15 +26,21 @@ def encode(value: object) -> str:
     return text
 
 
-def decode_rows(row: type, text: str) -> list[Any]:
-    """Callers' JSON that cannot be read as it is stored comes back in a form that can, so that its row stops nothing.
+def decode_rows(row: type[Row], text: str, *, salvage: bool = True) -> list[Any]:
+    """JSON that cannot be read as it is stored comes back in a form that can, so that its row stops nothing.
 
-    Our own fields get no such help: a guess at a damaged gate or list of tools could grant what it had refused.
+    Without `salvage`, that holds only for callers' JSON, and damage to a field of ours raises.
     """
     try:
         return _decoder(row).decode(text)
     except msgspec.ValidationError:
-        return _decoder(row).decode(msgspec.json.encode(decode_leniently(text, _with_sound_metadata)))
+        rows = decode_leniently(text, _with_sound_metadata)
+    try:
+        return _decoder(row).decode(msgspec.json.encode(rows))
+    except msgspec.ValidationError:
+        if not salvage:
+            raise
+    return _decoder(row).decode(msgspec.json.encode([salvaged(row, each) for each in rows]))
 
 
 def decode_leniently(text: str, object_hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:

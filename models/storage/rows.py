@@ -22,6 +22,11 @@ class Row(msgspec.Struct, frozen=True):
     # Whether it holds text that erasure and retention must be able to remove, so that no copy of it may be kept.
     holds_content: ClassVar[bool] = False
 
+    @classmethod
+    def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
+        """JSON to read in place of these damaged fields. It must allow nothing that the lost value may have refused."""
+        return {}
+
 
 class Record(Row, frozen=True, kw_only=True):
     """A row that rules can look up and change."""

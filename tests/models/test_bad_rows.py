@@ -1,12 +1,18 @@
 """Rows that no write of this version makes."""
 
+from contextlib import aclosing
+
 import asyncpg
 import pytest
 
+from tests.support.gated import GatedWorld
 from tests.support.transfer import exported, of_kind
-from tests.support.world import World
+from tests.support.world import TODO, World
+from wakeboard.models.agents.queries import list_agents
 from wakeboard.models.cards.queries import list_cards
+from wakeboard.models.records.gate import Stage
 from wakeboard.models.records.registry import STORED
+from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.storage.integrity import bad_rows
 
 
@@ -37,3 +43,59 @@ async def test_damage_to_a_field_of_ours_is_named_with_its_row(database_url, red
         card = await world.create()
         await world.store.database.pool.execute("UPDATE cards SET runs = '7'")
     assert await found_in(database_url) == [("cards", card.id, "Expected `object`, got `int` - at `runs`")]
+
+
+async def damage(world, table, column, row_id, key="id"):
+    await world.store.database.pool.execute(f"UPDATE {table} SET {column} = '7' WHERE {key} = $1", row_id)
+
+
+@pytest.mark.parametrize("column", ["runs", "stopping", "question", "replies", "recovery", "change"])
+async def test_a_damaged_card_stops_no_sweep_list_or_export_and_loses_nothing(world, column):
+    bad, sound = await world.create(assignee="ann"), await world.create(assignee="bob")
+    await damage(world, "cards", column, bad.id)
+    assert len((await list_cards(world.store, await world.board())).nodes) == 2
+    assert len(of_kind(await exported(world), "card")) == 2
+    await world.sweep()
+    assert (await world.card(sound)).woken_session_id
+    assert (await world.edit(bad, title="Mended")).metadata == {f"unreadable_{column}": 7}
+
+
+async def test_a_damaged_card_does_not_stop_the_queue(world):
+    card = await world.create(assignee="ann")
+    await world.sweep()
+    await damage(world, "cards", "stopping", card.id)
+    async with aclosing(follow_queue(world.store, world.admin, None)) as queue:
+        assert (await anext(queue)).card_id == card.id
+
+
+async def test_a_card_with_a_damaged_gate_is_parked_and_must_be_planned_again(database_url, redis_url):
+    async with GatedWorld.open(database_url, redis_url) as world:
+        await world.set_up()
+        bad, behind = [await world.plan(await world.create()) for _ in range(2)]
+        spoil = """UPDATE cards SET gate = gate || '{"risk": 7}' WHERE id = $1"""
+        await world.store.database.pool.execute(spoil, bad.id)
+        await world.sweep()
+        await world.sweep()
+        parked = await world.card(bad)
+        assert (parked.stage, parked.gate.planned, parked.wake_count) == (Stage.BLOCKED, False, 0)
+        assert (await world.card(behind)).woken_session_id
+        counts = (await world.board()).gating.counts
+        assert (counts.planned, counts.blocked, counts.backlog) == (1, 1, 0)
+        assert (await world.edit(bad, status=TODO)).stage is Stage.BACKLOG
+        assert (await world.plan(bad)).stage is Stage.PLANNED
+
+
+async def test_damaged_agents_events_and_boards_stop_no_sweep_or_list(world):
+    held, sound = await world.create(assignee="ann"), await world.create(assignee="bob")
+    board, events = await world.board(), await world.events()
+    [ann] = [agent for agent in (await list_agents(world.store, world.admin)).nodes if agent.name == "ann"]
+    for column in ("budget", "colleagues"):
+        await damage(world, "agents", column, ann.id)
+    for column in ("out_of_budget", "cooldowns", "failed_cards", "digest"):
+        await damage(world, "boards", column, board.id)
+    for column in ("snapshot", "changes", "attempt"):
+        await damage(world, "events", column, held.id, key="card_id")
+    assert len(await world.events()) == len(events)
+    assert ann.id in [agent.id for agent in (await list_agents(world.store, world.admin)).nodes]
+    await world.sweep()
+    assert [bool((await world.card(card)).woken_session_id) for card in (held, sound)] == [False, True]

@@ -22,6 +22,7 @@ from wakeboard.schema.declare import (
     given,
     holding,
     input_type,
+    may_be_withheld,
     optional,
     payload,
     plain,
@@ -63,6 +64,7 @@ class CooldownType:
 
 
 @shows(Agent)
+@may_be_withheld
 class AgentType(Node):
     """A member of the team."""
 

@@ -30,6 +30,7 @@ from wakeboard.schema.declare import (
     holding,
     input_type,
     lazy_type,
+    may_be_withheld,
     optional,
     payload,
     plain,
@@ -56,6 +57,7 @@ class CardCountsType:
 
 
 @shows(Board)
+@may_be_withheld
 class BoardType(Node):
     """One agent's board, shared by everyone seated on it."""
 

@@ -30,7 +30,7 @@ from wakeboard.schema.connections import (
     SessionConnection,
 )
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, shows, versioned
+from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, may_be_withheld, shows, versioned
 from wakeboard.schema.execution import Cache
 from wakeboard.schema.gates import GateType
 from wakeboard.schema.values import ActorType, UsageType
@@ -71,6 +71,7 @@ class PersonQuestionType:
 
 
 @shows(Card)
+@may_be_withheld
 class CardType(Node):
     """A hand-over. Assigning it starts the agent."""
 

@@ -9,7 +9,9 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 import strawberry
+from strawberry.utils.str_converters import to_camel_case
 
+from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.schema.execution.hints import Cache, Hints
 
 T = TypeVar("T", bound=type)
@@ -69,6 +71,18 @@ def subscription(
 def lazy_type(module: str, name: str) -> Any:
     """A type of another module that would be a circular import."""
     return strawberry.LazyType(name, f"wakeboard.schema.{module}")
+
+
+def may_be_withheld(cls: T) -> T:
+    """Below `@shows`, for a record that a write can answer with. It adds `withheld`, since GraphQL omits no field."""
+    stored = {name: to_camel_case(name) for name in cls.__annotations__}
+
+    def withheld(root: Any) -> list[str]:
+        """Empty, except in a write's answer to a caller that may not read: there, the fields that hold only a blank."""
+        return [published for name, published in stored.items() if is_withheld(root, name)] if is_partial(root) else []
+
+    cls.withheld = field(list[str], cache=Cache.BY_BOARD_VERSION)(withheld)  # type: ignore[attr-defined]
+    return cls
 
 
 def shows(record: type) -> Callable[[T], T]:

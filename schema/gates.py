@@ -7,7 +7,7 @@ import strawberry
 from wakeboard.models.gates.configuring import MOST_REVIEWERS
 from wakeboard.models.records.gate import Attempt, AttemptOutcome, Gate, Review, Risk, Stage, Verdict
 from wakeboard.models.records.gate_policy import Policy, StageCounts, Thresholds
-from wakeboard.schema.declare import input_type, optional, shows, versioned
+from wakeboard.schema.declare import input_type, may_be_withheld, optional, shows, versioned
 from wakeboard.schema.scalars import BigInt
 
 strawberry.enum(Stage, description="Where a gated card stands.")
@@ -29,6 +29,7 @@ class ReviewType:
 
 
 @shows(Gate)
+@may_be_withheld
 class GateType:
     """A gated card's stage, plan and newest submission."""
 

@@ -20,6 +20,7 @@ from wakeboard.schema.declare import (
     given,
     holding,
     input_type,
+    may_be_withheld,
     optional,
     payload,
     plain,
@@ -32,6 +33,7 @@ _PROMPT = "What the agent is told at each fire."
 
 
 @shows(Schedule)
+@may_be_withheld
 class ScheduleType(Node):
     """Starts a session of one agent at set times."""
 

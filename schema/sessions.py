@@ -20,7 +20,18 @@ from wakeboard.models.sessions.trees import MOST_SESSIONS
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, plain, shows, subscription
+from wakeboard.schema.declare import (
+    After,
+    First,
+    Last,
+    about,
+    field,
+    lazy_type,
+    may_be_withheld,
+    plain,
+    shows,
+    subscription,
+)
 from wakeboard.schema.output import OutputEntryConnection
 from wakeboard.schema.questions import QuestionConnection
 from wakeboard.schema.values import UsageType
@@ -29,6 +40,7 @@ _SESSION: Any = lazy_type("sessions", "SessionType")
 
 
 @shows(Session)
+@may_be_withheld
 class SessionType(Node):
     """One run of an agent."""
 

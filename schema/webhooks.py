@@ -8,12 +8,25 @@ from wakeboard.models.storage.paging import Page
 from wakeboard.models.webhooks import commands, queries
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, field, given, holding, input_type, optional, payload, plain, shows
+from wakeboard.schema.declare import (
+    After,
+    First,
+    field,
+    given,
+    holding,
+    input_type,
+    may_be_withheld,
+    optional,
+    payload,
+    plain,
+    shows,
+)
 from wakeboard.schema.results import mutation
 from wakeboard.schema.scalars import BigInt
 
 
 @shows(Webhook)
+@may_be_withheld
 class WebhookType:
     """One receiver's place in one board's history. The server keeps no URL or secret, and never calls out."""
 

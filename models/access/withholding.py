@@ -1,7 +1,7 @@
 """Without the right to read, a write answers with only what the caller sent, and ids and versions.
 
-Every other field has its empty value. This wraps the whole command, so it holds for every interface, and for the
-stored reply to a repeated request.
+Every other field has its empty value, which `is_withheld` tells from a real one. This wraps the whole command, so it
+holds for every interface, and for the stored reply to a repeated request.
 """
 
 import dataclasses
@@ -18,7 +18,6 @@ from wakeboard.models import refusals as no
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.card import Card
-from wakeboard.models.records.gate import Gate
 from wakeboard.models.records.session import Session
 from wakeboard.models.storage.rows import Record
 
@@ -88,19 +87,38 @@ def answers_with(kind: type[Record], *results: str) -> Callable[[Command[P, T]],
     return decorate
 
 
+def is_partial(record: object) -> bool:
+    return hasattr(record, "shown_fields")
+
+
+def is_withheld(record: object, name: str) -> bool:
+    """Whether this field of a write's answer is a blank, and says nothing of what is stored."""
+    shown = getattr(record, "shown_fields", None)
+    return shown is not None and name not in shown and name not in _VERSIONS
+
+
 def _only(record: S, sent: Mapping[str, Any], results: tuple[str, ...]) -> S:
     shown: dict[str, Any] = {}
+    blanks: dict[str, Any] = {}
     for field in _fields(type(record)):
         name, value = field.name, getattr(record, field.name)
         is_id = field.required and (name == "id" or name.endswith("_id"))
         was_sent = any(_is_echo(value, sent.get(each)) for each in _INPUTS_OF.get(name, (name,)))
-        if isinstance(value, Gate):
-            shown[name] = _only(value, sent, results) if "stage" in results else None
+        if name == "gate":
+            if "stage" in results:
+                shown[name] = value and _only(value, sent, results)
         elif is_id or was_sent or name in _VERSIONS or name in results:
             shown[name] = value
         elif field.required:
-            shown[name] = _EMPTY.get(type(field.type))
-    return type(record)(**shown)
+            blanks[name] = _EMPTY.get(type(field.type))
+    return cast(S, _partial(type(record))(**shown, **blanks, shown_fields=frozenset(shown)))
+
+
+@functools.cache
+def _partial(kind: type) -> type:
+    """The same record, which also says which of its fields are real."""
+    fields = [("shown_fields", frozenset[str])]
+    return msgspec.defstruct(kind.__name__, fields, bases=(kind,), frozen=True, kw_only=True)
 
 
 @functools.cache

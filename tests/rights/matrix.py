@@ -293,4 +293,8 @@ FIELDS = {
     "Viewer.session": (ANYONE, None),
     "Webhook.behind": (ANYONE, None),
     "Webhook.claimed": (ANYONE, None),
+    **{
+        f"{kind}.withheld": (ANYONE, None)
+        for kind in ("Agent", "Board", "Card", "Gate", "Schedule", "Session", "Webhook")
+    },
 }

@@ -10,8 +10,11 @@ from tests.rights.calls import DONE, GraphQL, Rest
 from tests.rights.matrix import CHECKS, READ, ROWS, WRITE, WRITERS
 from tests.rights.test_matrix import AGENT_OF, fields_under
 from tests.rights.test_round_trip import is_write
+from tests.support import run_cli
 from tests.support.calls import call, must
 from tests.support.scene import ID
+from wakeboard.mcp.views import card_view
+from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.records.caller import Tool
 
 BLIND_KEYS = (WRITE | CHECKS) - READ
@@ -90,3 +93,31 @@ async def test_a_stored_reply_shows_no_more_than_the_first(scene, row):
     arguments = scene.fill(row.arguments)
     first, again = [await row._send(scene.http, headers, arguments) for _ in range(2)]
     assert (again.outcome, again.text, unsent(again, arguments)) == (DONE, first.text, set())
+
+
+async def test_no_interface_passes_a_blank_off_as_the_cards_status(scene):
+    token, card_id = scene.tokens["write"], scene.ids["claimed"]
+    writer = scene.org.using(token)
+    edit = """mutation($id: ID!) { editCard(input: {cardId: $id, title: "New"}) {
+        ... on CardChanged { card { withheld } } } }"""
+    withheld = set((await writer.gql(edit, id=card_id))["editCard"]["card"]["withheld"])
+    assert {"status", "assignee", "createdAt", "parked", "gate"} <= withheld
+    assert withheld.isdisjoint({"id", "boardId", "title", "version"})
+    assert (await scene.org.gql(edit, id=card_id))["editCard"]["card"]["withheld"] == []
+
+    async with writer.http() as http:
+        answer = await http.patch(f"/v1/boards/{scene.ids['board']}/cards/{card_id}", json={"title": "Newer"})
+    assert answer.json().keys() == {"object", "id", "board_id", "title"}
+
+    def printed(*more):
+        return run_cli("card", "edit", card_id, "--title", "Newest", *more, url=writer.url, token=token).stdout
+
+    assert printed() == f"{card_id} is saved. This key may not read where it stands.\n"
+    assert json.loads(printed("--json")).keys() & {"title", "status"} == {"title"}
+
+
+async def test_a_model_that_may_not_read_is_shown_no_blank(world):
+    card = await world.create(assignee="ann")
+    await update_agent(world.store, world.admin, name="bob", tools=[Tool.BOARD_WRITE])
+    handed = await world.assign(card, "bob", by=await world.run("bob"))
+    assert card_view(handed) == {"id": card.id, "board_id": card.board_id, "assignee": "bob"}

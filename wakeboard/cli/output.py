@@ -67,9 +67,16 @@ def report(value: object, as_json: bool, sentence: str) -> None:
     """Prints the result of a write: the value as JSON, or else the sentence."""
 
     if as_json:
-        print_json(value)
+        print_json(_without_blanks(msgspec.to_builtins(value)))
     else:
         typer.echo(one_line(sentence))
+
+
+def _without_blanks(answer: object) -> object:
+    """For a key that may not read, the server names the fields that hold only a blank."""
+    if not isinstance(answer, dict):
+        return answer
+    return {name: value for name, value in answer.items() if name not in answer.get("withheld", ())}
 
 
 def remark(sentence: str) -> None:

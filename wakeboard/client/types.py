@@ -132,6 +132,7 @@ class Card(Record, frozen=True):
     started_at: datetime | None
     completed_at: datetime | None
     gate: Gate | None
+    withheld: list[str]  # In a write's answer to a caller that may not read: the fields that hold only a blank.
 
 
 class CardWithUsage(Card, frozen=True):

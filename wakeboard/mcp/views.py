@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.models.cards.summaries import Summary
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.comment import Comment
@@ -13,7 +14,8 @@ NOTE_IN_A_LIST = 200
 def card_line(card: Card) -> dict[str, Any]:
     """A card in a list. Lists stay in the model's context, so this has no brief, and only the start of a long note."""
     note = card.note or ""
-    return _heading(card) | _without_empty({"note": note[:NOTE_IN_A_LIST], "note_cut": len(note) > NOTE_IN_A_LIST})
+    line = _heading(card) | _without_empty({"note": note[:NOTE_IN_A_LIST], "note_cut": len(note) > NOTE_IN_A_LIST})
+    return _without_blanks(card, line)
 
 
 def summary_line(card: Summary) -> dict[str, Any]:
@@ -30,6 +32,13 @@ def summary_line(card: Summary) -> dict[str, Any]:
 
 def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
+
+
+def _without_blanks(record: Card | Gate, view: dict[str, Any]) -> dict[str, Any]:
+    """A model that may not read the board would take a blank, such as the status todo, for the truth."""
+    if not is_partial(record):
+        return view
+    return {name: value for name, value in view.items() if name == "stage" or not is_withheld(record, name)}
 
 
 def _heading(card: Card) -> dict[str, Any]:
@@ -70,7 +79,7 @@ def card_view(card: Card) -> dict[str, Any]:
         view["handed_in"] = (
             "Its agent's part is over. It becomes done by itself, once its work is committed and landed."
         )
-    return view | {"metadata": card.metadata} if card.metadata else view
+    return _without_blanks(card, view | {"metadata": card.metadata} if card.metadata else view)
 
 
 def _gate_view(gate: Gate) -> dict[str, Any]:
@@ -89,7 +98,7 @@ def _gate_view(gate: Gate) -> dict[str, Any]:
         "retries": gate.retries,
         "blocked_reason": gate.blocked_reason,
     }
-    return {name: value for name, value in view.items() if value not in (None, ())}
+    return _without_blanks(gate, {name: value for name, value in view.items() if value not in (None, ())})
 
 
 def comment_view(comment: Comment) -> dict[str, Any]:

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
+
+from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card
@@ -13,10 +17,22 @@ from wakeboard.rest import wire
 
 T = TypeVar("T")
 W = TypeVar("W")
+S = TypeVar("S", bound=Struct)
+# A board's fields that its record has under another name.
+_STORED = {"agent_id": "owner_id", "cards": "counts"}
 
 
 def _lower(choice: str | None) -> Any:
     return choice and choice.lower()
+
+
+def _without_blanks(record: object, view: S) -> S:
+    """A write's answer to a caller that may not read leaves out what is withheld."""
+    if not is_partial(record):
+        return view
+    return replace(
+        view, **{name: UNSET for name in view.__struct_fields__ if is_withheld(record, _STORED.get(name, name))}
+    )
 
 
 def page(found: Page[T], view: Callable[[T], W]) -> wire.Page[W]:
@@ -27,13 +43,14 @@ def page(found: Page[T], view: Callable[[T], W]) -> wire.Page[W]:
 
 def board(board: Board) -> wire.Board:
     counts = board.counts
-    return wire.Board(
+    view = wire.Board(
         board.id, board.owner_id, wire.Counts(counts.todo, counts.doing, counts.blocked, counts.done), board.created_at
     )
+    return _without_blanks(board, view)
 
 
 def card(card: Card) -> wire.Card:
-    return wire.Card(
+    view = wire.Card(
         id=card.id,
         board_id=card.board_id,
         title=card.title,
@@ -49,6 +66,7 @@ def card(card: Card) -> wire.Card:
         created_at=card.created_at,
         updated_at=card.updated_at,
     )
+    return _without_blanks(card, view)
 
 
 def comment(comment: Comment) -> wire.Comment:

@@ -96,7 +96,7 @@ class Counts(Struct):
 
 
 class Board(Output, tag="board"):
-    """One agent's board."""
+    """One agent's board. A key without agents:read gets only the ids."""
 
     id: str
     agent_id: str
@@ -105,7 +105,10 @@ class Board(Output, tag="board"):
 
 
 class Card(Output, tag="board_card"):
-    """A hand-over. `body` is the brief, `note` is what its holder wrote back, and `blocked_by` its open blockers."""
+    """A hand-over. `body` is the brief, `note` is what its holder wrote back, and `blocked_by` its open blockers.
+
+    A key without agents:read gets only the ids and the fields that it sent.
+    """
 
     id: str
     board_id: str

@@ -20,6 +20,8 @@ def column(card: Card | CardSnapshot) -> str:
 
 def status_sentence(card: Card) -> str:
     """One or two sentences: where the card is, and what it waits for."""
+    if "status" in card.withheld:
+        return f"{card.id} is saved. This key may not read where it stands."
     where = "cancelled" if card.outcome == "CANCELLED" else word(column(card))
     holder = f", with {card.assignee}" if card.assignee and card.status != "DONE" else ""
     return f"{card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")

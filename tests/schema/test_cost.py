@@ -1,7 +1,10 @@
 """What a request may cost. The documents are made from the schema, so a new list is tested without being named."""
 
 import asyncio
+import inspect
+import pkgutil
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -24,8 +27,11 @@ from graphql import (
     value_from_ast_untyped,
 )
 
+import wakeboard
 from tests.support.calls import hire, new_card
 from tests.support.waiting import eventually
+from wakeboard.client import AsyncClient
+from wakeboard.client.link import Link
 from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.storage import reader
 from wakeboard.models.storage.rows import Row
@@ -134,16 +140,49 @@ async def test_introspection_is_served_but_cannot_be_multiplied(org):
 
 def test_the_dashboards_documents_fit_with_the_largest_pages():
     tree = parse("".join(path.read_text() for path in (ROOT / "frontend-contract/operations").glob("*.graphql")))
-    engine, operations = Engine(schema, Limits()), separate_operations(tree)
+    operations = separate_operations(tree)
     assert len(operations) > 20
-    for name, document in operations.items():
-        [operation] = (each for each in document.definitions if isinstance(each, OperationDefinitionNode))
-        variables = {}
-        for each in operation.variable_definitions or ():
-            type_ = type_from_ast(TYPES, each.type)
-            if str(type_)[-1] == "!":
-                variables[each.variable.name.value] = value_from_ast_untyped(parse_value(example(type_)))
-        assert engine.prepare(print_ast(document), name, variables).plan.most_rows <= Limits().rows, name
+    assert [name for name, document in operations.items() if not fits_with_the_largest_pages(document)] == []
+
+
+def fits_with_the_largest_pages(document):
+    [operation] = (each for each in document.definitions if isinstance(each, OperationDefinitionNode))
+    variables = {}
+    for each in operation.variable_definitions or ():
+        type_ = type_from_ast(TYPES, each.type)
+        if str(type_)[-1] == "!":
+            variables[each.variable.name.value] = value_from_ast_untyped(parse_value(example(type_)))
+    return Engine(schema, Limits()).prepare(print_ast(document), None, variables).plan.most_rows <= Limits().rows
+
+
+class Sent(Exception):
+    pass
+
+
+async def test_the_clients_lists_and_the_clis_own_documents_fit_with_the_largest_pages(monkeypatch):
+    """The client's lists are its methods that yield. Each is called as far as its first request, which is not sent."""
+
+    def send(link, document, *arguments, **options):
+        raise Sent(document)
+
+    monkeypatch.setattr(Link, "execute", send)
+    monkeypatch.setattr(Link, "subscribe", send)
+    documents = []
+    async with AsyncClient("http://wakeboard.invalid", "unused") as client:
+        for part in vars(client).values():
+            for name, method in inspect.getmembers(part, inspect.ismethod):
+                signature = inspect.signature(method)
+                if not isinstance(part, Link) and name[0] != "_" and "Generator" in str(signature.return_annotation):
+                    needed = {key: "x" for key, each in signature.parameters.items() if each.default is each.empty}
+                    with pytest.raises(Sent) as sent:
+                        await anext(method(**needed))
+                    documents.append(str(sent.value))
+    assert len(documents) > 15
+    for found in pkgutil.walk_packages(wakeboard.__path__, "wakeboard."):
+        if found.name.split(".")[1] in ("client", "cli", "transfer"):
+            texts = (value for value in vars(import_module(found.name)).values() if isinstance(value, str))
+            documents += [text for text in texts if re.match(r"\s*(query|subscription)\s*[({]", text)]
+    assert [document for document in documents if not fits_with_the_largest_pages(parse(document))] == []
 
 
 @pytest.fixture

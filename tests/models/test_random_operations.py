@@ -136,10 +136,11 @@ def one_live_run_a_card(driver):
         assert card.session_id is None or card.session_id in card.runs
         for session_id, run in card.runs.items():
             assert run.started == (live[session_id].status is SessionStatus.RUNNING)
-    # A card waits for exactly those runs that have outlived their sessions.
+    # A card waits for exactly those runs that have outlived their sessions, and for live ones that handed it on.
     stopping = [session for session in driver.sessions if session.lease_until and not session.live]
     for card in driver.cards:
-        assert card.stopping.keys() == {session.id for session in stopping if card.id in session.card_ids}
+        handed_on = {session.id for session in live.values() if session.started_at and session.started_for == card.id}
+        assert card.stopping.keys() - handed_on == {session.id for session in stopping if card.id in session.card_ids}
     # A session that has not begun is still wanted by its card.
     wanted = {card.session_id for card in driver.cards if card.status in (TODO, DOING)}
     here = [session for session in live.values() if session.board_id == driver.board.id]

@@ -154,3 +154,13 @@ async def test_a_transferred_card_waits_for_no_run(world):
     await cancel(world, await world.wake(card))
     card = await world.card(card)
     assert (len(card.stopping), card_without_run_state(card).stopping) == (1, {})
+
+
+async def test_a_follower_of_the_queue_loads_only_a_few_sessions_ahead(world):
+    """It holds them for as long as its client does not read. So one that is cancelled further on never comes."""
+    queued = [await create_session(world.store, world.admin, agent="ann", message="Go") for _ in range(25)]
+    queued.sort(key=lambda session: session.id)
+    async with aclosing(follow_queue(world.store, world.admin, ["ann"])) as queue, asyncio.timeout(30):
+        assert (await anext(queue)).id == queued.pop(0).id
+        await cancel(world, queued.pop(15))
+        assert [(await anext(queue)).id for _ in queued] == [session.id for session in queued]

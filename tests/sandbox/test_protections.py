@@ -42,7 +42,7 @@ def listen(monkeypatch):
 
 
 @each_level
-async def test_what_is_wakeboards_own_is_out_of_reach(crew, folder, home, services, listen, level, user_id):
+async def test_what_is_wakeboards_own_is_out_of_reach(crew, folder, home, services, listen, level):
     shared, cache = home / ".local/share/wakeboard", folder / "cache"
     key = plant(crew.data_dir / "credentials.json")
     named, elsewhere = plant(shared / "teams/shop/credentials.json"), plant(folder / "deep/er/data/credentials.json")

@@ -88,7 +88,7 @@ class Sandboxes:
         """
         work = repository.for_editing(worktree) if worktree else [writable(folder), *repository.around(folder)]
         kept = {os.path.realpath(path) for path in uncovered}
-        secrets = map(hidden, {*credential_paths(env, passed), *state_folders(folder, env)})
+        secrets = [*map(hidden, credential_paths(env, passed)), *map(hidden, state_folders(folder, env))]
         mounts = [readable(ROOT), *map(empty, _EMPTIED), *work, *self._own()]
         mounts += [mount for mount in secrets if str(mount.path) not in kept]
         mounts.append(readable(Path("/etc/resolv.conf")))  # It is often a link into /run.
@@ -105,7 +105,8 @@ class Sandboxes:
         for folder, mode in ((self._data_dir, 0o700), (self._shared_folder, 0o700), (self._cache, 0o755)):
             with suppress(OSError):
                 folder.mkdir(mode=mode, parents=True, exist_ok=True)
-        yield from map(hidden, [*folders, *database_sockets(folders)])
+        yield from map(hidden, folders)
+        yield from map(hidden, database_sockets(folders))
         yield empty(runtime_folder())  # Not read-only, so that an agent can start a Wakeboard of its own.
         yield from map(protected, [self._cache, working_bubblewrap(), *self._team_files])
 

@@ -86,10 +86,11 @@ def all_data_folders() -> list[Path]:
 def recorded_data_folders() -> list[str]:
     """The same, but some may be links. The start of every run asks, and `pathlib` would take ten times as long."""
     shared = shared_data_folder()
-    known = [str(shared), str(_chosen_by_environment() or shared)]
+    known = [str(shared)]
     for parent in (f"{shared}/teams", f"{shared}/elsewhere"):
         with suppress(OSError), os.scandir(parent) as entries:
             known += [entry.path for entry in entries]
+    known.append(str(_chosen_by_environment() or shared))
     return [folder for folder in known if os.access(f"{folder}/", os.F_OK)]
 
 

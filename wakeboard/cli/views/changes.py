@@ -19,10 +19,10 @@ def print_change(change: ChangeWithDiff) -> None:
             ("head", change.head or "nothing is committed yet"),
             ("landed as", change.landed_as),
             ("approved by", change.approved_by and one_line(change.approved_by)),
-            ("sent back", change.sent_back and word(change.sent_back.cause)),
+            ("sent back", word(change.sent_back.cause) if change.sent_back else None),
             ("problem", change.problem),
             ("not committed", "\n".join(map(visible, change.left_out))),
-            ("check", change.check and state("PASS" if change.check.passed else "FAIL")),
+            ("check", state("PASS" if change.check.passed else "FAIL") if change.check else None),
         ]
     )
     if change.files:

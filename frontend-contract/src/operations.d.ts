@@ -571,14 +571,6 @@ export type BoardCardsQueryVariables = Exact<{
 
 export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
-export type BlockedCardNotesQueryVariables = Exact<{
-  board?: string | number | null | undefined;
-  after?: string | null | undefined;
-}>;
-
-
-export type BlockedCardNotesQuery = { board: { id: string, cards: { nodes: Array<{ id: string, note: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
-
 export type BoardChangedSubscriptionVariables = Exact<{
   board?: string | number | null | undefined;
   after?: string | null | undefined;
@@ -606,13 +598,6 @@ export type CardDetailQueryVariables = Exact<{
 
 
 export type CardDetailQuery = { card: { body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, budgetTokens: number | null, deadlineSeconds: number | null, evalThreshold: number | null, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number } } | null };
-
-export type CardWaitingQueryVariables = Exact<{
-  id: string | number;
-}>;
-
-
-export type CardWaitingQuery = { card: { id: string, waiting: { reason: WaitReason, message: string, until: string | null } | null } | null };
 
 export type CardCommentsQueryVariables = Exact<{
   id: string | number;
@@ -912,19 +897,19 @@ export type LandingQueueChangedSubscriptionVariables = Exact<{
 
 export type LandingQueueChangedSubscription = { landingQueueChanged: { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> } };
 
-export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
+export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
 
-export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
+export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
 
 export type NeedsYouQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type NeedsYouQuery = { needsYou: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+export type NeedsYouQuery = { needsYou: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
 
 export type NeedsYouChangedSubscriptionVariables = Exact<{ [key: string]: never; }>;
 
 
-export type NeedsYouChangedSubscription = { needsYouChanged: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+export type NeedsYouChangedSubscription = { needsYouChanged: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
 
 export type ReportQueryVariables = Exact<{
   since?: string | null | undefined;
@@ -1078,11 +1063,9 @@ export declare const BoardHead: Operation<BoardHeadQuery, BoardHeadQueryVariable
 export declare const BoardOpening: Operation<BoardOpeningQuery, BoardOpeningQueryVariables>;
 export declare const BoardSearch: Operation<BoardSearchQuery, BoardSearchQueryVariables>;
 export declare const BoardCards: Operation<BoardCardsQuery, BoardCardsQueryVariables>;
-export declare const BlockedCardNotes: Operation<BlockedCardNotesQuery, BlockedCardNotesQueryVariables>;
 export declare const BoardChanged: Operation<BoardChangedSubscription, BoardChangedSubscriptionVariables>;
 export declare const ConfigureBoard: Operation<ConfigureBoardMutation, ConfigureBoardMutationVariables>;
 export declare const CardDetail: Operation<CardDetailQuery, CardDetailQueryVariables>;
-export declare const CardWaiting: Operation<CardWaitingQuery, CardWaitingQueryVariables>;
 export declare const CardComments: Operation<CardCommentsQuery, CardCommentsQueryVariables>;
 export declare const CardHistory: Operation<CardHistoryQuery, CardHistoryQueryVariables>;
 export declare const CardRuns: Operation<CardRunsQuery, CardRunsQueryVariables>;

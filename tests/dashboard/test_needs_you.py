@@ -3,10 +3,11 @@
 import re
 from datetime import UTC, datetime, timedelta
 
+import asyncpg
 from playwright.async_api import expect
 
 from tests.dashboard.browser import button, column
-from tests.support.calls import call, end, must, new_card, read_card, take
+from tests.support.calls import end, must, new_card, read_card, take
 
 
 async def test_a_parked_card_shows_its_reason_and_is_retried(browsers, team):
@@ -42,7 +43,20 @@ async def test_cards_that_are_stuck_on_another_board_are_listed_and_resolved(bro
     await must(team, "updateAgent", name="ann", budget={"microUsd": 0})
     await new_card(team, "Parked for the budget", board=ann, assignee="ann")
     await new_card(team, "Waits for the budget", board=ann, assignee="ann")
-    await expect(column(page, "Over budget")).to_contain_text("Waits for the budget")
+    await expect(column(page, "Over budget")).to_contain_text("ann has spent its budget")
+
+
+async def test_a_question_is_answered(browsers, team):
+    card_id = await new_card(team, "Unsure", assignee="ann")
+    session, ann = await take(team, "ann")
+    await must(ann, "askPerson", cardId=card_id, question="Which database?")
+    await end(team, session)
+    page = await browsers.open(team, "/needs-you")
+    await expect(column(page, "Questions")).to_contain_text("Which database?")
+    await button(column(page, "Questions"), "Reply").click()
+    await page.get_by_role("dialog").get_by_role("textbox").fill("PostgreSQL")
+    await button(page, "Send reply").click()
+    assert (await take(team, "ann"))[0]["cardId"] == card_id
 
 
 async def test_a_wake_limit_is_lifted(browsers, team):
@@ -58,8 +72,8 @@ async def test_a_wake_limit_is_lifted(browsers, team):
 
 async def test_a_budget_is_raised(browsers, team):
     await must(team, "updateAgent", name="ann", budget={"microUsd": 0})
-    await new_card(team, "Parked for the budget", assignee="ann")
-    waiting = await new_card(team, "Waits for the budget", assignee="ann")
+    waiting = await new_card(team, "Parked for the budget", assignee="ann")
+    await new_card(team, "Waits for the budget", assignee="ann")
     page = await browsers.open(team, "/needs-you")
     await button(column(page, "Over budget"), "Raise budget").click()
     await page.get_by_label("Dollars").fill("2.5")
@@ -90,31 +104,18 @@ async def test_a_critical_card_is_approved(browsers, team):
     assert (await read_card(team, card_id))["status"] == "DONE"
 
 
-async def test_an_agent_with_no_gateway_is_listed_until_one_starts_it(browsers, team):
+async def test_an_agent_with_no_gateway_is_listed_until_one_starts_it(browsers, team, server):
     await new_card(team, "Waiting", assignee="ann")
     page = await browsers.open(team, "/needs-you")
-    await page.clock.set_fixed_time(datetime.now(UTC) + timedelta(minutes=5))
-    stranded = column(page, "Agents with no gateway")
+    sql = await asyncpg.connect(server.database_url)
+    await sql.execute("UPDATE sessions SET created_at = now() - interval '5m' WHERE organization_id = $1", team.id)
+    await sql.close()
+    stranded = column(page, "No worker")
     await expect(stranded).to_contain_text("Waiting")
     await button(stranded, "Start a worker").click()
     await expect(page.get_by_role("dialog")).to_contain_text("wakeboard worker")
     await take(team, "ann")
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
-
-
-async def test_an_agent_that_waits_for_a_cancelled_run_to_stop_is_not_said_to_lack_a_gateway(browsers, team):
-    card_id = await new_card(team, "Held", assignee="ann")
-    session, _ = await take(team, "ann")
-    await must(team, "cancelSession", sessionId=session["id"])
-    await must(team, "updateCard", cardId=card_id, status="TODO")
-    await new_card(team, "Stranded", assignee="bob")
-    page = await browsers.open(team, "/needs-you")
-    await page.clock.set_fixed_time(datetime.now(UTC) + timedelta(minutes=5))
-    stranded = column(page, "Agents with no gateway")
-    await expect(stranded).to_contain_text("Stranded")
-    await expect(stranded.get_by_role("button", name="Start a worker")).to_have_count(1)
-    await call(team, "endSession", sessionId=session["id"], stopReason="cancelled")
-    await expect(stranded.get_by_role("button", name="Start a worker")).to_have_count(2)
 
 
 async def test_a_cooldown_is_shown_in_words_and_ended(browsers, team):

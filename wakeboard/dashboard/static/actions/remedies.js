@@ -1,8 +1,9 @@
-// Which waits only a person can end, and the buttons that end them.
-/** @import { ParkReason, WaitReason } from "../contract/index.js" */
+// The buttons that end a card's wait.
+/** @import { ParkReason } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
 /** @import { Right } from "../core/viewer.js" */
-import { isAtCap, useAgents, useStrandedAgents } from "../core/team.js";
+import { needsPerson } from "../core/needs.js";
+import { isAtCap, useAgents } from "../core/team.js";
 import { inPlainWords } from "../core/wording.js";
 import { button } from "../parts/components.js";
 import { cancelCard, setPaused } from "./cards.js";
@@ -10,15 +11,6 @@ import { approveCard, forceCard, planCard, rejectCard, reviewAgain } from "./gat
 import { chooseAssignee, setStatus } from "./moves.js";
 import { editBudget, explainGateway, fireSchedule, resumeAgent } from "./team.js";
 import { report } from "./write.js";
-
-/** @type {WaitReason[]} */
-export const PERSONAL_WAITS = ["APPROVAL", "PARKED", "WAKE_LIMIT", "OVER_BUDGET", "NO_SESSION"];
-
-/** @param {Card} card */
-export function needsPerson({ waiting, assignee }) {
-  if (waiting?.reason === "GATEWAY") return useStrandedAgents().has(assignee ?? "");
-  return waiting !== null && PERSONAL_WAITS.includes(waiting.reason);
-}
 
 /**
  * Why a card may be parked although the work that it submitted is sound.
@@ -98,8 +90,11 @@ function remediesFor(card) {
 }
 
 /** @param {Card} card */
-export const remedies = (card) =>
-  remediesFor(card)
+export const remedies = (card) => remedyButtons(remediesFor(card));
+
+/** @param {(Remedy | false | undefined)[]} offered */
+export const remedyButtons = (offered) =>
+  offered
     .filter((remedy) => Array.isArray(remedy))
     .map(([text, act, needs = "write"], index, all) =>
       button(text, act, { key: text, needs, class: index === all.length - 1 && "primary" }),

@@ -1,6 +1,6 @@
 // A card as it stands in a column.
 /** @import { Card } from "../core/board.js" */
-import { needsPerson } from "../actions/remedies.js";
+import { needsPerson } from "../core/needs.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { WAIT_LABELS, cost } from "../core/format.js";

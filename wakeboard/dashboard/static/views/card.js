@@ -4,7 +4,8 @@
 import { cancelCard, editCard } from "../actions/cards.js";
 import { forceCard } from "../actions/gates.js";
 import { assigneeButton, statusButton } from "../actions/moves.js";
-import { needsPerson, remedies } from "../actions/remedies.js";
+import { remedies } from "../actions/remedies.js";
+import { needsPerson } from "../core/needs.js";
 import { CardDetail, CardRuns } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { boardState, fromCards } from "../core/board.js";

@@ -1,4 +1,4 @@
-import { needsPerson } from "../actions/remedies.js";
+import { needsPerson } from "../core/needs.js";
 import { boardState, fromCards } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { count, placeName } from "../core/format.js";

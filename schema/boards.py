@@ -93,7 +93,7 @@ class BoardType(Node):
         assignee: Annotated[str | None, about("Only this agent's cards.", names_agent=True)] = None,
         label: Annotated[str | None, about("Only cards with this label.")] = None,
         search: Annotated[
-            str | None, about("Only cards with these words in their own text, or in one comment.")
+            str | None, about("Only cards with these words in their text or comments, or with this number.")
         ] = None,
         first: First = None,
         after: After = None,

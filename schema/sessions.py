@@ -57,6 +57,7 @@ class SessionType(Node):
     shadow: bool = plain("A shadow session reads but writes nothing.")
     subject: str | None = plain("The data subject that its tree concerns.")
     stop_reason: str | None = plain("Why it ended. `end_turn` is the ordinary way.")
+    stopped_by: str | None = plain("The name of whoever cancelled it, or changed its card so that it was cancelled.")
     usage: UsageType = plain("What it has used so far, the answers to its questions included.")
     created_at: datetime = plain("When it was queued.")
     started_at: datetime | None = plain("When a gateway took it.")

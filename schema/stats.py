@@ -44,3 +44,4 @@ class BoardStatsType:
     cancelled: int = plain("Cards cancelled in the period.")
     cycle_time: CycleTimeType | None = plain("Of the cards completed in the period. Null if none was measured.")
     usage: UsageType = plain("What the board's sessions used in the period.")
+    usage_without_card: UsageType = plain("The part of `usage` that shows on no card, such as digests.")

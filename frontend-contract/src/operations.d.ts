@@ -621,7 +621,7 @@ export type CardRunsQueryVariables = Exact<{
 }>;
 
 
-export type CardRunsQuery = { card: { id: string, sessions: { nodes: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type CardRunsQuery = { card: { id: string, sessions: { nodes: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type CreateCardMutationVariables = Exact<{
   input: CreateCardInput;
@@ -836,7 +836,7 @@ export type BoardStatsQueryVariables = Exact<{
 }>;
 
 
-export type BoardStatsQuery = { board: { id: string, stats: { completed: number, cycleTime: { medianSeconds: number, p85Seconds: number } | null, usage: { tokens: number, microUsd: number }, days: Array<{ date: string, todo: number, doing: number, blocked: number, done: number, completed: number, cycleTime: { medianSeconds: number } | null, usage: { tokens: number, microUsd: number } }> } } | null };
+export type BoardStatsQuery = { board: { id: string, stats: { completed: number, cancelled: number, usageWithoutCard: { tokens: number, microUsd: number }, cycleTime: { medianSeconds: number, p85Seconds: number } | null, usage: { tokens: number, microUsd: number }, days: Array<{ date: string, todo: number, doing: number, blocked: number, done: number, completed: number, cycleTime: { medianSeconds: number } | null, usage: { tokens: number, microUsd: number } }> } } | null };
 
 export type NewestEventQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -860,7 +860,7 @@ export type CardsAtQueryVariables = Exact<{
 }>;
 
 
-export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type CardChangeQueryVariables = Exact<{
   id: string | number;
@@ -971,7 +971,7 @@ export type LatestOutputSubscriptionVariables = Exact<{
 
 export type LatestOutputSubscription = { latestOutput: Array<{ sessionId: string, cardId: string | null, kind: OutputKind, text: string, tool: string | null, at: string }> };
 
-export type SessionInfoFragment = { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } };
+export type SessionInfoFragment = { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } };
 
 export type AgentsQueryVariables = Exact<{
   after?: string | null | undefined;
@@ -988,14 +988,14 @@ export type SessionsQueryVariables = Exact<{
 }>;
 
 
-export type SessionsQuery = { sessions: { totalCount: number, nodes: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type SessionsQuery = { sessions: { totalCount: number, nodes: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type SessionDetailQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type SessionDetailQuery = { session: { labels: Array<string>, id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, tree: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, questions: { nodes: Array<{ status: QuestionStatus }> }, usage: { tokens: number, microUsd: number } } | null };
+export type SessionDetailQuery = { session: { labels: Array<string>, id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, tree: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, questions: { nodes: Array<{ status: QuestionStatus }> }, usage: { tokens: number, microUsd: number } } | null };
 
 export type SessionTextQueryVariables = Exact<{
   id: string | number;
@@ -1038,7 +1038,7 @@ export type CancelSessionMutationVariables = Exact<{
 
 
 export type CancelSessionMutation = { cancelSession:
-    | { __typename: 'SessionChanged', session: { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } } }
+    | { __typename: 'SessionChanged', session: { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } } }
     | { __typename: 'InvalidInput', code: string, message: string }
     | { __typename: 'SessionEnded', code: string, message: string }
    };

@@ -144,8 +144,11 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
     was_handed_in = status is DONE and before is not None and before.handed_in and card.outcome is None
     mover_id = hand_ins.change_of(card).handed_in_by if was_handed_in else actor.agent_id
     owner_must_hear = (status is DONE or (parked and not card.question)) and mover_id != board.owner_id
+    # Why it was given up must not pass for the result of the next try. History keeps it.
+    has_stale_reason = before is not None and before.outcome is Outcome.CANCELLED and card.note == before.note
     return replace(
         card,
+        note=None if has_stale_reason else card.note,
         parked_because=card.parked_because if parked else None,
         park_reason=(card.park_reason or ParkReason.BY_HAND) if parked else None,
         at_wake_limit=card.at_wake_limit and parked,

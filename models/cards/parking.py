@@ -37,7 +37,8 @@ def release_cards(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
 def _retry_or_park(uow: UnitOfWork, before: Card, card: Card, ended: follow_ups.SessionEnded) -> None:
     session = ended.session
     agent = uow.require(AGENT(session.agent_id))
-    ending = f"Session {session.id} ended ({session.stop_reason}) with this card still {card.status.lower()}."
+    how = f"was stopped by {session.stopped_by}" if session.stopped_by else f"ended ({session.stop_reason})"
+    ending = f"Session {session.id} {how} with this card still {card.status.lower()}."
     outcome = retrying.another_try(uow, card, ended)
     if isinstance(outcome, Card):
         again = without_wake(replace(outcome, status=CardStatus.TODO))

@@ -105,7 +105,7 @@ async def list_cards(
     start = number if _COLUMNS[column] in ahead else 0
     # The cache key can be a hash of the filters: after a collision the answer is still right, only slower.
     key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search, parent_id, newest_done_first))
-    filters, cached = filters_for(label, search), store.pages.get(key, prose)
+    filters, cached = await filters_for(store.read.select, label, search), store.pages.get(key, prose)
     listing = Listing(board, stage, assignee, filters, cached, parent_id, newest_done_first)
 
     async def count() -> int:

@@ -99,6 +99,8 @@ class Session(Record, frozen=True, kw_only=True):
     # It outlasts the session while a card waits for the run to stop: see stopping.py.
     lease_until: datetime | None = None
     stop_reason: str | None = None
+    # The name, at the time, of the person, key or agent whose write cancelled it.
+    stopped_by: str | None = None
     result: str | None = None
     tokens: BigInt = 0
     micro_usd: BigInt = 0

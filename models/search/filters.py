@@ -1,5 +1,6 @@
 """Filters that the search index can answer: a search, or a label."""
 
+import re
 from typing import NamedTuple
 
 from wakeboard.models.errors import BadInput
@@ -9,21 +10,31 @@ from wakeboard.models.storage.reader import Select
 from wakeboard.models.storage.rows import Row
 
 LONGEST_SEARCH = 1_000
+# Each costs a look-up for every card that is tested. Any further words must be in one text with the last of these.
+_MOST_PARTS = 12
 _SAMPLE = 96
 # Multiples of this spread a sample evenly over a board, and do not line up with any repeating pattern in its cards.
 _GOLDEN_RATIO = 0.6180339887
 
 
 class Words(NamedTuple):
-    text: str
+    """What one of a card's texts must hold: its own, or a comment. A number also matches the card that has it."""
+
+    tsquery: str
+
+    @property
+    def card_number(self) -> int | None:
+        digits = re.fullmatch(r"'([0-9]{1,15})'", self.tsquery)
+        return int(digits[1]) if digits else None
 
     def test(self, params: Parameters) -> str:
         """SQL for whether a row of `cards` passes."""
-        return _has(self.query(params))
+        has = _has(self.query(params))
+        return has if self.card_number is None else f"(cards.number = {params.bind(self.card_number)} OR {has})"
 
     def query(self, params: Parameters) -> str:
         # As a subquery it is parsed once, not for each row.
-        return f"(SELECT websearch_to_tsquery('english', spaced({params.bind(self.text)})))"
+        return f"(SELECT {params.bind(self.tsquery)}::text::tsquery)"
 
 
 class Label(NamedTuple):
@@ -50,11 +61,22 @@ class _Shares(Row, frozen=True):
     shares: list[float | None]
 
 
-def filters_for(label: str | None, search: str | None) -> list[Filter]:
+class _Parsed(Row, frozen=True):
+    tsquery: str
+
+
+async def filters_for(select: Select, label: str | None, search: str | None) -> list[Filter]:
+    """Each word or phrase is a filter of its own, so that one can be in the title and another in a comment."""
     filters: list[Filter] = [] if label is None else [Label(label)]
-    if search and len(search) > LONGEST_SEARCH:
+    if not search or search.isspace():
+        return filters
+    if len(search) > LONGEST_SEARCH:
         raise BadInput(f"The search has {len(search):,} characters. Shorten it to {LONGEST_SEARCH:,}.")
-    return [*filters, Words(search)] if search and not search.isspace() else filters
+    params = Parameters()
+    sql = f"SELECT websearch_to_tsquery('english', spaced({params.bind(search)}))::text AS tsquery"
+    tsquery = (await select(_Parsed, sql, *params.arguments))[0].tsquery
+    has_alternatives = " | " in tsquery or "( " in tsquery
+    return [*filters, *map(Words, [tsquery] if has_alternatives else tsquery.split(" & ", _MOST_PARTS - 1))]
 
 
 def numbers_passing(card_filter: Filter, board: Board, params: Parameters, *, only_open: bool) -> str:
@@ -62,7 +84,10 @@ def numbers_passing(card_filter: Filter, board: Board, params: Parameters, *, on
 
     With `only_open` it may leave done cards out.
     """
-    return f"ARRAY(SELECT card_number FROM card_words WHERE words @@ {_within(card_filter, board, params, only_open)})"
+    found = f"ARRAY(SELECT card_number FROM card_words WHERE words @@ {_within(card_filter, board, params, only_open)})"
+    if isinstance(card_filter, Words) and card_filter.card_number is not None:
+        return f"{found} || {params.bind(card_filter.card_number)}::bigint"
+    return found
 
 
 async def rarest(select: Select, board: Board, filters: list[Filter]) -> Estimate:

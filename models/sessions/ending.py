@@ -15,7 +15,7 @@ from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.recovery import waits_out
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
-from wakeboard.models.sessions.lifecycle import close_session
+from wakeboard.models.sessions.lifecycle import PARENT_FAILED, close_session
 from wakeboard.models.storage.query import Query
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -69,7 +69,7 @@ def cancel_with_descendants(uow: UnitOfWork, top: Session, stop_reason: str) -> 
     live = [session for session in doomed.values() if session.live]
     uow.hold(session.lock_id for session in live)
     _expect_cards_and_agents(uow, live)
-    inherited = "parent_failed" if top.status is SessionStatus.FAILED else "parent_cancelled"
+    inherited = PARENT_FAILED if top.status is SessionStatus.FAILED else "parent_cancelled"
     for session in live:
         # Read again, since ending one can have ended another.
         if (current := uow.require(SESSION(session.id))).live:

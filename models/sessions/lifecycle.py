@@ -9,10 +9,12 @@ from wakeboard.models.feed import topics
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.records.agent import Agent
-from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.caller import SYSTEM, Caller
 from wakeboard.models.records.event import EventKind, FieldChange
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.unit_of_work import UnitOfWork
+
+PARENT_FAILED = "parent_failed"
 
 
 def queue_session(uow: UnitOfWork, agent: Agent, cause: SessionCause, message: str, **fields: Any) -> Session:
@@ -43,7 +45,10 @@ def close_session(
     result: str | None = None,
     by: Caller | None = None,
 ) -> Session:
-    session = uow.put(replace(before, status=status, stop_reason=stop_reason, result=result, ended_at=uow.now))
+    # A gateway that reports a parent's failure has not chosen to stop its children.
+    was_stopped = status is SessionStatus.CANCELLED and stop_reason != PARENT_FAILED and uow.caller.id != SYSTEM.id
+    session = replace(before, status=status, stop_reason=stop_reason, result=result, ended_at=uow.now)
+    session = uow.put(replace(session, stopped_by=uow.caller.name) if was_stopped else session)
     tell_board(uow, session, status.lower(), by, FieldChange("sessionStatus", before.status, status))
     uow.signal(topics.end_of(session.id))
     return session

@@ -57,9 +57,18 @@ def require_unbriefed(uow: UnitOfWork) -> None:
 
 
 def require_no_reviewer_works(uow: UnitOfWork, card: Card) -> None:
-    """Refuse to assign the card to a reviewer.
+    """Refuse to assign the card to a reviewer, unless a key does it and two others are left to review it.
 
     Otherwise an agent could pick its own reviewers by disqualifying the others.
     """
-    if uow.caller.agent and card.assignee and fold(card.assignee) in map(fold, policy_of(uow, card).reviewers):
+    reviewers = set(map(fold, policy_of(uow, card).reviewers))
+    if card.assignee is None or fold(card.assignee) not in reviewers:
+        return
+    if uow.caller.agent:
         raise NotAllowed(f"{card.assignee} reviews this board's cards, so it cannot work on one. Choose another agent.")
+    workers = {card.assignee, *(card.gate.workers if card.gate else ())}
+    if len(reviewers - set(map(fold, workers))) < 2:
+        raise NotAllowed(
+            f"{card.assignee} is needed as a reviewer: with it as the worker, fewer than two would be left to review"
+            " this card. Choose another agent, or list another reviewer."
+        )

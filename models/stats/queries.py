@@ -29,7 +29,7 @@ SELECT day, count(*) FILTER (WHERE outcome = 'COMPLETED') AS completed,
            'cards', count(seconds),
            'mean_seconds', avg(seconds),
            'median_seconds', percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds),
-           'p85_seconds', percentile_cont(0.85) WITHIN GROUP (ORDER BY seconds)) END AS cycle_time
+           'p85_seconds', percentile_disc(0.85) WITHIN GROUP (ORDER BY seconds)) END AS cycle_time
 FROM (SELECT (completed_at AT TIME ZONE 'UTC')::date AS day, outcome,
              CASE WHEN outcome = 'COMPLETED' THEN date_part('epoch', completed_at - started_at) END AS seconds
       FROM cards WHERE board_id = $1 AND completed_at >= $2 AND completed_at < $3) ended
@@ -37,6 +37,10 @@ GROUP BY ROLLUP (day)"""
 _SPEND = """
 SELECT day, sum(tokens) AS tokens, sum(micro_usd) AS micro_usd
 FROM charges WHERE board_id = $1 AND day BETWEEN $2 AND $3 GROUP BY day"""
+_SPEND_WITHOUT_CARD = """
+SELECT coalesce(sum(tokens), 0) AS tokens, coalesce(sum(micro_usd), 0) AS micro_usd
+FROM charges WHERE board_id = $1 AND day BETWEEN $2 AND $3
+AND session_id IN (SELECT id FROM sessions WHERE card_id IS NULL AND board_id = $1)"""
 
 
 class _Moves(Row, frozen=True):
@@ -56,9 +60,10 @@ class _Endings(Row, frozen=True):
 
 
 class _Spend(Row, frozen=True):
-    day: date
     tokens: int
     micro_usd: int
+    # None for the whole period.
+    day: date | None = None
 
 
 async def board_stats(
@@ -67,13 +72,14 @@ async def board_stats(
     """For each UTC day that the period touches, up to today. `since` is included and `until` is not."""
     days = _days(since, until, store.now())
     if not days:
-        return BoardStats(days=[], cycle_time=None)
+        return BoardStats(days=[], cycle_time=None, usage_without_card=Usage())
     start, end = datetime.combine(days[0], time(), UTC), datetime.combine(days[-1] + _DAY, time(), UTC)
     (earlier,) = await store.read.all(events_before(board, start))
-    moves, endings, spend = await asyncio.gather(
+    moves, endings, spend, (without_card,) = await asyncio.gather(
         store.read.select(_Moves, _MOVES, board.id, earlier.count, board.last_event),
         store.read.select(_Endings, _ENDINGS, board.id, start, end),
         store.read.select(_Spend, _SPEND, board.id, days[0], days[-1]),
+        store.read.select(_Spend, _SPEND_WITHOUT_CARD, board.id, days[0], days[-1]),
     )
     ended = defaultdict(_Endings, {row.day: row for row in endings})
     used = defaultdict(Usage, {row.day: Usage(row.tokens, row.micro_usd) for row in spend})
@@ -101,7 +107,11 @@ async def board_stats(
                 usage=used[day],
             )
         )
-    return BoardStats(days=figures, cycle_time=ended[None].cycle_time)
+    return BoardStats(
+        days=figures,
+        cycle_time=ended[None].cycle_time,
+        usage_without_card=Usage(without_card.tokens, without_card.micro_usd),
+    )
 
 
 def _days(since: datetime | None, until: datetime | None, now: datetime) -> list[date]:

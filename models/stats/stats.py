@@ -31,6 +31,7 @@ class DayStats(msgspec.Struct, frozen=True, kw_only=True):
 class BoardStats(msgspec.Struct, frozen=True, kw_only=True):
     days: list[DayStats]
     cycle_time: CycleTime | None
+    usage_without_card: Usage
 
     @property
     def created(self) -> int:

@@ -205,6 +205,7 @@ class ExportedSession(msgspec.Struct, frozen=True, kw_only=True):
     token_hash: str | None = None
     lease_until: datetime | None = None
     stop_reason: str | None = None
+    stopped_by: str | None = None
     result: str | None = None
     tokens: int = 0
     micro_usd: int = 0

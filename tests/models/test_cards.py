@@ -219,3 +219,11 @@ async def test_pages_run_in_column_order_and_keep_the_first_moment(world):
     assert second.event_cursor == first.event_cursor == board.cursor
     filtered = await list_cards(world.store, board, status=[DONE, TODO], assignee="Ann", label="done", first=1)
     assert (await filtered.count(), filtered.nodes[0].id) == (2, made[0].id)
+
+
+async def test_a_cancels_reason_does_not_become_the_next_result(world):
+    card = await world.create()
+    await world.cancel(card)
+    assert (await world.edit(card, status=TODO)).note is None
+    await world.move(card, DONE, "The result")
+    assert (await world.edit(card, status=TODO)).note == "The result"

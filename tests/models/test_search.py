@@ -36,6 +36,20 @@ async def test_each_text_is_found_as_soon_as_it_is_written(world):
     assert await titles(world, search="parser") == []
 
 
+@pytest.mark.parametrize("test_cost", [0, 10**9], ids=["walking", "from the index"])
+async def test_words_may_be_in_different_texts_and_a_number_finds_its_card(world, monkeypatch, test_cost):
+    monkeypatch.setattr(listing, "_TEST_COST", test_cost)
+    card = await world.create("Fix the parser", body="See #9911")
+    await world.create("Another parser")
+    for body in ("A walrus did it", "With an otter"):
+        await comment_on_card(world.store, world.admin, card_id=card.id, body=body)
+    number = card.number
+    for words in ("the parser walrus", 'otter "walrus did"', "#9911", f"{number}", f"#{number} otter", "otter " * 99):
+        assert await titles(world, search=words) == ["Fix the parser"], words
+    for words in ("another walrus", '"walrus otter"', f"{number} another", "9" * 40):
+        assert await titles(world, search=words) == [], words
+
+
 async def test_other_boards_do_not_match(world):
     other = await world.hire("other", board=True)
     await world.create("Mine", labels=["it's a \\ label"])

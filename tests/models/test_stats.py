@@ -41,7 +41,7 @@ async def test_flow_throughput_and_cycle_time(world):
     assert [day.completed for day in found.days] == [0, 0, 1, 0, 2]
     assert (found.created, found.completed, found.cancelled) == (5, 3, 1)
     assert found.days[2].cycle_time == CycleTime(1, 7200, 7200, 7200)
-    assert found.cycle_time == CycleTime(2, 38 * 3600, 38 * 3600, pytest.approx(63.2 * 3600))
+    assert found.cycle_time == CycleTime(2, 38 * 3600, 38 * 3600, 74 * 3600)
 
     middle = await stats(world, since=january(16), until=january(17))
     assert flow(middle) == [(16, 0, 1, 1, 2)]
@@ -61,9 +61,10 @@ async def test_spend_falls_on_its_day(world):
     for tokens in (100, 20):
         await world.end(await world.run("ann"), usage={"tokens": tokens, "micro_usd": 3})
         world.now += timedelta(days=1)
+    await world.end(await world.wake(await world.create(assignee="ann")), usage={"tokens": 5})
     found = await stats(world, since=january(15))
-    assert [day.usage for day in found.days] == [Usage(100, 3), Usage(20, 3), Usage()]
-    assert found.usage == Usage(120, 6)
+    assert [day.usage for day in found.days] == [Usage(100, 3), Usage(20, 3), Usage(5, 0)]
+    assert (found.usage, found.usage_without_card) == (Usage(125, 6), Usage(120, 6))
 
 
 async def test_the_period(world):

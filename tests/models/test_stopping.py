@@ -13,6 +13,7 @@ from wakeboard.models.refusals import SessionEnded, StillStopping
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import cancel_session, create_session, heartbeat
+from wakeboard.models.sessions.queries import find_session
 from wakeboard.models.transfer.lines import card_without_run_state
 
 
@@ -58,6 +59,8 @@ async def test_the_next_session_is_queued_at_once_and_starts_when_the_gateway_sa
     run = await world.run("ann", parent_id=parent.id)
     await world.move(card, DOING, by=run)
     await stop(world, card, parent, run)
+    stopped_by = None if stop in (fail_its_parent, overspend) else world.admin.name
+    assert (await find_session(world.store, world.admin, run.id)).stopped_by == stopped_by
     await world.edit(card, status=TODO, assignee="bob")
     with pytest.raises(StillStopping, match=run.id):
         await world.wake(card)

@@ -69,3 +69,12 @@ async def test_a_stand_in_is_woken_when_a_reviewer_joins_the_workers_tree(world)
     await delegated(world, run, "rex")
     await world.review(card, rae)
     assert [each.name for each in await world.reviewers(card)] == ["di"]
+
+
+async def test_not_even_a_key_gives_a_card_to_a_reviewer_that_it_needs(world):
+    planned = await world.planned()
+    for write in (world.planned("REX"), world.create(assignee="rae"), world.assign(planned, "rex")):
+        assert "needed as a reviewer" in (await refusal(write)).message
+    await world.policy(reviewers=["rex", "rae", "cy"])
+    await world.assign(planned, "rex")
+    assert (await refusal(world.assign(planned, "rae"))).code == "not_allowed"

@@ -267,7 +267,8 @@ async def test_a_reviewer_that_cannot_start_parks_the_card(world, change, says, 
 
 
 async def test_without_two_independent_reviewers_the_card_is_parked_and_says_so(world):
-    card = await world.submitted("rex")
+    await world.policy(reviewers=["rex"])
+    card = await world.submitted()
     assert await missing(world, card) == ["no-reviewer"]
     await world.sweep()
     gate = await world.gate(card)

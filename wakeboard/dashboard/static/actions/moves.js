@@ -59,7 +59,7 @@ const moveWithNote = (card, status, verb, placeholder) =>
     title: `${verb} #${card.number}`,
     action: `${verb} card`,
     draft: `${verb} ${card.id}`,
-    // Left empty, the server would keep the last note as the result, and that may be why the card was once cancelled.
+    // Left empty, the card's last note would become its result, and that may say why it was once blocked.
     content: () => areaField("Note", "note", { placeholder, required: status === "DONE" }),
     submit: ({ note }) => setStatus(card, status, note || undefined),
   });

@@ -23,6 +23,19 @@ function scaleTop(largest) {
 }
 
 /**
+ * Tab reaches a chart's last day, and these keys the others.
+ * @param {KeyboardEvent & { target: HTMLElement, currentTarget: HTMLElement }} event
+ */
+function goToDay(event) {
+  const days = /** @type {HTMLElement[]} */ ([...event.currentTarget.querySelectorAll(".day")]);
+  const here = days.indexOf(event.target);
+  const next = { ArrowLeft: here - 1, ArrowRight: here + 1, Home: 0, End: days.length - 1 }[event.key];
+  if (next === undefined || event.altKey || event.metaKey) return;
+  event.preventDefault();
+  days[next]?.focus();
+}
+
+/**
  * @param {Chart} chart
  * @param {{ top: number, height: number, backdrop?: Child, mark?: (day: number) => Child, tip: (day: number) => string[] }} plot
  */
@@ -32,7 +45,12 @@ function frame({ summary, days, format }, { top, height, backdrop, mark, tip }) 
   const columns = days.map((_, day) =>
     h(
       "div.day",
-      { class: day >= days.length / 2 && "late" },
+      {
+        class: day >= days.length / 2 && "late",
+        role: "img",
+        "aria-label": `${name(day)}: ${tip(day).join(", ")}`,
+        tabindex: day === days.length - 1 ? 0 : -1,
+      },
       mark?.(day),
       h(
         "div.tip",
@@ -47,7 +65,7 @@ function frame({ summary, days, format }, { top, height, backdrop, mark, tip }) 
     null,
     h(
       "div.chart",
-      { role: "img", "aria-label": summary, style: { "--height": `${height}px` } },
+      { role: "group", "aria-label": summary, onkeydown: goToDay, style: { "--height": `${height}px` } },
       h(
         "div.chart-scale",
         null,

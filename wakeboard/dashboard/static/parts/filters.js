@@ -10,7 +10,9 @@ import { param, setParams } from "../core/route.js";
 import { button, select } from "./components.js";
 import { icon } from "./icons.js";
 
-const NAMES = ["q", "assignee", "label"];
+const NAMES = ["q", "assignee", "label", "unassigned"];
+/** The choice of no assignee. No agent has a blank name. */
+const NOBODY = " ";
 
 const LONGEST_SEARCH = 1_000;
 let searches = 0;
@@ -21,7 +23,7 @@ let searches = 0;
 function useServerSearch() {
   const { board, cursor } = boardState();
   const search = param("q").trim();
-  if (!search || !board || /^#\d*$/.test(search)) return {};
+  if (!search || !board) return {};
   const { data, error } = useData(`search ${board.id}`, [search, tick], async (earlier) => {
     if (earlier?.search === search && earlier.cursor === cursor) return /** @type {Found} */ (earlier);
     const { nodes } = await readAll(async (after) => {
@@ -43,16 +45,20 @@ export const isSearching = () => Boolean(useServerSearch().pending);
 export const filterKey = () =>
   NAMES.some(param) ? JSON.stringify([...NAMES.map(param), useServerSearch().found?.serial]) : "";
 
+/** @type {(term: string, card: Card) => boolean} */
+export const namesCard = (term, card) => term.replace(/^#/, "") === String(card.number);
+
 /** @returns {(card: Card) => boolean} */
 export function cardFilter() {
-  const [search, assignee, label] = NAMES.map(param);
+  const [search, assignee, label, unassigned] = NAMES.map(param);
   const terms = search.toLowerCase().split(/\s+/).filter(Boolean);
   const { found } = useServerSearch();
   return (card) => {
+    if (unassigned && card.assignee) return false;
     if ((assignee && card.assignee !== assignee) || (label && !card.labels.includes(label))) return false;
     if (!terms.length || found?.ids.has(card.id)) return true;
     const text = `${card.title} ${card.assignee ?? ""} ${card.labels.join(" ")}`.toLowerCase();
-    return terms.every((term) => text.includes(term) || term === `#${card.number}` || term === card.id);
+    return terms.every((term) => text.includes(term) || namesCard(term, card) || term === card.id);
   };
 }
 
@@ -66,15 +72,25 @@ const choices = fromCards((cards) => {
   return { assignee, label };
 });
 
-/**
- * @param {"assignee" | "label"} name
- * @param {string} any
- */
-function choice(name, any) {
-  const values = [...new Set([...choices()[name], param(name)])].filter(Boolean).sort();
-  const options = [["", any], ...values.map((value) => [value, value])];
-  return select(`Filter by ${name}`, param(name), options, (value) => setParams({ [name]: value }));
-}
+/** @param {"assignee" | "label"} name */
+const optionsFor = (name) =>
+  [...new Set([...choices()[name], param(name)])]
+    .filter(Boolean)
+    .sort()
+    .map((value) => [value, value]);
+
+const assigneeChoice = () =>
+  select(
+    "Filter by assignee",
+    param("unassigned") ? NOBODY : param("assignee"),
+    [["", "Any assignee"], [NOBODY, "Unassigned"], ...optionsFor("assignee")],
+    (value) => setParams({ assignee: value.trim(), unassigned: value === NOBODY ? "1" : "" }),
+  );
+
+const labelChoice = () =>
+  select("Filter by label", param("label"), [["", "Any label"], ...optionsFor("label")], (label) =>
+    setParams({ label }),
+  );
 
 export const filters = () =>
   h(
@@ -98,7 +114,8 @@ export const filters = () =>
     ),
     useServerSearch().error &&
       h("span.muted", { title: useServerSearch().error?.message }, "Briefs and comments were not searched"),
-    choice("assignee", "Any assignee"),
-    choice("label", "Any label"),
-    filterKey() && button("Clear", () => setParams({ q: "", assignee: "", label: "" }), { class: "ghost" }),
+    assigneeChoice(),
+    labelChoice(),
+    filterKey() &&
+      button("Clear", () => setParams(Object.fromEntries(NAMES.map((name) => [name, ""]))), { class: "ghost" }),
   );

@@ -1,8 +1,7 @@
 // Moving about the board, and moving its cards, by keyboard and by drag.
 /** @import { Place } from "../core/columns.js" */
 /** @import { Props } from "../core/dom.js" */
-import { editCard } from "../actions/cards.js";
-import { chooseAssignee, moveCard } from "../actions/moves.js";
+import { moveCard } from "../actions/moves.js";
 import { boardState } from "../core/board.js";
 import { placeOf, placesOn } from "../core/columns.js";
 import { redraw } from "../core/render.js";
@@ -25,7 +24,7 @@ function aimAt(place) {
  * @param {string} id
  * @param {(places: Place[], from: Place) => Place | undefined} choose
  */
-function move(id, choose) {
+export function move(id, choose) {
   const { board, cards } = boardState();
   const card = cards.get(id);
   if (!card) return;
@@ -80,16 +79,10 @@ export const boardHandlers = {
     event.dataTransfer.effectAllowed = "move";
   },
   onkeydown(event) {
-    const card = boardState().cards.get(event.target.id);
-    if (!card || event.ctrlKey || event.metaKey || event.altKey) return;
     const [across, down] = ARROWS[event.key] ?? [0, 0];
-    const numbered = /^[1-6]$/.test(event.key);
-    if (across && event.shiftKey) move(card.id, (places, from) => places[places.indexOf(from) + across]);
-    else if (across || down) neighbour(event.target, across, down)?.focus();
-    else if (numbered) move(card.id, (places) => places[Number(event.key) - 1]);
-    else if (event.key === "e") editCard(card.id);
-    else if (event.key === "a") chooseAssignee(card);
-    else return;
+    if (!(across || down) || !event.target.matches(".tile") || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
+    if (!across || !event.shiftKey) neighbour(event.target, across, down)?.focus();
+    else if (!event.repeat) move(event.target.id, (places, from) => places[places.indexOf(from) + across]);
   },
 };

@@ -69,7 +69,12 @@ function columnView({ place, cards, staged }) {
       h("h2", null, placeName(place)),
       h("span.count", null, count(cards.length)),
       typeof cap === "number" &&
-        h("span.badge.wip", { "data-tone": staged >= cap ? "warn" : "neutral" }, `WIP ${staged}/${cap}`),
+        h(
+          "span.badge.wip",
+          { "data-tone": staged >= cap ? "warn" : "neutral", title: `Takes at most ${cap} at a time` },
+          h("span.wip-word", null, "WIP "),
+          `${staged}/${cap}`,
+        ),
     ),
     h(
       "ul.tiles",
@@ -119,7 +124,12 @@ export function boardView() {
       : board &&
           h(
             "div.columns",
-            { ...boardHandlers, "aria-busy": String(!complete), onmount: () => drawn.clear() },
+            {
+              ...boardHandlers,
+              class: filterKey() && "filtered",
+              "aria-busy": String(!complete),
+              onmount: () => drawn.clear(),
+            },
             columns(filterKey()).map(columnView),
           ),
   );

@@ -20,6 +20,7 @@ import { priority, prose, section, time, whenLoaded } from "../parts/components.
 import { cardIcon, icon } from "../parts/icons.js";
 import { sessionRow } from "../parts/sessions.js";
 import { commentsView, historyView } from "./card-activity.js";
+import { replayNotice } from "./replay.js";
 
 const dependents = fromCards((cards, id) => cards.filter((card) => card.blockers.includes(id)));
 
@@ -134,6 +135,7 @@ export function cardPanel(id) {
 
   /** @param {FullCard} card */
   const body = (card) => [
+    replayNotice(),
     h("h2.card-title", null, card.title),
     waitingView(card),
     factsView(card),

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { count, placeName } from "../core/format.js";
 import { linkWith, param, setParams } from "../core/route.js";
 import { button, emptyState, page, person } from "../parts/components.js";
-import { cardFilter, filterKey, filters } from "../parts/filters.js";
+import { cardFilter, filterKey, filters, isSearching, namesCard } from "../parts/filters.js";
 import { COLUMN, NODE, layOut, linkedGroups } from "../parts/graph-layout.js";
 import { cardIcon } from "../parts/icons.js";
 
@@ -17,20 +17,26 @@ const picture = fromCards((cards) => {
   const groups = linkedGroups(cards).filter(
     (group) => group.some(matches) && (withFinished || group.some((card) => card.status !== "DONE")),
   );
+  // What a search is after: the card with that number, or else the first match.
+  const linked = filterKey() ? groups.flat().filter(matches) : [];
+  const sought = linked.find((card) => namesCard(param("q").trim(), card)) ?? linked[0];
+  groups.sort((a, b) => Number(b.includes(sought)) - Number(a.includes(sought)));
   let room = MOST_NODES;
   const kept = groups.flatMap((group) => {
     // Of a group that is too large, the part from the first card of interest on.
-    const first = group.findIndex((card) => matches(card) && (withFinished || card.status !== "DONE"));
+    const first = group.includes(sought)
+      ? group.indexOf(sought)
+      : group.findIndex((card) => matches(card) && (withFinished || card.status !== "DONE"));
     const start = Math.max(0, Math.min(first - 5, group.length - room));
     const part = group.slice(start, start + room);
     room -= part.length;
     return part.length ? [part] : [];
   });
-  return { ...layOut(kept), total: groups.reduce((sum, group) => sum + group.length, 0) };
+  return { ...layOut(kept), sought, total: groups.reduce((sum, group) => sum + group.length, 0) };
 });
 
 /** @param {ReturnType<typeof picture>} graph */
-function graphView({ nodes, width, height }) {
+function graphView({ nodes, width, height, sought }) {
   const matches = cardFilter();
   const edges = [...nodes.values()].flatMap((to) =>
     to.card.blockers.map((id) => {
@@ -49,7 +55,8 @@ function graphView({ nodes, width, height }) {
     h(
       "a.node",
       {
-        key: card.id,
+        key: card === sought ? `sought ${card.id}` : card.id,
+        onmount: (node) => card === sought && node.scrollIntoView({ block: "center", inline: "center" }),
         href: linkWith({ card: card.id }),
         title: `${card.title} (${placeName(card.gate?.stage ?? card.status)})`,
         class: filterKey() && matches(card) ? "match" : needsPerson(card) && "urgent",
@@ -78,17 +85,24 @@ function graphView({ nodes, width, height }) {
   );
 }
 
+function nothingToShow() {
+  if (!boardState().complete || isSearching()) return null;
+  if (filterKey())
+    return emptyState(
+      "search",
+      "No match",
+      h("p", null, "Only cards that wait on others, or hold them up, show here."),
+    );
+  const help = "When a card waits on others, the chain shows here. Set one under “Waits on” in a card’s form.";
+  return emptyState("graph", "No open dependencies", h("p", null, help));
+}
+
 export function dependenciesView() {
   const finished = Boolean(param("finished"));
   const graph = picture(`${filterKey()} ${finished}`);
   const toggle = button("Show finished", () => setParams({ finished: finished ? "" : "1" }), {
     "aria-pressed": String(finished),
   });
-  const help = h(
-    "p",
-    null,
-    "When a card waits on others, the chain shows here. Set one under “Waits on” in a card’s form.",
-  );
   return page(
     "Dependencies",
     [filters(), h("div.tools", null, toggle)],
@@ -98,6 +112,6 @@ export function dependenciesView() {
         null,
         `Showing ${count(graph.nodes.size)} of ${count(graph.total)} linked cards. Search to see others.`,
       ),
-    graph.total ? graphView(graph) : boardState().complete && emptyState("graph", "No open dependencies", help),
+    graph.total ? graphView(graph) : nothingToShow(),
   );
 }

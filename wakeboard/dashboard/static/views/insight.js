@@ -4,7 +4,7 @@ import { ask } from "../core/api.js";
 import { boardState } from "../core/board.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { cost, count, duration, money, placeName, plural, shortCount, tokens } from "../core/format.js";
+import { count, duration, money, placeName, plural, shortCount, tokens } from "../core/format.js";
 import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
 import { emptyState, figures, page, section, select, sheet, whenLoaded } from "../parts/components.js";
@@ -25,7 +25,7 @@ const FLOW = /** @type {const} */ ([
 /** @param {Stats} stats */
 function flowChart({ days }) {
   const series = FLOW.map(([field, colour]) => ({
-    name: placeName(colour),
+    name: colour === "DONE" ? "Done or cancelled" : placeName(colour),
     colour,
     values: days.map((day) => day[field]),
   }));
@@ -68,34 +68,61 @@ function cycleChart({ days, cycleTime }) {
   );
 }
 
-/** @param {Stats} stats */
-function spendChart({ days, usage }) {
-  const inTokens = !usage.microUsd && usage.tokens > 0;
-  return section(
-    "Spend",
-    h("span.muted", null, inTokens ? "tokens a day" : "dollars a day"),
+/**
+ * Some agents report only tokens, so neither unit tells the whole of it. Dollars are drawn in cents, for a round scale.
+ * @type {{ unit: "microUsd" | "tokens", title: string, step: number, format: (amount: number) => string }[]}
+ */
+const UNITS = [
+  { unit: "microUsd", title: "Spend", step: 10_000, format: money },
+  { unit: "tokens", title: "Tokens", step: 1, format: shortCount },
+];
+
+/** @type {(stats: Stats, unit: (typeof UNITS)[number]) => import("../core/dom.js").Child} */
+const usageChart = ({ days, usage }, { unit, title, step, format }) =>
+  section(
+    title,
+    h("span.muted", null, "a day"),
     barChart({
-      summary: `Spend each day. Over the period: ${cost(usage) ?? "none"}.`,
+      summary: `${title} each day. Over the period: ${format(usage[unit])}.`,
       days: days.map((day) => day.date),
-      values: days.map((day) => (inTokens ? day.usage.tokens : day.usage.microUsd / 10_000)),
-      format: (value) => (inTokens ? shortCount(value) : money(value * 10_000).replace(".00", "")),
+      values: days.map((day) => day.usage[unit] / step),
+      format: (value) => format(value * step).replace(".00", ""),
       colour: "DONE",
       tip: (day) => [money(days[day].usage.microUsd), tokens(days[day].usage.tokens)],
     }),
   );
-}
+
+/** @type {(value: string, part: string | false | null) => import("../core/dom.js").Child} */
+const withPart = (value, part) => [value, part && h("small", null, part)];
 
 /** @param {Stats} stats */
-const statsView = (stats) => [
-  figures([
-    ["Completed", count(stats.completed)],
-    ["Median cycle time", stats.cycleTime ? duration(stats.cycleTime.medianSeconds) : "–"],
-    ["85% finish within", stats.cycleTime ? duration(stats.cycleTime.p85Seconds) : "–"],
-    ["Spend", cost(stats.usage) ?? money(0)],
-  ]),
-  flowChart(stats),
-  h("div.halves", null, cycleChart(stats), spendChart(stats)),
-];
+function statsView(stats) {
+  const { completed, cancelled, cycleTime, usage, usageWithoutCard } = stats;
+  return [
+    figures([
+      ["Completed", withPart(count(completed), cancelled > 0 && `and ${count(cancelled)} cancelled`)],
+      [
+        "Median cycle time",
+        withPart(
+          cycleTime ? duration(cycleTime.medianSeconds) : "–",
+          cycleTime && `85% within ${duration(cycleTime.p85Seconds)}`,
+        ),
+      ],
+      ...UNITS.map(({ unit, title, format }) => {
+        const part =
+          usageWithoutCard[unit] > 0 && `${format(usageWithoutCard[unit])} of it on no card, such as digests`;
+        return /** @type {[string, import("../core/dom.js").Child]} */ ([title, withPart(format(usage[unit]), part)]);
+      }),
+    ]),
+    flowChart(stats),
+    cycleChart(stats),
+    h(
+      "div.halves",
+      null,
+      UNITS.map((unit) => usageChart(stats, unit)),
+    ),
+  ];
+}
 
 export function insightView() {
   const { board, cards, complete } = boardState();
@@ -125,7 +152,8 @@ export function insightView() {
     h("div.tools", null, period),
     sheet(
       whenLoaded(stats, ({ board }) => board && statsView(board.stats)),
-      replayView(board.id, Boolean(board.gates)),
+      // After the charts, so that they do not push it out of sight as they arrive.
+      (stats.data || stats.error) && replayView(board.id, Boolean(board.gates)),
     ),
   );
 }

@@ -1,4 +1,5 @@
 // The board as it stood after any one of its events.
+/** @import { Place } from "../core/columns.js" */
 import { CardsAt, EventByNumber, NewestEvent } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { placeOf, placesOn } from "../core/columns.js";
@@ -7,11 +8,12 @@ import { h } from "../core/dom.js";
 import { count, fullTime, placeName } from "../core/format.js";
 import { redraw, tick } from "../core/render.js";
 import { linkWith, param, setParams } from "../core/route.js";
-import { iconButton, person, section, whenLoaded } from "../parts/components.js";
+import { badge, button, iconButton, person, section, whenLoaded } from "../parts/components.js";
 import { describeEvent } from "../parts/events.js";
 import { placeIcon } from "../parts/icons.js";
 
-const MOST_TILES = 20;
+/** A column draws this many cards, and as many again each time that it is asked for more. */
+const BATCH = 20;
 /** Playing takes about this many steps, however long the history is. */
 const STEPS = 100;
 const STEP_MS = 400;
@@ -23,11 +25,18 @@ let playing;
  * @type {number | undefined}
  */
 let held;
+/** @type {Map<Place, number>} */
+const drawn = new Map();
 
 function stop() {
   clearInterval(playing);
   playing = undefined;
   redraw();
+}
+
+function release() {
+  if (held !== undefined) setParams({ at: String(held) });
+  held = undefined;
 }
 
 /**
@@ -67,7 +76,9 @@ function momentView({ event, cards }, gated) {
   const columns = placesOn(gated).map((place) => {
     const all = byPlace.get(place) ?? [];
     const changed = all.filter((card) => card.cardId === event.cardId);
-    const tiles = [...new Set([...changed, ...all.slice(0, MOST_TILES)])].map((card) =>
+    const limit = drawn.get(place) ?? BATCH;
+    const drawMore = () => (drawn.set(place, limit + BATCH), redraw());
+    const tiles = [...new Set([...changed, ...all.slice(0, limit)])].map((card) =>
       h(
         "li",
         { key: card.cardId },
@@ -76,6 +87,7 @@ function momentView({ event, cards }, gated) {
           { href: linkWith({ card: card.cardId }), "aria-current": changed.includes(card) && "true" },
           h("div.tile-head", null, h("span.number", null, `#${card.number}`), card.assignee && person(card.assignee)),
           h("div.clip", null, card.title),
+          card.outcome === "CANCELLED" && h("div.chips", null, badge("Cancelled")),
         ),
       ),
     );
@@ -93,13 +105,20 @@ function momentView({ event, cards }, gated) {
         "ul.tiles",
         null,
         tiles,
-        all.length > tiles.length && h("li.more.muted", null, `${count(all.length - tiles.length)} more`),
+        all.length > tiles.length &&
+          h("li.more", null, button(`${count(all.length - tiles.length)} more`, drawMore, { class: "ghost" })),
       ),
     );
   });
   const what = describeEvent(event, `#${event.snapshot?.number}`);
   return [
-    h("p.moment.clip", null, `${fullTime(event.at)} · `, h("strong", null, event.actor.name), ` ${what}`),
+    h(
+      "p.moment.clip",
+      null,
+      `Event ${count(event.number)} · ${fullTime(event.at)} · `,
+      h("strong", null, event.actor.name),
+      ` ${what}`,
+    ),
     h("div.columns", null, columns),
   ];
 }
@@ -125,11 +144,20 @@ export function replayView(board, gated) {
       held = event.target.valueAsNumber;
       stop();
     },
-    onchange(event) {
-      held = undefined;
-      setParams({ at: event.target.value });
-    },
+    onchange: release,
+    // A slider that is let go where it was picked up fires no change.
+    onpointerup: release,
+    onblur: release,
   });
+  const past = (/** @type {NonNullable<typeof moment.data>} */ found) =>
+    h(
+      "div.past",
+      {
+        "aria-busy": String(found.event.number !== at),
+        onmount: (element) => param("at") && element.closest("section").scrollIntoView({ block: "nearest" }),
+      },
+      momentView(found, gated),
+    );
   return section(
     "Replay",
     h("span.muted", null, "the board at any moment of its past"),
@@ -145,7 +173,13 @@ export function replayView(board, gated) {
         slider,
         h("span.count", null, `${count(at)} of ${count(newest)}`),
       ),
-      whenLoaded(moment, (found) => found && momentView(found, gated)),
+      // The last moment that was read is not the one that failed.
+      whenLoaded(moment.error ? { error: moment.error } : moment, (found) => found && past(found)),
     ),
   );
 }
+
+/** For a card's panel, which shows the present even beside a replay. */
+export const replayNotice = () =>
+  param("at") !== "" &&
+  h("p.notice", { "data-tone": "neutral" }, "This is the card as it is now, not at the replayed moment.");

@@ -9,8 +9,8 @@ import { count } from "../core/format.js";
 import { linkTo, param, route, setParams } from "../core/route.js";
 import { useAgents } from "../core/team.js";
 import { isDark, toggleTheme } from "../core/theme.js";
-import { useViewer } from "../core/viewer.js";
-import { emptyState, iconButton, page, select, whenLoaded } from "../parts/components.js";
+import { useViewer, whyNot } from "../core/viewer.js";
+import { badge, emptyState, iconButton, page, person, select, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
 import { boardView } from "./board.js";
 import { needsYouCount, needsYouView } from "./needs-you.js";
@@ -48,6 +48,19 @@ function boardSwitch() {
   return select("Board", board?.id ?? "", board ? options : [["", "Choose a board"], ...options], open);
 }
 
+function signedInView() {
+  const viewer = useViewer();
+  return (
+    viewer &&
+    h(
+      "div.signed-in",
+      { role: "group", "aria-label": "Signed in as", title: `Signed in as ${viewer.name}` },
+      person(viewer.name),
+      whyNot("write") && badge("Read-only"),
+    )
+  );
+}
+
 function sidebar() {
   const { connection } = boardState();
   const needy = needsYouCount();
@@ -67,6 +80,7 @@ function sidebar() {
     h("div.brand", null, h("img", { src: "static/icon.svg", alt: "" }), h("span", null, "Wakeboard")),
     boardSwitch(),
     h("nav.nav", { "aria-label": "Views" }, links),
+    signedInView(),
     h(
       "div.sidebar-foot",
       null,
@@ -121,7 +135,6 @@ export function shellView() {
     return signInView("Your sign-in has ended. Sign in again.");
   // Kept loaded, so that a form opens with its choices in place, and a view even while the server is away.
   useAgents();
-  useViewer();
   if (connection !== "connecting") useLazyViews();
   const needy = needsYouCount();
   const title = VIEWS.find(({ name }) => name === route().view)?.title ?? "Run";

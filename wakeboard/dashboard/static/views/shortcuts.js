@@ -1,8 +1,10 @@
-import { createCard } from "../actions/cards.js";
+import { createCard, editCard } from "../actions/cards.js";
+import { chooseAssignee } from "../actions/moves.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { closeCard, param } from "../core/route.js";
 import { dialogIsOpen, openDialog } from "../parts/dialog.js";
+import { move } from "./board-input.js";
 
 const SHORTCUTS = [
   ["New card", "C"],
@@ -35,15 +37,20 @@ export const showShortcuts = () =>
   });
 
 /**
- * The keys that work anywhere. Those for one card are in board-input.js.
+ * The keys that work anywhere. The arrows on a tile are in board-input.js.
  * @param {KeyboardEvent} event
  */
 export function onShortcut(event) {
   if (dialogIsOpen() || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const target = /** @type {Element} */ (event.target);
+  const { cards } = boardState();
+  const card = cards.get(target.id) ?? cards.get(param("card"));
   if (event.key === "Escape" && param("card")) closeCard();
-  else if (event.key === "ArrowDown" && target.matches("body, #search, .nav a")) focus(".tile");
-  else if (target.matches("input, textarea, select")) return;
+  else if (event.key === "ArrowDown" && target.matches("body, #search, .nav a, .stage, .tiles")) focus(".tile");
+  else if (event.repeat || target.matches("input, textarea, select")) return;
+  else if (card && event.key === "e") editCard(card.id);
+  else if (card && event.key === "a") chooseAssignee(card);
+  else if (card && /^[1-6]$/.test(event.key)) move(card.id, (places) => places[Number(event.key) - 1]);
   else if (event.key === "c" && boardState().board) createCard();
   else if (event.key === "/") focus("#search");
   else if (event.key === "?") showShortcuts();

@@ -10,6 +10,7 @@ from tests.support.node import chromium
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
 DESKTOP, PHONE = {"width": 1440, "height": 900}, {"width": 390, "height": 800}
+LAPTOP = {"width": 1280, "height": 800}
 
 expect.set_options(timeout=45_000)
 
@@ -55,6 +56,14 @@ def tile(within, title):
 
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def panel(page):
+    return page.get_by_role("complementary", name="Card")
+
+
+def dialog(page):
+    return page.get_by_role("dialog")
 
 
 def connection(page):

@@ -5,14 +5,14 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.dashboard.browser import DESKTOP, PHONE, running_browsers, settled
+from tests.dashboard.browser import DESKTOP, LAPTOP, PHONE, running_browsers, settled
 from tests.dashboard.showcase import Showcase
 from tests.support import Org, Server
 from tests.support.databases import Databases
 from wakeboard.services import local_services
 
 LOOKS = {
-    "light": {"viewport": DESKTOP},
+    "light": {"viewport": LAPTOP},
     "dark": {"viewport": DESKTOP, "color_scheme": "dark"},
     "phone": {"viewport": PHONE},
 }

@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.dashboard.browser import button, column, connection, tile, toast
+from tests.dashboard.browser import button, column, connection, panel, tile, toast
 from tests.support import GraphQLErrors, Org, eventually, run_cli
 from tests.support.calls import must, new_card
 from wakeboard.dashboard.link import invitation
@@ -32,10 +32,17 @@ async def test_a_link_works_once_and_leaves_no_key_behind(browsers, start_server
         await site.using(token).gql("{ viewer { id } }")
 
 
-async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_a_pasted_key(browsers, team):
+async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_signing_in(browsers, team):
     card_id = await new_card(team, "Linked")
     link = run_cli("dashboard", "--person", "Night shift", url=team.url, token=team.token).stdout.strip()
-    page = await browsers.open(team, link.partition("#")[2], signed_in=False)
+    wanted = await browsers.open(team, f"/board?card={card_id}", signed_in=False)
+    await expect(wanted.get_by_label("Or paste a key")).to_be_visible()
+    page = await wanted.context.new_page()
+    await page.goto(link)
+    await expect(panel(page)).to_contain_text("Linked")
+    await page.goto(link)
+    await expect(toast(page)).to_contain_text("has expired. You are still signed in as Night shift.")
+    await expect(page.get_by_role("group", name="Signed in as")).to_have_text("Night shift")
     await tile(page, "Linked").click()
     await page.get_by_label("Add a comment").fill("Hello")
     await page.keyboard.press("Control+Enter")
@@ -46,10 +53,11 @@ async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_a_pa
     await screen.get_by_label("Or paste a key").fill("wbk_wrong")
     await button(screen, "Sign in").click()
     await expect(screen.get_by_role("alert")).to_contain_text("unknown")
-    await screen.get_by_label("Or paste a key").fill(f" Bearer {key['token']} ")
+    await screen.get_by_label("Or paste a key").fill(f" \u201cBearer {key['token']}\u201d ")
     await button(screen, "Sign in").click()
     await expect(column(screen, "Comments")).to_contain_text("Hello")
     await expect(connection(screen)).to_have_text("Live")
+    await expect(screen.get_by_role("group", name="Signed in as")).to_contain_text("Read-only")
     for name in ["New card", "Edit", "Assignee: Unassigned", "Comment"]:
         await expect(button(screen, name)).to_be_disabled()
     await screen.keyboard.press("c")

@@ -84,7 +84,9 @@ async def test_the_graph_draws_each_tie_clear_of_the_cards(browsers, team):
 
 async def test_insight_charts_the_past_and_replays_it(browsers, showcase):
     page = await browsers.open(showcase.org, "/insight?days=30")
-    await expect(page.get_by_role("group", name="Now: Done or cancelled 20, Blocked 5, Doing 4, To do 5.")).to_be_visible()
+    await expect(
+        page.get_by_role("group", name="Now: Done or cancelled 20, Blocked 5, Doing 4, To do 5.")
+    ).to_be_visible()
     stats = (await showcase.org.gql("{ board { stats { usage { microUsd } } } }"))["board"]["stats"]
     await expect(page.locator(".figures")).to_contain_text(f"${stats['usage']['microUsd'] / 1e6:.2f}")
     await expect(column(page, "Cycle time").locator(".bar:visible")).to_have_count(13)

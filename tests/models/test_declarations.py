@@ -17,6 +17,8 @@ SERVED_BUT_NOT_TRACKED = {"id", "board_id", "number", "version", "gate", "change
 SERVED_BUT_NOT_TRACKED |= {"created_at", "updated_at", "started_at", "completed_at"}
 # It changes only with a move, or with the comment that asks it.
 SERVED_BUT_NOT_TRACKED |= {"question"}
+# It changes only with the comment that says that the schedule has gone.
+SERVED_BUT_NOT_TRACKED |= {"schedule_id"}
 
 
 def served(graphql_type):

@@ -266,6 +266,7 @@ class DayStats(Flow, frozen=True):
 
 class BoardStats(Flow, frozen=True):
     days: list[DayStats]
+    usage_without_card: Usage
 
 
 class Budget(Record, frozen=True):
@@ -339,6 +340,7 @@ class Session(Record, frozen=True):
     metadata: Any
     labels: list[str]
     stop_reason: str | None
+    stopped_by: str | None
     result: str | None
     usage: Usage
     created_at: datetime

@@ -105,8 +105,13 @@ async def test_only_the_owner_or_a_key_plans(world):
     ],
 )
 async def test_the_policy_bounds_an_agents_plan_but_not_a_keys(world, field, allowed, beyond):
-    await world.policy(min_risk=Risk.HIGH, min_eval_threshold=0.7, budget_tokens=1000, deadline_seconds=60)
-    await world.policy(reviewers=["rex", "rae", "cy"])
+    await world.policy(
+        min_risk=Risk.HIGH,
+        min_eval_threshold=0.7,
+        budget_tokens=1000,
+        deadline_seconds=60,
+        reviewers=["rex", "rae", "cy"],
+    )
     card, lead = await world.create(), await world.run("lead")
     assert (await refusal(world.plan(card, by=lead, **{field: beyond}))).code == "not_allowed"
     assert (await world.plan(card, by=lead, **{field: allowed})).gate.risk is Risk.HIGH

@@ -1,9 +1,11 @@
+"""Who stopped a run."""
+
 from tortoise import fields, migrations
 from tortoise.migrations import operations as ops
 
 
 class Migration(migrations.Migration):
-    dependencies = [("wakeboard", "0012_landing")]
+    dependencies = [("wakeboard", "0013_needs_you")]
 
     initial = False
 

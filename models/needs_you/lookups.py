@@ -37,13 +37,13 @@ IN_REVIEW = NamedQuery(
     board="text",
 )
 # Those that wait for approval and, of each landing queue, the one that has waited longest in line.
-_HANDED_IN = f"""{CARD_COLUMNS} FROM cards
-                 WHERE organization_id = wanted.id AND change->>'handed_in_at' IS NOT NULL"""
+_HANDED_IN = f"""(SELECT {CARD_COLUMNS} FROM cards
+                  WHERE organization_id = wanted.id AND change->>'handed_in_at' IS NOT NULL OFFSET 0) handed_in"""
 HANDED_IN_CARDS = NamedQuery(
     Card,
-    f"""(SELECT {_HANDED_IN} AND change->>'state' = 'APPROVAL' ORDER BY id DESC LIMIT {MOST_ITEMS + 1})
+    f"""(SELECT * FROM {_HANDED_IN} WHERE change->>'state' = 'APPROVAL' ORDER BY id DESC LIMIT {MOST_ITEMS + 1})
         UNION ALL
-        (SELECT DISTINCT ON (change->>'queue') {_HANDED_IN} AND change->>'state' IN ('QUEUED', 'CHECKING')
+        (SELECT DISTINCT ON (change->>'queue') * FROM {_HANDED_IN} WHERE change->>'state' IN ('QUEUED', 'CHECKING')
          ORDER BY change->>'queue', updated_at, id)""",
     id="text",
 )
@@ -79,22 +79,22 @@ A_READY_CARD_OF = NamedQuery(
     Card, f"{_READY} AND assignee = wanted.agent ORDER BY priority DESC, number LIMIT 1", board="text", agent="text"
 )
 
+# Given `column = x ORDER BY id`, PostgreSQL may walk all sessions by id. Only the right index has the order of a range.
 _SESSIONS = f"SELECT {_SESSION_COLUMNS} FROM sessions"
+_OF_ORGANIZATION = f"{_SESSIONS} WHERE organization_id BETWEEN wanted.id AND wanted.id"
+_STARTED = "parent_id IS NULL AND started_at IS NOT NULL"
 LIVE_SESSIONS = NamedQuery(
     Session,
-    f"""({_SESSIONS} WHERE organization_id = wanted.id AND status = 'QUEUED' ORDER BY id LIMIT {_MOST_QUEUED})
+    f"""({_OF_ORGANIZATION} AND status = 'QUEUED' ORDER BY organization_id, id LIMIT {_MOST_QUEUED})
         UNION ALL {_SESSIONS} WHERE organization_id = wanted.id AND status = 'RUNNING' """,
     id="text",
 )
 NEWEST_STARTED = NamedQuery(
-    Session,
-    f"""{_SESSIONS} WHERE organization_id = wanted.id AND parent_id IS NULL AND started_at IS NOT NULL
-        ORDER BY id DESC LIMIT 1""",
-    id="text",
+    Session, f"{_OF_ORGANIZATION} AND {_STARTED} ORDER BY organization_id DESC, id DESC LIMIT 1", id="text"
 )
 LAST_RUN_ON = NamedQuery(
     Session,
-    f"""{_SESSIONS} WHERE card_id = wanted.card AND parent_id IS NULL AND started_at IS NOT NULL
-        ORDER BY id DESC LIMIT 1""",
+    f"""{_SESSIONS} WHERE card_id BETWEEN wanted.card AND wanted.card AND {_STARTED}
+        ORDER BY card_id DESC, id DESC LIMIT 1""",
     card="text",
 )

@@ -104,7 +104,8 @@ async def completed_cards(store: Store, report: Report, first: int | None) -> li
 
 async def spend_by_agent(store: Store, report: Report, first: int | None) -> list[AgentSpend]:
     """The dearest first."""
-    sql = f"""SELECT max(agent) AS agent, count(*) AS runs, {_USAGE} AS usage {_ENDED_RUNS}
+    sql = f"""SELECT max(agent) AS agent, count(*) AS runs, {_USAGE} AS usage
+              FROM (SELECT agent_id, agent, tokens, micro_usd {_ENDED_RUNS} OFFSET 0) ended
               GROUP BY agent_id ORDER BY sum(micro_usd) DESC, sum(tokens) DESC, agent_id LIMIT $4"""
     return await store.read.on_indexes(lambda select: select(AgentSpend, sql, *report.period, page_size(first)))
 

@@ -6,16 +6,22 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.world import BLOCKED, DONE, TODO
+from benchmarks.harness.storage import copy_rows
+from tests.support.world import BLOCKED, DONE, TODO, World
 from wakeboard.models.agents.commands import update_agent
+from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.errors import BadInput
 from wakeboard.models.needs_you.items import NeedAction, NeedKind
 from wakeboard.models.needs_you.lookups import MOST_ITEMS
 from wakeboard.models.needs_you.queries import follow_needs, read_needs
+from wakeboard.models.needs_you.rule import needs_you
 from wakeboard.models.records.session import Usage, WakeReason
 from wakeboard.models.replies.commands import ask_person
 from wakeboard.models.reports import queries as reports
 from wakeboard.models.sessions import commands as sessions
+from wakeboard.models.storage.changes import NotLoaded
+from wakeboard.models.storage.query import load
+from wakeboard.models.storage.reader import ON_INDEXES
 
 
 async def needs(world, **later):
@@ -153,3 +159,42 @@ async def test_the_report_counts_what_ended_in_its_period(world):
 async def test_a_report_on_a_period_that_cannot_be_is_refused(world, days):
     with pytest.raises(BadInput):
         await reports.read_report(world.store, world.admin, since=world.now - timedelta(days=days))
+
+
+async def test_the_list_reads_no_more_rows_on_a_large_board(database_url, redis_url):
+    async def rows_read():
+        """Statistics of the open transaction are exact at once."""
+        uow = world.store.begin(world.now, set())
+        counted = "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relname ~ '^(cards|sessions)'"
+        async with world.store.database.connection() as sql, sql.transaction():
+            await sql.execute(ON_INDEXES)
+            before = await sql.fetchval(counted)
+            while True:
+                try:
+                    return needs_you(uow, world.admin.organization_id).count, await sql.fetchval(counted) - before
+                except NotLoaded as missing:
+                    uow.learn(await load(sql, set(missing.queries)))
+
+    async with World.open(database_url, redis_url) as world:
+        parked = await world.create(assignee="bob")
+        run = await world.wake(parked)
+        await world.end(run, "exit_1")
+        await configure_board(world.store, world.admin, paused=True)
+        await world.create(assignee="ann", blocked_by=[(await world.create()).id])
+        others = [
+            await world.create(status=DONE, body="Done"),
+            await world.create(assignee="ann"),
+            await world.create(),
+        ]
+        await world.create()  # The copies are not counted on the board, which must have more unassigned than blocked.
+        count, small = await rows_read()
+        async with world.store.database.connection() as sql:
+            for place, card in enumerate(others, 1):
+                copies = {"id": "'crd_' || left(md5(id || n), 26)", "number": f"{place * 1_000_000} + n"}
+                await copy_rows(sql, "cards", f"id = '{card.id}'", 1_000, copies)
+            later_runs = {"id": "id || n", "token_hash": "NULL", "card_id": "'crd_' || left(md5(id || n), 26)"}
+            await copy_rows(sql, "sessions", f"id = '{run.id}'", 1_000, later_runs)
+            await sql.execute("ANALYZE")
+        assert count == 3 and small > 0
+        large = await rows_read()
+        assert large[0] == count and large[1] <= small

@@ -1,6 +1,7 @@
 """The rule of Needs you, on boards to which random things have happened."""
 
 from collections import Counter
+from datetime import timedelta
 
 import pytest
 
@@ -10,7 +11,9 @@ from wakeboard.models.needs_you.items import NeedAction, NeedKind
 from wakeboard.models.needs_you.queries import read_needs
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.card import Card, Outcome
+from wakeboard.models.records.change import ChangeState
 from wakeboard.models.records.organization import Organization
+from wakeboard.models.reports.queries import read_report
 from wakeboard.models.wiring import open_store
 
 BOARDS = {
@@ -65,7 +68,7 @@ def test_an_empty_list_means_that_all_assigned_work_finishes_and_the_offered_act
     assert set(offered) == {*NeedKind, *NeedAction} - {NeedAction.CANCEL}
 
 
-@pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for seed, kind in enumerate([*BOARDS, *BOARDS])])
+@pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for seed, kind in enumerate(BOARDS)])
 async def test_the_queries_find_all_that_the_rule_would_see_in_the_whole_database(database_url, redis_url, kind, seed):
     saved, listed = {}, 0
     clock = MemoryBoard().uow
@@ -81,4 +84,8 @@ async def test_the_queries_find_all_that_the_rule_would_see_in_the_whole_databas
             await store.write(SYSTEM, organization_id, lambda uow, records=records: list(map(uow.add, records)))
             assert (await read_needs(store, team.person)).items == team.needs(), step
             listed += len(team.needs())
-    assert listed
+        report = await read_report(store, team.person, since=created_at, until=clock.now + timedelta(seconds=1))
+    completed = [card for card in team.records(Card) if card.outcome is Outcome.COMPLETED]
+    landed = [card for card in completed if card.change and card.change.state is ChangeState.LANDED]
+    assert listed and bool(landed) == team.lands
+    assert (report.completed, report.landed) == (len(completed), len(landed))

@@ -20,7 +20,7 @@ _COMMANDS = {
     "RECORD_CHECK": "wakeboard card check {card} --revision {revision} {finding}",
     "APPROVE": "wakeboard card approve {card} --revision {revision}",
     "APPROVE_CHANGE": "wakeboard card approve {card} --head {head}",
-    "RAISE_BUDGET": "wakeboard team edit {agent} --usd AMOUNT, or --tokens N",
+    "RAISE_BUDGET": "wakeboard team edit {agent} --budget-usd AMOUNT  # or --budget-tokens N",
     "RESUME_AGENT": "wakeboard team resume {agent}",
     "RESUME_BOARD": "wakeboard board resume {board}",
     "CANCEL": "wakeboard card cancel {card} --reason TEXT",

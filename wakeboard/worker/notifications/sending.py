@@ -125,7 +125,7 @@ class _Sender:
 
     async def _gather_news(self) -> None:
         first = last = None
-        seen: set[str | int] = {0}
+        seen: set[object] = {0}
         while True:
             self._needs_changed.clear()
             news = {await self._read_finished(), *(need.id for need in self._new_needs())}

@@ -12,6 +12,7 @@ from wakeboard.models.agents.commands import delete_agent, update_agent
 from wakeboard.models.briefings.layout import MOST_CHARACTERS
 from wakeboard.models.briefings.queries import briefing_of
 from wakeboard.models.cards.queries import find_card, list_cards
+from wakeboard.models.feed.loading import LOADED_AT_ONCE
 from wakeboard.models.landing import commands as landing
 from wakeboard.models.privacy.erasure import erase_subject
 from wakeboard.models.records.session import SessionStatus, WakeReason
@@ -216,3 +217,12 @@ async def test_redaction_reaches_a_question_its_options_and_an_unread_reply(worl
 async def test_bad_options_are_refused(world, options):
     card, run = await at_work(world)
     assert (await refusal(ask(world, card, run, options=options))).field == "options"
+
+
+async def test_more_replies_than_are_loaded_at_once_all_come_in_order(world):
+    card, _ = await at_work(world)
+    sent = [(await reply(world, card, f"Number {number}")).id for number in range(LOADED_AT_ONCE + 2)]
+    async with aclosing(follow_replies(world.store, world.admin, ["ann"])) as pending:
+        assert [(await anext(pending)).comment.id for _ in sent] == sent
+        newest = await reply(world, card)
+        assert (await anext(pending)).comment == newest

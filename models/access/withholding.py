@@ -118,7 +118,7 @@ def _only(record: S, sent: Mapping[str, Any], results: tuple[str, ...]) -> S:
 def _partial(kind: type) -> type:
     """The same record, which also says which of its fields are real."""
     fields = [("shown_fields", frozenset[str])]
-    return msgspec.defstruct(kind.__name__, fields, bases=(kind,), frozen=True, kw_only=True)
+    return msgspec.defstruct(f"Partial{kind.__name__}", fields, bases=(kind,), frozen=True, kw_only=True)
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 They are compared with one check a card: the same worker and queue, given each card only when the last has landed. Times
 run from the first approval, which lets cards into the queue, until every card is done or sent back.
-`--small` lands four cards with a check of 0.2 s.
+`--small` lands three cards with a check of 0.2 s.
 """
 
 import asyncio
@@ -91,7 +91,7 @@ def write_team(folder: Path, checkout: Path, check_seconds: float) -> Path:
 
 
 async def run(bench: Bench) -> list[Line]:
-    cards, check_seconds = (4, 0.2) if bench.options.small else (20, 5)
+    cards, check_seconds = (3, 0.2) if bench.options.small else (20, 5)
     good, with_bad, singly = Series(Wakeboard.name), Series(Wakeboard.name), Series("one check a card")
     checkout = bench.new_folder()
     git(checkout, "init", "--quiet")

@@ -51,18 +51,18 @@ def commit_files(checkout, parent, files, *more_parents):
 
 
 class Project:
-    """A crew's repository. Its agent, `coder`, has no runner: the test does the work."""
+    """A crew's repository. By default its agent, `coder`, has no runner, and `hand_in` does the work."""
 
     def __init__(self, crew, checkout, *, origin=None, **settings):
         self.crew, self.client, self.checkout, self.origin = crew, crew.client, checkout, origin or checkout
         self.settings = {"base": "main", "land": LAND, "check": CHECK} | ({"remote": "origin"} if origin else {})
         self.settings |= settings
 
-    async def apply(self):
+    async def apply(self, coder=None, *others, **sections):
         # A team with no runner at all needs the sandbox for its check, which not every machine has.
         idle = {"name": "idle", "runner": {"kind": "command", "argv": ["true"]}}
         table = {"path": str(self.checkout), **self.settings}
-        await self.crew.apply({"name": "coder"}, idle, repositories=[table])
+        await self.crew.apply(coder or {"name": "coder"}, idle, *others, repositories=[table], **sections)
         with self._opened() as repository:
             self.queue = await queue_name(repository)
         return self

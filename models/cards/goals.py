@@ -1,6 +1,7 @@
 """Where an agent's new card goes, and how many it may create.
 
-Each new card has a fresh wake limit, so without these limits cards that create cards could go on for ever.
+Each new card has a fresh wake limit, so without these limits cards that create cards could go on for ever. Nor may
+top-level cards: each that finishes causes a digest, whose run can create the next.
 """
 
 from msgspec.structs import replace
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.card import Card
+from wakeboard.models.records.session import SessionCause
 from wakeboard.models.refusals import CardLimit
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record
@@ -41,6 +43,7 @@ def default_parent_id(uow: UnitOfWork, board_id: str) -> str | None:
 def count_new_card(uow: UnitOfWork, card: Card) -> None:
     """Only agents' cards are counted, and only agents are refused."""
     if uow.caller.session_id is None:
+        _set_follow_on_cards(uow, card.board_id, 0)
         return
     most = uow.board(card.board_id).max_cards
     session = uow.require(SESSION(uow.caller.session_id))
@@ -51,7 +54,23 @@ def count_new_card(uow: UnitOfWork, card: Card) -> None:
         if top.cards_below >= most:
             raise CardLimit(f"Agents may create {most:,} cards below {top.id}, and they have. {_ADVICE}")
         uow.put(replace(top, cards_below=top.cards_below + 1))  # No reader sees this, so it needs no event.
+    if uow.require(SESSION(session.root_id)).cause in (SessionCause.MANUAL, SessionCause.SCHEDULE):
+        _set_follow_on_cards(uow, card.board_id, 0)  # A person or the calendar started this run, so it is no loop.
+    elif not card.parent_id:
+        count = uow.board(card.board_id).digest.follow_on_cards
+        if count >= most:
+            raise CardLimit(
+                f"Agents may create {most:,} top-level cards before a person or a schedule adds work, and they have."
+                " Finish with the cards that exist, and say in a comment what should come next."
+            )
+        _set_follow_on_cards(uow, card.board_id, count + 1)
     uow.put(replace(session, cards_created=session.cards_created + 1))
+
+
+def _set_follow_on_cards(uow: UnitOfWork, board_id: str, count: int) -> None:
+    board = uow.board(board_id)
+    if board.digest.follow_on_cards != count:
+        uow.put(replace(board, digest=replace(board.digest, follow_on_cards=count)))
 
 
 def _top_of(uow: UnitOfWork, card: Card) -> Card:

@@ -37,6 +37,8 @@ class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
     failures: int = 0
     # Set while the cards that the last digest counted, up to this event, are still being marked as reported.
     stamping_through: int | None = None
+    # The top-level cards that agents have created by themselves since work last came from outside: see goals.py.
+    follow_on_cards: int = 0
 
     @property
     def send_at(self) -> datetime | None:

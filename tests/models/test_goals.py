@@ -115,3 +115,22 @@ async def test_a_child_that_is_created_in_the_same_transaction_is_cancelled_too(
     child, _ = await asyncio.gather(world.create(parent_id=goal.id), cancel_all(world, goal))
     assert child.number < (await world.board()).last_event
     assert (await world.card(child)).outcome is Outcome.CANCELLED
+
+
+async def test_digests_cannot_go_on_creating_cards_until_work_comes_from_outside(world):
+    async def finish_and_digest(card):
+        await world.move(card, DONE, "Done")
+        await world.sweep(minutes=2)
+        return await world.start((await world.board()).digest.session_id)
+
+    await limit(world, 3)
+    card = await world.create()
+    for _ in range(3):
+        digest = await finish_and_digest(card)
+        card = await world.create("Next", by=digest)
+        await world.end(digest)
+    digest = await finish_and_digest(card)
+    with pytest.raises(CardLimit, match="3 top-level cards"):
+        await world.create("Next", by=digest)
+    await world.create("From a person")
+    assert (await world.create("Next", by=digest)).parent_id is None

@@ -10,14 +10,24 @@ from wakeboard.models.boards.digests import note_digest_ended
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON, PAID_BY, SESSION, TREE, by_root, live_by_card
-from wakeboard.models.records.caller import Caller
+from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.caller import SYSTEM, Caller
 from wakeboard.models.records.card import Card, CardStatus
-from wakeboard.models.records.recovery import waits_out
+from wakeboard.models.records.recovery import CooldownPhase, waits_out
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus
+from wakeboard.models.refusals import CoolingDown
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.sessions.lifecycle import PARENT_FAILED, close_session
-from wakeboard.models.storage.query import Query
+from wakeboard.models.storage.query import NamedQuery, Query
 from wakeboard.models.unit_of_work import UnitOfWork
+
+_QUEUED_CHILDREN = NamedQuery(
+    Session,
+    """SELECT * FROM sessions WHERE organization_id = wanted.organization AND status = 'QUEUED'
+       AND agent_id = wanted.agent AND parent_id IS NOT NULL""",
+    organization="text",
+    agent="text",
+)
 
 
 def end(
@@ -46,7 +56,25 @@ def end(
     if status is SessionStatus.FAILED and session.has_children:
         # Nobody is left to read their results, and a new run on the card would pay for the same work again.
         cancel_with_descendants(uow, session, stop_reason)
+    if status is SessionStatus.FAILED and agent.live:
+        _give_back_queued_children(uow, agent)
     return session
+
+
+def _give_back_queued_children(uow: UnitOfWork, agent: Agent) -> None:
+    """Once the agent cools down, their parents would wait for hours, each holding its card and its slot."""
+    cooldown = uow.board(agent.budget_board_id).cooldowns.get(agent.name)
+    if cooldown is None or cooldown.phase is not CooldownPhase.WAITING:
+        return
+    children = uow.find(
+        _QUEUED_CHILDREN(agent.organization_id, agent.id),
+        lambda each: each.agent_id == agent.id and each.status is SessionStatus.QUEUED and each.parent_id,
+    )
+    uow.hold(child.lock_id for child in children)
+    uow.expect(SESSION(child.parent_id) for child in children if child.parent_id)
+    for child in children:
+        if child.parent_id and uow.require(SESSION(child.parent_id)).live:  # Otherwise it holds nobody up.
+            end(uow, child, SessionStatus.CANCELLED, CoolingDown.code, result=cooldown.explained(agent.name), by=SYSTEM)
 
 
 def _has_delivered(uow: UnitOfWork, session: Session) -> bool:

@@ -158,3 +158,17 @@ async def test_a_limit_that_never_ends_costs_at_most_775_starts(world):
         await world.sweep()
     assert 770 <= starts <= 775 and world.now - began >= timedelta(days=8)
     assert [(await world.waiting(card)).park_reason for card in cards] == ["COOLDOWN_LIMIT"] * 5
+
+
+async def test_a_child_that_was_queued_before_the_cooldown_does_not_keep_its_parent_waiting(world):
+    busy, parent, gone = await world.run("ann"), await world.run("lead"), await world.run("lead")
+    awaited, orphan = [await create_session(world.store, by, agent="ann", message="Go") for by in (parent, gone)]
+    of_bob = await create_session(world.store, parent, agent="bob", message="Go")
+    await world.end(gone)
+    await world.end(busy, "rate_limited", retry_at=world.now + timedelta(hours=5))
+
+    awaited = await world.session(awaited.id)
+    assert (awaited.status, awaited.stop_reason) == ("CANCELLED", "cooling_down")
+    assert "17:00" in awaited.result
+    assert [each.id for each in (*await queued(world), *await queued(world, "bob"))] == [orphan.id, of_bob.id]
+    assert (await world.session(parent.id)).live

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from wakeboard.models import text
 from wakeboard.models.briefings.context import OnCard, read_call
 from wakeboard.models.briefings.layout import Entry, Section
-from wakeboard.models.briefings.replies import shown_elsewhere
+from wakeboard.models.briefings.replies import answered_ids, shown_elsewhere
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
@@ -59,7 +59,8 @@ async def earlier_comments(on: OnCard) -> Section:
 
 async def _section(on: OnCard, title: str, *, is_new: bool, weight: int) -> Section:
     since = (on.last_run and on.last_run.started_at) or _EVER
-    newest = await on.store.read.all(_NEWEST_OF_EACH_GROUP(on.card.id, since, " ".join(shown_elsewhere(on))))
+    left_out = " ".join((*shown_elsewhere(on), *await answered_ids(on)))
+    newest = await on.store.read.all(_NEWEST_OF_EACH_GROUP(on.card.id, since, left_out))
     found = [each for each in newest if each.is_new == is_new]
     total = sum({comment.by_people: comment.group_size for comment in found}.values())
     more = f"Read the comments whole with {read_call(on.card.id)}, which says how to go further back."

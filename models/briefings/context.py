@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.session import Session
@@ -17,6 +18,7 @@ class OnCard:
 
     store: Store
     session: Session
+    agent: Agent
     board: Board
     card: Card
     # The run on this card before it. A reviewer is not told of one, since it judges the work for itself.

@@ -20,8 +20,11 @@ async def digest_sections(store: Store, board: Board) -> list[Section]:
     why = f"You own the board {board.id}, and cards on it were finished or parked: {len(cards) + digest.unlisted:,}."
     unlisted = [Entry(f"{digest.unlisted:,} of them are not listed here. Find them with board_read.")]
     steps = [
-        Entry("1. Unblock or reassign what is stuck."),
-        Entry(f"2. Assign what should come next. Open cards with no assignee: {board.counts.unassigned:,}."),
+        Entry("1. Unblock what is stuck: comment with what it needs, then move it to todo. Or reassign or cancel it."),
+        Entry(
+            f"2. Assign what should come next. Open cards with no assignee: {board.counts.unassigned:,}. A card that"
+            " waits on these, such as a goal of yours, is woken by itself, so leave its next steps to that run."
+        ),
         Entry("3. If nothing needs you, end your turn."),
     ]
     return [

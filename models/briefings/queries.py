@@ -79,7 +79,7 @@ async def _sections(store: Store, caller: Caller, session: Session) -> list[Sect
     change_text = await change.text_for(store, session, cards[0])
     if change_text and cards[0].change:
         await _account_for(store, caller, session, AuditAction.CHANGE_READ, cards[0].id, cards[0].change.labels)
-    on = OnCard(store, session, board, cards[0], last_run, change_text)
+    on = OnCard(store, session, agent, board, cards[0], last_run, change_text)
     return await asyncio.gather(*[section(on) for section in CARD_SECTIONS])
 
 

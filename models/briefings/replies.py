@@ -24,10 +24,13 @@ async def replies(on: OnCard) -> Section:
 
 async def answered_questions(on: OnCard) -> Section:
     """A run that starts afresh does not remember what was asked."""
-    unread = await _load(on, shown_elsewhere(on))
-    questions = await _load(on, [reply.question_id for reply in unread if reply.question_id])
+    questions = await _load(on, await answered_ids(on))
     entries = [Entry(f"- {text.quoted(each.author_name)} asked:", each.body) for each in questions]
     return Section("The question that was answered", entries, f"Read it with {read_call(on.card.id)}.", weight=8)
+
+
+async def answered_ids(on: OnCard) -> list[str]:
+    return [reply.question_id for reply in await _load(on, shown_elsewhere(on)) if reply.question_id]
 
 
 def shown_elsewhere(on: OnCard) -> tuple[str, ...]:

@@ -46,6 +46,12 @@ async def test_only_reads_say_that_they_are_read_only(lead):
     assert {name for name in OURS if tools[name]["annotations"]["readOnlyHint"]} == {"board_read", "list_agents"}
 
 
+async def test_a_wait_on_finished_cards_does_not_promise_a_wake(lead):
+    goal, finished = await create(lead, "Goal"), await create(lead, "Finished", status="done", body="Quick")
+    assert "done already" in (await lead.call("board_wait", card_id=goal, blocked_by=[finished]))["next"]
+    assert "End your turn" in (await lead.call("board_wait", card_id=goal, blocked_by=[await create(lead)]))["next"]
+
+
 async def test_a_card_from_brief_to_done(lead, ann):
     card = await create(lead, body="The brief")
     assert (await lead.call("board_write", op="create", title="A card"))["created"] is False

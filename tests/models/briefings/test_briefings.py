@@ -12,6 +12,7 @@ from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import erase_subject
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.session import WakeReason
+from wakeboard.models.replies.commands import ask_person, reply_to_card
 from wakeboard.models.schedules.commands import create_schedule, fire_schedule
 from wakeboard.models.sessions.commands import start_session
 
@@ -184,3 +185,22 @@ async def test_the_gateway_that_runs_a_session_reads_its_briefing_and_passes_the
     started = await start_session(world.store, gateway, session_id=session_id, attempt="1")
     assert "> The brief" in await briefing_of(world.store, gateway, started.session)
     assert (await world.session(session_id)).labels == ("untrusted",)
+
+
+async def test_the_steps_name_the_other_ways_on_that_the_agent_has(world):
+    await update_agent(world.store, world.admin, name="bob", tools=["board_read", "board_write"])
+    cards = [await world.create(assignee=name) for name in ("lead", "ann", "bob")]
+    lead, ann, bob = [await briefing(world, await world.wake(card)) for card in cards]
+    assert "board_wait" in lead and 'roster includes "ann", "bob"' in lead
+    assert "ask_person" in ann and "board_wait" not in ann
+    assert "ask_person" not in bob
+
+
+async def test_an_answered_question_is_given_once(world):
+    card = await world.create(assignee="ann")
+    first = await world.wake(card)
+    await ask_person(world.store, first, card_id=card.id, question="Comma or semicolon?")
+    await world.end(first)
+    await reply_to_card(world.store, world.admin, card_id=card.id, body="Tabs")
+    text = await briefing(world, await world.wake(card))
+    assert (text.count("> Comma or semicolon?"), text.count("> Tabs")) == (1, 1)

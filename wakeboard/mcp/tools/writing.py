@@ -71,7 +71,9 @@ async def board_write(
 async def board_wait(store: Store, caller: Caller, *, card_id: str, blocked_by: list[str]) -> object:
     """Make your card wait on other cards. Then end your run: you are woken when they are done."""
     card = await commands.add_blockers(store, caller, card_id=card_id, blocked_by=blocked_by)
-    return {"card": card_view(card)}
+    if not card.blocked_by:  # To end the run now would park the card.
+        return {"card": card_view(card), "next": "They are done already. Read their notes with board_read, and go on."}
+    return {"card": card_view(card), "next": "End your turn now. You will be woken when they are done."}
 
 
 @tool(scope=Scope.AGENTS_WRITE, offered=_owns_its_board, destructive=True, idempotent=True)

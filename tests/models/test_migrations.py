@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+from importlib import import_module
 
 import asyncpg
 import pytest
@@ -9,6 +10,8 @@ from tortoise.migrations.autodetector import MigrationAutodetector
 from tortoise.migrations.executor import MigrationExecutor, MigrationTarget
 
 from tests.support.databases import MIGRATE
+from tests.support.world import BLOCKED, DONE, TODO
+from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.records.registry import STORED
 from wakeboard.models.storage.database import ORM, migrate, orm_config
 
@@ -72,3 +75,25 @@ async def test_a_stored_row_that_points_at_nothing_does_not_stop_the_upgrade(dat
     with pytest.raises(asyncpg.ForeignKeyViolationError):
         await connection.execute(orphan, "new")
     await connection.close()
+
+
+async def test_cards_that_were_parked_before_the_reason_was_kept_come_back_too(world):
+    await update_agent(world.store, world.admin, name="ann", budget={"tokens": 10})
+    await world.end(await world.run("ann"), usage={"tokens": 10})
+    unaffordable, blocker = await world.create(assignee="ann"), await world.create(status=DONE, body="Done")
+    waiting, by_hand = [await world.create(blocked_by=[blocker.id]) for _ in range(2)]
+    await world.move(by_hand, BLOCKED, "Ask legal first")
+    await world.edit(blocker, status=TODO)
+    await world.cancel(blocker)
+    await world.sweep()
+    pool = world.store.database.pool
+    forget = "UPDATE cards SET park_reason = NULL, retry_at = NULL WHERE organization_id = $1"
+    await pool.execute(forget, world.admin.organization_id)
+    await pool.execute(import_module("wakeboard.models.migrations.0015_park_reasons").NAME_THE_REASONS)
+
+    await world.sweep()
+    assert (await world.card(unaffordable)).parked
+    await update_agent(world.store, world.admin, name="ann", budget={"tokens": 20})
+    await world.edit(blocker, status=TODO)
+    await world.move(blocker, DONE, "Done after all")
+    assert [(await world.card(each)).status for each in (unaffordable, waiting, by_hand)] == [TODO, TODO, BLOCKED]

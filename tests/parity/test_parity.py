@@ -99,7 +99,8 @@ async def play(server, door):
 
 
 @pytest.mark.parametrize("door", [doors.mcp, doors.rest, doors.cli])
-async def test_an_interface_agrees_with_graphql(server, door):
+async def test_an_interface_agrees_with_graphql(start_server, door):
+    server = start_server(lease_seconds=86_400)  # No heartbeats are sent, and the CLI's cases can take over a minute.
     expected, expected_history = await play(server, doors.graphql)
     assert [(*case[:3], outcome) for case, (outcome, _) in zip(CASES, expected, strict=True)] == CASES
     results, history = await play(server, door)

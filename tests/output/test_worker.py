@@ -102,3 +102,13 @@ async def test_a_refused_run_costs_the_others_nothing_and_any_text_fits_in_a_req
         await sender.close()
         for session_id in ids:
             assert "".join([entry.text async for entry in client.output.read(session_id)]) == f"{text}?"
+
+
+@pytest.mark.parametrize("status", [0, 1])
+async def test_a_runs_result_and_its_log_file_are_masked_too(org, tmp_path, status):
+    script = f'printf "$SHOP_API_KEY $WAKEBOARD_TOKEN sword"; exit {status}'
+    async with crew_of(org, tmp_path) as crew:
+        await crew.start({"name": "ann", "runner": shell_runner(script, env={"SHOP_API_KEY": "swordfish-99"})})
+        session = await crew.ended(await crew.add("ann"))
+    assert session.result == "[masked] [masked] sword"
+    assert (crew.data_dir / "logs" / f"{session.id}.log").read_text().startswith(session.result)

@@ -44,7 +44,7 @@ async def test_a_command_answers_from_its_task_and_output_without_its_token(crew
         assert "warm" not in (await crew.session_ended(child)).result
     assert json.loads(known) == {
         "task": "Measure the cache",
-        "output": "Cold: [token]\n",
+        "output": "Cold: [masked]\n",
         "asker": "asker",
         "question": "Is it $(warm)?",
     }

@@ -99,6 +99,8 @@ class Answers:
         finally:
             if aside:
                 aside.close()
+        if aside:
+            outcome = replace(outcome, result=aside.output.masker.mask(outcome.result))
         await self._reply(question, outcome, aside.usage if aside else None)
 
     async def _reply(self, question: Question, outcome: RunEnding, usage: Usage | None) -> None:
@@ -117,13 +119,13 @@ def _beside(run: Run, question: Question) -> Run:
     """A run for the answer alone: the same agent and folder, with its own task, output and usage, and no token."""
     known = {
         "task": run.task,
-        "output": run.log.recent().replace(run.token, "[token]"),
+        "output": run.log.recent(),
         "asker": question.from_agent,
         "question": question.text,
     }
     # Not simply unset, or a client would fall back on the key in the data folder.
     env = {"WAKEBOARD_TOKEN": "none", "WAKEBOARD_ASKER": question.from_agent, "WAKEBOARD_QUESTION": question.text or ""}
-    return replace(
+    aside = replace(
         run,
         is_answer=True,
         conversation=None,
@@ -135,3 +137,5 @@ def _beside(run: Run, question: Question) -> Run:
         usage_changed=asyncio.Event(),
         stopped=asyncio.Future(),
     )
+    aside.output.masker = run.output.masker
+    return aside

@@ -138,6 +138,8 @@ class Run:
             if isinstance(error, FileNotFoundError):
                 raise RunFailed("program_not_found", f"{argv[0]} is not installed, or not on the PATH.") from None
             raise RunFailed("cannot_start", f"Cannot start {argv[0]}: {error.strerror}.") from None
+        finally:
+            self.output.flush()
 
 
 def exit_reason(status: int) -> str:

@@ -207,7 +207,7 @@ class Worker:
             await self._output.flush(outbox)
             log.info("%s ended %s: %s", session.agent, session.id, outcome.stop_reason)
             result = (
-                (outcome.result + run.postscript)[-RESULT_CHARACTERS:]
+                run.output.masker.mask(outcome.result + run.postscript)[-RESULT_CHARACTERS:]
                 .replace("\0", "")
                 .encode(errors="replace")
                 .decode()
@@ -285,6 +285,6 @@ class Worker:
         except Exception as error:
             log.exception("The runner of %s failed", run.session.id)
             outcome = RunEnding("worker_error", repr(error))
-        log.warning("%s: %s", run.agent.name, outcome.result)
+        log.warning("%s: %s", run.agent.name, run.output.masker.mask(outcome.result))
         run.output.program_line(f"[wakeboard] {outcome.result}")
         return outcome

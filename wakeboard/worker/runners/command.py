@@ -22,12 +22,8 @@ class Command:
         return await self._execute(self.spec.answer_argv, run)
 
     async def _execute(self, argv: list[str], run: Run) -> RunEnding:
-        output, show = Tail(RESULT_CHARACTERS), run.output.program_stream()
-
-        def keep(chunk: bytes) -> None:
-            output.write(chunk)
-            show(chunk)
-
+        output = Tail(RESULT_CHARACTERS)
+        keep = run.output.program_stream(copy=output)
         _pass_text(run, "WAKEBOARD_INSTRUCTIONS", run.agent.instructions)
         status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.output.program_stream())
         stop_reason = "rate_limited" if status == _RATE_LIMITED else exit_reason(status)

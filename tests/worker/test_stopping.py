@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import eventually, new_org
 from tests.support.crew import Crew, crew_of, python_runner, shell_runner
-from wakeboard.client import accepted
+from wakeboard.client import AsyncClient, accepted
 from wakeboard.team import load_team
 from wakeboard.worker import Worker
 
@@ -59,10 +59,13 @@ async def test_a_session_that_was_refused_starts_as_soon_as_it_is_announced_agai
     try:
         accepted(await sessions.create("bob", "Take the only slot"))
         await eventually(lambda: worker.runs)
-        card_id = await crew.add("ann")
-        first = (await crew.client.board.card(card_id)).woken_session_id
-        accepted(await sessions.start(first))
-        accepted(await crew.client.board.assign(card_id, "bob"))
+        card_id = await crew.add(None)
+        # Started by hand, since a run that was woken on the card would hold its successor back from the start.
+        first = accepted(await sessions.create("ann", "Take the card, and hand it on")).id
+        async with AsyncClient(crew.org.url, accepted(await sessions.start(first)).token) as ann:
+            accepted(await ann.board.update(card_id, "DOING"))
+            accepted(await ann.board.update(card_id, "TODO"))
+            accepted(await ann.board.assign(card_id, "bob"))
         second = (await crew.client.board.card(card_id)).woken_session_id
         await eventually(lambda: second in worker._tasks)
         accepted(await sessions.cancel(first))

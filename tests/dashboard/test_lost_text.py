@@ -89,3 +89,15 @@ async def test_a_failure_after_closing_is_reported_and_a_lost_answer_doubles_not
     await expect(panel(page).get_by_role("alert")).to_have_count(0)
     card = await read_card(team, await tile(page, "Once").get_attribute("id"))
     assert [comment["body"] for comment in card["comments"]["nodes"]] == ["Hello"]
+
+
+async def test_a_draft_that_is_typed_over_does_not_replace_the_card_that_it_made(browsers, team):
+    page = await browsers.open(team)
+    await lose_the_next_answer(page)
+    for title in ["Arrived unseen", "Another matter"]:
+        await button(page, "New card").first.click()
+        await page.get_by_label("Title").fill(title)
+        await button(page, "Create card").click()
+        await expect(tile(page, title)).to_be_visible()
+        await page.keyboard.press("Escape")
+    await expect(page.locator(".tile-title")).to_have_text(["Arrived unseen", "Another matter"])

@@ -99,6 +99,24 @@ function blockerIds(text) {
   });
 }
 
+/**
+ * An earlier try may have made the card, with only its answer lost. That card then gets the form's amendments.
+ * @param {string | undefined} board
+ * @param {Values} values
+ * @param {string} key
+ * @returns {Promise<Card>}
+ */
+async function createOnce(board, values, key) {
+  const input = { ...cardInput(values), title: values.title };
+  const assignee = values.assignee || null;
+  const { card, created } = await write(CreateCard, { ...input, assignee, board, key });
+  if (created) return card;
+  // A draft whose title and brief have both been typed over is another card, which must not replace the first.
+  const { title, body } = formValues(await readCard(card.id));
+  if (title !== values.title.trim() && !(body && body === values.body)) return createOnce(board, values, `${key}+`);
+  return (await write(EditCard, { ...input, cardId: card.id, ...(assignee !== card.assignee && { assignee }) })).card;
+}
+
 export function createCard() {
   const board = boardState().board?.id;
   openDialog({
@@ -107,12 +125,7 @@ export function createCard() {
     draft: `new card ${board}`,
     content: () => cardFields(formValues(), assigneeField()),
     async submit(values, { key }) {
-      const input = { ...cardInput(values), title: values.title };
-      const assignee = values.assignee || null;
-      const { card, created } = await write(CreateCard, { ...input, assignee, board, key });
-      // An earlier try made the card, and only its answer was lost. The form may have been amended since.
-      if (!created)
-        await write(EditCard, { ...input, cardId: card.id, ...(assignee !== card.assignee && { assignee }) });
+      const card = await createOnce(board, values, key);
       const open = () => (location.hash = linkWith({ card: card.id }));
       toast(`Created #${card.number}.`, "good", { text: "Open it", act: open });
     },

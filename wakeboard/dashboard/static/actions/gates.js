@@ -23,7 +23,7 @@ export const planCard = (card) => report(readCard(card.id).then(openPlanner));
  */
 function openPlanner(card) {
   const { criteria, scope = [], risk, budgetTokens, deadlineSeconds, evalThreshold } = card.gate ?? {};
-  const optional = { type: "number", min: 0, placeholder: "The board’s" };
+  const optional = { type: "number", min: 0, placeholder: "Default" };
   openDialog({
     title: `Plan #${card.number}`,
     action: "Plan card",

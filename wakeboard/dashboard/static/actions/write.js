@@ -3,6 +3,7 @@ import { ApiError, isRefusal, request } from "../contract/index.js";
 import { browserKey, clientFor } from "../core/api.js";
 import { refreshData } from "../core/data.js";
 import { newKey } from "../core/drafts.js";
+import { whyNot } from "../core/viewer.js";
 import { explain } from "../core/wording.js";
 import { dismissFailure, toast } from "../parts/toast.js";
 
@@ -32,6 +33,7 @@ function keyFor(request) {
  * @returns {Promise<Exclude<Result[keyof Result], { code: string }>>}
  */
 export async function write(operation, input, key = keyFor(JSON.stringify([operation, input]))) {
+  if (whyNot("write")) throw new Error(whyNot("write"));
   dismissFailure();
   const client = clientFor(browserKey?.token ?? "", { "Idempotency-Key": key });
   const [result] = Object.values(await request(client, operation, { input }));

@@ -134,7 +134,7 @@ async function send(form, state, submitter) {
 const problemView = ({ problem, element }) =>
   h(
     "div.notice",
-    { role: "alert", "data-tone": "bad" },
+    { role: "alert", "data-tone": "bad", onmount: (notice) => notice.scrollIntoView({ block: "nearest" }) },
     explain(problem),
     problem instanceof EditConflict &&
       Object.entries(problem.theirs).map(([name, text]) =>

@@ -100,7 +100,10 @@ function statsView(stats) {
   const { completed, cancelled, cycleTime, usage, usageWithoutCard } = stats;
   return [
     figures([
-      ["Completed", withPart(count(completed), cancelled > 0 && `and ${count(cancelled)} cancelled`)],
+      [
+        "Completed",
+        withPart(count(completed), cancelled ? `and ${count(cancelled)} cancelled, in this period` : "in this period"),
+      ],
       [
         "Median cycle time",
         withPart(

@@ -1,0 +1,103 @@
+"""A short pass through Firefox and WebKit: what differs between engines, and that every view draws."""
+
+import asyncio
+
+import pytest
+from selenium.common import StaleElementReferenceException
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
+
+from tests.dashboard.other_browsers import firefox, webkit
+from tests.support.calls import hire, new_card, read_card
+from wakeboard.client import AsyncClient
+from wakeboard.dashboard.link import sign_in_link
+
+NOTE_PROBLEMS = """window.problems = [];
+addEventListener("error", (event) => problems.push(event.message));
+addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));
+addEventListener("securitypolicyviolation", (event) => problems.push(event.violatedDirective));"""
+VIEWS = {"Needs you": "Needs you", "Dependencies": "Second", "Team": "ann", "Insight": "Event "}
+
+
+class Page:
+    def __init__(self, driver):
+        self.driver = driver
+        self.until = WebDriverWait(driver, 45, 0.1, [StaleElementReferenceException]).until
+
+    def find(self, selector, text=""):
+        def first(driver):
+            # WebKit's driver leaves whatever can overflow out of an element's `text`.
+            found = driver.find_elements(By.CSS_SELECTOR, selector)
+            return next((each for each in found if text in each.get_property("innerText")), None)
+
+        return self.until(first, f"No {selector} with {text!r}")
+
+    def press(self, *keys):
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def has_no_dialog(self):
+        self.until(lambda driver: not driver.find_elements(By.CSS_SELECTOR, "dialog"))
+
+
+def work_the_board(page, link):
+    """Returns the id of the card that it made."""
+    driver = page.driver
+    driver.set_window_size(1280, 900)
+    driver.get(link)
+    page.find(".connection", "Live")
+
+    # A draft outlasts Esc and a reload.
+    page.find(".tile", "First")
+    page.press("c")
+    page.find("#field-title").send_keys("Made here", Keys.ESCAPE)
+    page.has_no_dialog()
+    driver.refresh()
+    driver.execute_script(NOTE_PROBLEMS)
+    page.find(".connection", "Live")
+    page.find("button", "New card").click()
+    page.find("dialog", "unsent draft")
+    page.find("button", "Create card").click()
+    page.has_no_dialog()
+
+    # The card arrives over the WebSocket. A double click comments once, and the keyboard returns to the tile.
+    card_id = page.find(".tile", "Made here").get_attribute("id")
+    page.find(".tile", "Made here").send_keys(Keys.ENTER)
+    page.find(".panel textarea").send_keys("Said once")
+    send = page.find(".panel form button", "Comment")
+    driver.execute_script("arguments[0].scrollIntoView({ block: 'center' })", send)
+    ActionChains(driver).double_click(send).perform()
+    page.find(".panel li", "Said once")
+    page.press(Keys.ESCAPE)
+    page.find(".tile:focus", "Made here")
+    page.press("4")
+    page.find("#field-note").send_keys("Finished")
+    page.find("button", "Finish card").click()
+    page.find("[aria-label=Done] .tile:focus", "Made here")
+
+    for name, text in VIEWS.items():
+        page.find(".nav a", name).click()
+        page.find("h1", name)
+        page.find("[data-loading=false] main", text)
+        assert driver.execute_script("return document.documentElement.scrollWidth <= innerWidth"), name
+    page.find("#replay").send_keys(Keys.HOME)
+    page.find(".moment", "Event 1 ")
+    assert driver.execute_script("return problems") == []
+    return card_id
+
+
+@pytest.mark.filterwarnings("ignore:setting remote_server_addr")  # Selenium's WebKit driver does so itself.
+@pytest.mark.parametrize("browser", [firefox, webkit])
+async def test_a_board_is_worked(org, tmp_path, browser):
+    team = await hire(org, "ann")
+    await new_card(team, "Second", blockedBy=[await new_card(team, "First")])
+    async with AsyncClient(team.url, team.token) as client:
+        link = await sign_in_link(client, "Pat")
+
+    def visit():
+        with browser(tmp_path) as driver:
+            return work_the_board(Page(driver), link)
+
+    card = await read_card(team, await asyncio.to_thread(visit))
+    assert (card["status"], card["note"]) == ("DONE", "Finished")
+    assert [comment["body"] for comment in card["comments"]["nodes"]] == ["Said once"]

@@ -11,7 +11,7 @@ from wakeboard.models.needs_you.items import Need, NeedAction, NeedKind, need_id
 from wakeboard.models.records.agent import Agent
 from wakeboard.models.records.card import Card, ParkReason
 from wakeboard.models.records.recovery import REPEATED_FAILURES
-from wakeboard.models.records.session import Session, SessionStatus
+from wakeboard.models.records.session import Session, SessionCause, SessionStatus
 from wakeboard.models.sessions.stopping import still_stopping
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -102,6 +102,7 @@ def _not_taken(
         if session.agent_id not in busy
         and (since := _startable_since(uow, session))
         and since + uow.tuning.patience <= uow.now
+        and not _is_digest_for_nobody(uow, session)
     ]
     if not late:
         return
@@ -119,6 +120,15 @@ def _not_taken(
         if session.agent_id not in listed and not may_wait_for_slot and not still_stopping(uow, session):
             listed.add(session.agent_id)
             yield _no_worker(session, since)
+
+
+def _is_digest_for_nobody(uow: UnitOfWork, session: Session) -> bool:
+    """A person may lead a team under a board's owner that has no runner. Its digest then stays queued for ever."""
+    if session.cause is not SessionCause.DIGEST:
+        return False
+    return not uow.find(
+        lookups.A_RUN_OF(session.agent_id), lambda run: run.agent_id == session.agent_id and run.started_at
+    )
 
 
 def _startable_since(uow: UnitOfWork, session: Session) -> datetime | None:

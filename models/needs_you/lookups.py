@@ -98,3 +98,9 @@ LAST_RUN_ON = NamedQuery(
         ORDER BY card_id DESC, id DESC LIMIT 1""",
     card="text",
 )
+A_RUN_OF = NamedQuery(
+    Session,
+    f"""{_SESSIONS} WHERE agent_id BETWEEN wanted.agent AND wanted.agent AND started_at IS NOT NULL
+        ORDER BY agent_id DESC, id DESC LIMIT 1""",
+    agent="text",
+)

@@ -92,6 +92,15 @@ async def test_a_run_that_waits_for_a_cancelled_one_to_stop_is_not_said_to_lack_
     assert "ann" in await stranded(world)
 
 
+async def test_a_digest_counts_only_for_an_owner_that_has_ever_been_run(world):
+    await world.move(await world.create(), DONE, "It works")
+    await world.sweep(minutes=1)
+    assert [each.agent for each in await world.sessions()] == ["lead"]
+    assert await stranded(world, minutes=1) == []
+    await world.end(await world.run("lead"))
+    assert await stranded(world) == ["lead"]
+
+
 async def test_an_unassigned_blocker_is_listed_once_the_run_that_made_it_has_ended(world):
     await world.create("Nobody waits for this")
     lead = await world.run("lead")

@@ -41,8 +41,10 @@ def _details(need: Need) -> str:
     question = need.card and need.card.question
     options = [f"- {one_line(option)}" for option in question.options] if question else []
     run = [f"Its run: wakeboard session show {need.session_id}"] if need.session_id else []
-    # On one line, so that no line of an agent's text can pass for one of the commands below it.
-    return "\n".join([one_line(need.message), *options, *run, *commands_for(need)])
+    # No line begins with an agent's text, which could pass for one of the commands below it.
+    return "\n".join(
+        [f"{'It asks' if question else 'Why'}: {one_line(need.message)}", *options, *run, *commands_for(need)]
+    )
 
 
 def commands_for(need: Need) -> list[str]:

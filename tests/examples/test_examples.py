@@ -11,8 +11,8 @@ import pytest
 from tests.support import eventually, new_org
 from tests.support.coding_clis import KINDS, cli_runner
 from tests.support.crew import crew_of, is_alive, python_runner
-from tests.support.mock_model import MockModel, Tool, card_in
-from tests.support.repositories import new_repository
+from tests.support.mock_model import MockModel, Shell, Tool, card_in
+from tests.support.repositories import git, new_repository
 from wakeboard.client import accepted
 from wakeboard.team import apply_team, load_team
 
@@ -90,12 +90,18 @@ async def test_the_gateway_takes_its_runs_with_it(org, tmp_path, number):
 def teamwork(prompt):
     if "Add a health page" in prompt and "Build it" not in prompt:
         yield Tool("board_write", op="create", title="Build it", assignee="backend", key="build")
+    elif "You are in a git worktree" in prompt:
+        yield Shell("echo built > built.txt")
     yield Tool("board_write", op="update", card_id=card_in(prompt), status="done", body="Done")
 
 
 @pytest.mark.parametrize("kind", KINDS)
 async def test_a_coding_team_hands_work_from_lead_to_coder(org, tmp_path, kind):
     repository = new_repository(tmp_path / "repo")
+    (repository / "run-tests").write_text("#!/bin/sh\ntest -f shared.txt\n")
+    (repository / "run-tests").chmod(0o755)
+    git(repository, "add", "--all")
+    git(repository, "commit", "--quiet", "--message", "Add a test")
     async with crew_of(org, repository) as crew:
         shutil.copy(EXAMPLES / f"{kind}-team.toml", crew.team_file)
         goal = (await apply_team(crew.client, load_team(crew.team_file)))[-1].id
@@ -107,7 +113,8 @@ async def test_a_coding_team_hands_work_from_lead_to_coder(org, tmp_path, kind):
             await crew.card(goal, "DONE")
             [part] = [card async for card in crew.client.board.cards(assignee="backend")]
             assert (await crew.ended(part.id)).stop_reason == "end_turn"
-            assert (repository / ".wakeboard/worktrees" / part.id / "shared.txt").exists()
+            await crew.card(part.id, "DONE")
+            assert git(repository, "show", "wakeboard/landed:built.txt") == "built"
 
 
 async def test_the_manuals_agent_and_gateway_work(org, tmp_path):

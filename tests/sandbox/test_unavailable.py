@@ -55,12 +55,12 @@ def test_init_writes_none_and_no_whole_shell(tmp_path, path):
     done = wakeboard("init", tmp_path / "team.toml", PATH=path)
     assert (done.returncode, "The sandbox cannot start here" in done.stderr) == (0, True)
     runners = [agent.runner for agent in load_team(tmp_path / "team.toml").agents]
-    assert [(runner.sandbox, "Bash" in runner.allowed_tools) for runner in runners] == [("none", False)] * 2
+    assert [(runner.sandbox, "Bash" in runner.allowed_tools) for runner in runners] == [("none", False)] * 3
     assert '"none"    # The sandbox cannot start' in (tmp_path / "team.toml").read_text()
 
 
 def test_elsewhere_init_writes_workspace_and_a_whole_shell(tmp_path):
     skip_without_sandbox()
     assert wakeboard("init", tmp_path / "team.toml", PATH=os.environ["PATH"]).returncode == 0
-    lead, coder = (agent.runner for agent in load_team(tmp_path / "team.toml").agents)
+    lead, coder, _ = (agent.runner for agent in load_team(tmp_path / "team.toml").agents)
     assert (lead.sandbox, coder.sandbox, "Bash" in coder.allowed_tools) == ("workspace", "workspace", True)

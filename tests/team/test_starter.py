@@ -14,11 +14,11 @@ def test_init_writes_a_team_that_has_budgets_and_starts_nothing(tmp_path, kind):
     team = load_team(path)
     assert [(bool(a.budget), a.runner.kind, a.runner.bypass_permissions) for a in team.agents] == [
         (True, kind, False)
-    ] * 2
+    ] * 3
     assert team.tasks == team.schedules == []
 
     path.write_text(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", path.read_text()))
-    assert "agents: 2, tasks: 1, schedules: 1" in run_cli("apply", "--check", path).stdout
+    assert "agents: 3, tasks: 1, schedules: 1" in run_cli("apply", "--check", path).stdout
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -9,6 +9,7 @@ import os
 import random
 import re
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -16,6 +17,7 @@ from tests.support.repositories import git, new_repository
 from tests.support.sandbox import default_level
 from tests.support.worktrees import opened_repository
 from wakeboard.worker.worktrees import git as git_module
+from wakeboard.worker.worktrees import repository as repository_module
 from wakeboard.worker.worktrees.card_tree import CardTree
 from wakeboard.worker.worktrees.card_trees import CardTrees, Start
 
@@ -95,15 +97,14 @@ class Trial:
         self.open, self.done = [], []
         self.fuse = None
         self.users_state = self.state_of_checkout()
-        real = git_module.run_process
+        for module, name in ((repository_module, "run_plumbing"), (git_module, "run_process")):
+            monkeypatch.setattr(module, name, partial(self.run_git, getattr(module, name)))
 
-        async def run_process(*arguments, **options):
-            self.burn()
-            status = await real(*arguments, **options)
-            self.burn()
-            return status
-
-        monkeypatch.setattr(git_module, "run_process", run_process)
+    async def run_git(self, real, *arguments, **options):
+        self.burn()
+        result = await real(*arguments, **options)
+        self.burn()
+        return result
 
     def burn(self):
         if self.fuse is not None:

@@ -18,13 +18,17 @@ def narrate(event: Event) -> str | None:
             text = _gated_move(title, attempt, event.reason)
         case "SESSION_CHANGED", _ if card.stage == "IN_REVIEW" and event.reason == "queued":
             text = f"wakes a reviewer for {title}"
+        case _, "DONE" if event.reason == "landed":
+            text = f"lands {title}"
+        case _, "DOING" if any(each.field == "change.state" and each.after == "QUEUED" for each in event.changes):
+            text = f"queues {title} to land"
         case "CREATED", status:
             text = f"creates {title} for {card.assignee or 'nobody'}" + (", to wait" if status == "BLOCKED" else "")
         case "WOKEN", _:
             text = f"wakes {card.assignee} for {title}"
         case "ASSIGNED", _:
             text = f"assigns {title} to {card.assignee or 'nobody'}"
-        case "COMMENTED", _ if event.comment:
+        case "COMMENTED", _ if event.comment and not event.comment.body.startswith("The work on this card is on"):
             text = f"comments on {title}: {event.comment.body}"
         case "REPORTED", _:
             text = f"puts {title} in the owner's digest"

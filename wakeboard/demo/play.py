@@ -72,7 +72,7 @@ async def _follow(client: AsyncClient, say: Say, *, after: str | None = None, un
 
 async def _sum_up(client: AsyncClient, say: Say) -> None:
     cards = [card async for card in client.board.cards()]
-    sessions = [session async for session in client.sessions.all()]
+    sessions = [session async for session in client.sessions.all() if session.started_at]
     done = sum(card.status == "DONE" for card in cards)
     failed = sum(session.status == "FAILED" for session in sessions)
     say(f"\n{done} of {len(cards)} cards are done, after {len(sessions)} runs, of which {failed} failed.")

@@ -35,6 +35,24 @@ _TOOLS_WITHOUT_SANDBOX = {
     "codex": (["shell", "edit"], 'Commands run in the Codex sandbox. There are also "network" and "web-search".'),
 }
 
+_CODERS = ("coder", "coder-2")
+_CODER = Template("""\
+[[agents]]
+name = "$name"
+description = "Writes and tests code."    # What the other agents are told of it.
+instructions = "Do the card's work, and run the tests. Finish with a note of what you changed."
+budget = $coder_budget
+
+[agents.runner]
+kind = "$kind"
+sandbox = $sandbox
+# $tools_hint
+allowed_tools = $coder_tools
+workspace = "git-worktree"    # Each card gets a branch of its own, and your checkout is left alone.
+timeout = "45m"
+max_turns = 100
+""")
+
 _TEAM = Template('''\
 # A Wakeboard team. Keep this file in the git repository that the team works on, and run:
 #   wakeboard serve team.toml
@@ -46,10 +64,10 @@ $repository
 [[agents]]
 name = "lead"
 ceo = true              # Owns the company board, and is told of cards that finish or get stuck.
-roster = ["coder"]      # Whom it may delegate to.
+roster = $roster    # Whom it may delegate to.
 instructions = """
-Split each goal into small cards and assign them. Use blocked_by where one card needs another's work.
-Make the goal's card wait on its parts, and finish it once they are done. Write no code yourself.
+Split each goal into small cards and share them among the coders. Use blocked_by where one card needs another's work.
+Make the goal's card wait on its parts with board_wait, and finish it once they are done. Write no code yourself.
 A card is done when its work has landed. One that conflicts or fails the tests goes back to its coder by itself.
 When a card is parked, read its comments, then reassign it or say what a person must do.
 """
@@ -61,22 +79,8 @@ sandbox = $sandbox
 allowed_tools = $lead_tools
 timeout = "15m"
 
-[[agents]]
-name = "coder"
-description = "Writes and tests code."    # What the other agents are told of it.
-instructions = "Do the card's work, and run the tests. Finish with a note of what you changed."
-budget = $coder_budget
-
-[agents.runner]
-kind = "$kind"
-sandbox = $sandbox
-# $tools_hint
-allowed_tools = $coder_tools
-workspace = "git-worktree"    # Each card gets a branch of its own, and your checkout is left alone.
-max_concurrent = 3            # Cards at a time.
-timeout = "45m"
-max_turns = 100
-
+# An agent works on one card at a time. For more at once, add more coders.
+$coders
 # A task becomes a card, and a card with an assignee starts that agent at once.
 # [[tasks]]
 # key = "first-goal"
@@ -112,15 +116,9 @@ def starter_team(kind: str, name: str, folder: Path | None = None, *, sandboxed:
     if kind == "claude-code" and not sandboxed and proposal.check:
         tools = [*tools, *(f"Bash({command} *)" for command in proposal.check.split(" && "))]
     sandbox = _WORKSPACE if sandboxed else _NO_SANDBOX
-    return _TEAM.substitute(
-        _FOR_RUNNER[kind],
-        kind=kind,
-        name=name,
-        repository=table,
-        sandbox=sandbox,
-        coder_tools=_toml(tools),
-        tools_hint=hint,
-    )
+    values = _FOR_RUNNER[kind] | {"kind": kind, "sandbox": sandbox, "coder_tools": _toml(tools), "tools_hint": hint}
+    coders = "\n".join(_CODER.substitute(values, name=coder) for coder in _CODERS)
+    return _TEAM.substitute(values, name=name, repository=table, roster=_toml(_CODERS), coders=coders)
 
 
 def _repository_table(proposal: Proposal, base: str | None) -> str:

@@ -58,7 +58,7 @@ class CardTree:
         record, notes = self.record, [*self.problems, *self._notes]
         record.copied |= await copy_in(self.copy)
         if not traces.unfinished_operation(self.copy) and not (self.unfinished and record.in_run):
-            await self.copy.plumbing("symbolic-ref", "HEAD", f"refs/heads/{self.branch}")
+            await self.copy.attach(self.branch)
             traces.start_afresh(self.copy, record.head)
         record.author, record.in_run, record.mishaps = author, True, []
         self.remember()

@@ -1,10 +1,13 @@
 """Starting git, so that no setting of the user's and no file of an agent's changes what a command does."""
 
+import asyncio
+import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from wakeboard.errors import UserError
+from wakeboard.spawning import SPAWNING
 from wakeboard.worker.guardian import Guardian
 from wakeboard.worker.process import Input, run_process
 from wakeboard.worker.sandbox import Sandbox, Sandboxes
@@ -67,10 +70,6 @@ async def run_git(
     limit: int | None = None,
 ) -> str:
     """Git's output without its last line break, and cut at `limit` bytes. `place` is the options that say where."""
-    env = {name: value for name, value in env.items() if name not in REPOSITORY_VARIABLES}
-    name = author if any(map(str.isalnum, author)) else "wakeboard"  # Git refuses a name that is all punctuation.
-    env |= {"GIT_AUTHOR_NAME": name, "GIT_COMMITTER_NAME": "wakeboard", "GIT_TERMINAL_PROMPT": "0"}
-    env |= {"GIT_AUTHOR_EMAIL": _EMAIL, "GIT_COMMITTER_EMAIL": _EMAIL, "GIT_LITERAL_PATHSPECS": "1"}
     output, errors = bytearray(), bytearray()
 
     def collect(chunk: bytes) -> None:
@@ -80,7 +79,7 @@ async def run_git(
         status = await run_process(
             ["git", *_OPTIONS, *place, *arguments],
             cwd=Path("/"),
-            env={**env, **(extra_env or {})},
+            env={**_environment(env, author), **(extra_env or {})},
             stdin=Input(stdin.encode(errors="surrogateescape")),
             stdout=collect,
             stderr=errors.extend,
@@ -89,6 +88,37 @@ async def run_git(
         )
     except OSError as error:
         raise GitError(f"Cannot start git: {error.strerror}.") from None
+    return _result(place, arguments, status, bytes(output), bytes(errors))
+
+
+async def run_plumbing(place: Sequence[str], arguments: Sequence[str], *, env: Mapping[str, str], stdin: str) -> str:
+    """As `run_git`, for a command that takes a moment and starts nothing, so that no guardian need watch it.
+
+    It is left to finish if the caller is cancelled, and so leaves no lock file behind.
+    """
+    pipe, argv = subprocess.PIPE, ["git", *_OPTIONS, *place, *arguments]
+    env = {**_environment(env, "wakeboard"), "GIT_NO_LAZY_FETCH": "1"}
+    try:
+        with SPAWNING:
+            process = subprocess.Popen(
+                argv, cwd="/", env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+            )
+    except OSError as error:
+        raise GitError(f"Cannot start git: {error.strerror}.") from None
+    output, errors = await asyncio.shield(
+        asyncio.to_thread(process.communicate, stdin.encode(errors="surrogateescape"))
+    )
+    return _result(place, arguments, process.returncode, output, errors)
+
+
+def _environment(env: Mapping[str, str], author: str) -> dict[str, str]:
+    env = {name: value for name, value in env.items() if name not in REPOSITORY_VARIABLES}
+    name = author if any(map(str.isalnum, author)) else "wakeboard"  # Git refuses a name that is all punctuation.
+    env |= {"GIT_AUTHOR_NAME": name, "GIT_COMMITTER_NAME": "wakeboard", "GIT_TERMINAL_PROMPT": "0"}
+    return env | {"GIT_AUTHOR_EMAIL": _EMAIL, "GIT_COMMITTER_EMAIL": _EMAIL, "GIT_LITERAL_PATHSPECS": "1"}
+
+
+def _result(place: Sequence[str], arguments: Sequence[str], status: int, output: bytes, errors: bytes) -> str:
     text = output.decode(errors="surrogateescape").removesuffix("\n")
     if status:
         said = (errors or output)[-2000:].decode(errors="replace").strip()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wakeboard.data_folders import shared_data_folder
 from wakeboard.repositories import git_folders
 from wakeboard.team.repositories import RepositorySpec
-from wakeboard.worker.worktrees.git import GitError, Host, run_git
+from wakeboard.worker.worktrees.git import GitError, Host, run_git, run_plumbing
 
 # Where `fetch` puts the remote's branches. The user's own remote-tracking branches are left as they are.
 FETCHED = "refs/wakeboard/remote"
@@ -71,7 +71,7 @@ class Repository:
     async def plumbing(self, *arguments: str, stdin: str = "", git_dir: Path | None = None) -> str:
         """Only for commands that read or write refs and commits. They start no program, so they need no sandbox."""
         place = [f"--git-dir={git_dir}", "-C", str(git_dir)] if git_dir else self._place
-        return await run_git(self.host, place, arguments, env=self.host.env, sandbox=None, stdin=stdin)
+        return await run_plumbing(place, arguments, env=self.host.env, stdin=stdin)
 
     @property
     def _place(self) -> list[str]:

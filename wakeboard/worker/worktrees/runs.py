@@ -122,7 +122,7 @@ class Worktrees:
         pauses = backoff()
         while isinstance(reply := await persist(call), Refusal):
             if reply.code != "still_stopping":
-                raise RunFailed("session_ended" if reply.code == "session_ended" else "cancelled", reply.message)
+                raise RunFailed(reply.code, reply.message)
             await asyncio.sleep(next(pauses))
         return reply
 

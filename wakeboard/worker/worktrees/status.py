@@ -36,9 +36,25 @@ def is_bytecode(path: str) -> bool:
 
 async def status_of(copy: WorkingCopy) -> Status:
     """The `keep` paths are left out, whether or not git ignores them."""
-    options = ["--untracked-files=all", "--ignored=matching", "--no-renames", "--ignore-submodules=none"]
+    return await _read(copy, "status", "--ignored=matching")
+
+
+async def is_clean(copy: WorkingCopy, commit: str) -> bool:
+    """Whether it is a sound checkout of this commit, with nothing else in it but ignored files and the `keep` paths.
+
+    A start waits for this. Not asking for ignored files lets git skip each folder whose time has not changed.
+    """
+    cached = ["-c", "core.untrackedCache=true", "-c", "status.showUntrackedFiles=all"]
+    try:
+        return copy.is_at_rest(commit) and await _read(copy, *cached, "status") == Status()
+    except GitError:
+        return False
+
+
+async def _read(copy: WorkingCopy, *command: str) -> Status:
+    options = ["--untracked-files=all", "--no-renames", "--ignore-submodules=none"]
     status, keep = Status(), copy.repository.spec.keep
-    for line in split_paths(await copy.git("status", "--porcelain=v2", "-z", "--no-ahead-behind", *options)):
+    for line in split_paths(await copy.git(*command, "--porcelain=v2", "-z", "--no-ahead-behind", *options)):
         if line[0] == "1":
             _, _, submodule, _, _, mode, blob, _, path = line.split(" ", 8)
             status.changed.append(Changed(path, mode, blob, submodule, is_unmerged=False))
@@ -48,11 +64,3 @@ async def status_of(copy: WorkingCopy) -> Status:
         elif line[0] in "?!" and not paths_within([line[2:].rstrip("/")], keep):
             (status.untracked if line[0] == "?" and not is_bytecode(line[2:]) else status.ignored).append(line[2:])
     return status
-
-
-async def is_clean(copy: WorkingCopy, commit: str) -> bool:
-    """Whether it is a sound checkout of this commit, with nothing else in it but the `keep` paths."""
-    try:
-        return copy.is_at_rest(commit) and await status_of(copy) == Status()
-    except GitError:
-        return False

@@ -62,6 +62,13 @@ class WorkingCopy:
         """Point HEAD at a commit, and leave the files as they are."""
         await self.plumbing("update-ref", "--no-deref", "HEAD", commit)
 
+    async def attach(self, branch: str) -> None:
+        """Point HEAD at a branch. A start waits for this, so git is asked only where HEAD is not a plain file."""
+        if (self.git_dir / "reftable").is_dir():
+            await self.plumbing("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        else:
+            files.write(self.git_dir / "HEAD", f"ref: refs/heads/{branch}\n".encode())
+
     @property
     def is_linked(self) -> bool:
         return files.is_folder(self.folder) and files.holds(self.folder / ".git", self.link)

@@ -39,6 +39,10 @@ class MarkRepliesDeliveredInput:
 
     session_id: ID = plain("The running session.")
     reply_ids: list[ID] = plain("Up to 50 ids of comments. One that is marked already stays as it is.")
+    queued: bool | None = optional(
+        "The run only holds them so far, and shows them to its model after the current tool call. They stay"
+        " undelivered, but the next `unread_reply` leaves out their text."
+    )
 
 
 @shows(PendingReply)

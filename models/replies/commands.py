@@ -46,7 +46,9 @@ async def ask_person(
     return await store.write(caller, board_id, rule, expects=[CARD(card_id)])
 
 
-async def mark_replies_delivered(store: Store, caller: Caller, *, session_id: str, reply_ids: Sequence[str]) -> Session:
+async def mark_replies_delivered(
+    store: Store, caller: Caller, *, session_id: str, reply_ids: Sequence[str], queued: bool | None = None
+) -> Session:
     """For the session itself, or a gateway that may run it."""
     if caller.session_id != session_id:
         caller.require(Scope.SESSIONS_WRITE)
@@ -54,6 +56,6 @@ async def mark_replies_delivered(store: Store, caller: Caller, *, session_id: st
 
     def rule(uow: UnitOfWork, session: Session) -> Session:
         require_gateway_of(caller, session)
-        return runs.mark_delivered(uow, session, reply_ids)
+        return runs.mark_delivered(uow, session, reply_ids, bool(queued))
 
     return await write_session(store, caller, session_id, rule)

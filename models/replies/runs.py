@@ -7,7 +7,14 @@ from msgspec.structs import replace
 from wakeboard.models import follow_ups, text
 from wakeboard.models.cards import retrying
 from wakeboard.models.cards.changes import save_card, without_run
-from wakeboard.models.cards.unread_replies import deliver, first_that_fit, is_at_work, load_replies, record_delivery
+from wakeboard.models.cards.unread_replies import (
+    deliver,
+    first_that_fit,
+    is_at_work,
+    load_replies,
+    note_queued,
+    record_delivery,
+)
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD
@@ -45,7 +52,7 @@ def brief_run(uow: UnitOfWork, started: follow_ups.SessionStarted) -> None:
         uow.put(replace(card, replies=replies))
 
 
-def mark_delivered(uow: UnitOfWork, session: Session, reply_ids: Sequence[str]) -> Session:
+def mark_delivered(uow: UnitOfWork, session: Session, reply_ids: Sequence[str], queued: bool = False) -> Session:
     """Marking a reply again changes nothing."""
     if not session.live:
         raise session_ended(session)
@@ -57,7 +64,11 @@ def mark_delivered(uow: UnitOfWork, session: Session, reply_ids: Sequence[str]) 
         if not (reply and reply.is_reply and reply.card_id in session.held_cards):
             raise InvalidInput(f"There is no reply {text.quoted(reply_id)} on this session's cards.", "reply_ids")
         card = uow.require(CARD(reply.card_id))
-        if reply.id in card.unread_reply_ids and card.assignee == session.agent:  # Else it is for the new assignee.
+        if reply.id not in card.unread_reply_ids or card.assignee != session.agent:  # It is for the new assignee.
+            continue
+        if queued:
+            note_queued(uow, card, reply, session.id)
+        else:
             deliver(uow, card, [reply], session.id)
     return session
 

@@ -21,8 +21,8 @@ def reply(board, card, body="Use the other port"):
     return board.apply(sending.send_reply, board[card], body)
 
 
-def mark(board, run, *replies):
-    board.apply(runs.mark_delivered, board.uow.require(SESSION(run.session_id)), [each.id for each in replies])
+def mark(board, run, *replies, queued=False):
+    board.apply(runs.mark_delivered, board.uow.require(SESSION(run.session_id)), [each.id for each in replies], queued)
 
 
 def is_delivered(board, sent):
@@ -51,6 +51,23 @@ def test_finishing_with_an_unread_reply_is_refused_once_with_its_text(board):
     assert board.move(card, DONE, "Finished", by=run).status is DONE
     board.end(run)
     assert wakes(board) == []
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_reply_that_the_run_holds_already_is_not_repeated_in_the_refusal(board, arrives):
+    card, run = at_work(board)
+    held, later = reply(board, card, "Held"), reply(board, card, "Later")
+    mark(board, run, held, queued=True)
+    with pytest.raises(UnreadReply) as refused:
+        board.move(card, DONE, "Finished", by=run)
+    assert ("> Held" in refused.value.message, "> Later" in refused.value.message) == (False, True)
+    assert (refused.value.reply_ids, is_delivered(board, held)) == ([held.id, later.id], False)
+    if arrives:
+        mark(board, run, held)
+    else:
+        with pytest.raises(UnreadReply, match="> Held"):
+            board.move(card, DONE, "Finished", by=run)
+    assert board.move(card, DONE, "Finished", by=run).status is DONE
 
 
 def test_long_replies_come_whole_and_in_order_in_as_many_refusals_as_it_takes(board):

@@ -1,7 +1,10 @@
 """Replies and questions through a real worker, with the real Claude Code and Codex."""
 
+import threading
+
 import pytest
 
+from tests.support import eventually
 from tests.support.coding_clis import SHELL_TOOLS, each_cli
 from tests.support.crew import python_runner
 from tests.support.mock_model import Shell, Tool, card_in
@@ -45,6 +48,35 @@ async def test_a_reply_sent_during_a_run_reaches_the_model_in_that_run(crew, cod
     assert (await crew.ended(card_id)).status == "COMPLETED"
     assert len(await sessions_of(crew, card_id)) == 1
     assert (await replies_on(crew, card_id))[0].delivered_at
+
+
+@each_cli
+async def test_a_reply_sent_while_the_model_writes_its_last_call_is_heard_once(crew, coder, kind):
+    reply_is_held = threading.Event()
+
+    def script(prompt):
+        card_id = card_in(prompt)
+        (crew.folder / "began").write_text("yes")
+        reply_is_held.wait(60)
+        assert "unread_reply" in (yield move(card_id, "done", body="Too soon"))
+        yield Shell("until [ -e go ]; do sleep 0.05; done")
+        yield move(card_id, "done", body=f"Times heard: {str(coder.model.log[-1].request).count('Use port 8080')}")
+
+    async def is_held():
+        return "queued_ids" in (await crew.org.gql("{ export { lines } }"))["export"]["lines"]
+
+    async def is_delivered():
+        return (await replies_on(crew, card_id))[0].delivered_at
+
+    await crew.start(coder(kind, script, allowed_tools=SHELL_TOOLS[kind]))
+    card_id = await crew.add(kind)
+    await crew.written("began")
+    accepted(await crew.client.replies.send(card_id, "Use port 8080"))
+    await eventually(is_held)
+    reply_is_held.set()
+    await eventually(is_delivered)
+    (crew.folder / "go").touch()
+    assert (await crew.card(card_id, "DONE")).note == "Times heard: 1"
 
 
 @each_cli

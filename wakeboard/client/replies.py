@@ -42,8 +42,11 @@ class ReplyCalls(Calls[Mode]):
         return self._link.follow(PendingReply, "replySent", {"agents": ("[String!]", agents)})
 
     @call
-    async def mark_delivered(self, session_id: str, reply_ids: Sequence[str]) -> Refusal | None:
-        input = {"sessionId": session_id, "replyIds": reply_ids}
+    async def mark_delivered(
+        self, session_id: str, reply_ids: Sequence[str], *, queued: bool = False
+    ) -> Refusal | None:
+        """With `queued`, the run holds them and its model has yet to read them. Mark them again once it has."""
+        input = {"sessionId": session_id, "replyIds": reply_ids, "queued": queued}
         answer = await self._link.mutate(
             "markRepliesDelivered", input, "SessionChanged { __typename }", repeatable=True
         )

@@ -7,9 +7,12 @@ from dataclasses import dataclass, field
 @dataclass
 class Message:
     text: str
+    # Set once the CLI holds it, or it is settled.
+    left_inbox: asyncio.Event = field(default_factory=asyncio.Event)
     delivered: asyncio.Future[bool] = field(default_factory=asyncio.Future)
 
     def settle(self, *, delivered: bool) -> None:
+        self.left_inbox.set()
         if not self.delivered.done():
             self.delivered.set_result(delivered)
 
@@ -23,15 +26,15 @@ class Inbox:
         self._taken = 0
         self._closed = False
 
-    def send(self, text: str) -> asyncio.Future[bool]:
-        """The result is True once the message is in the model's conversation, and False if the run ends first."""
+    def send(self, text: str) -> Message:
+        """Its `delivered` is True once it is in the model's conversation, and False if the run ends first."""
         message = Message(text)
         if self._closed:
             message.settle(delivered=False)
         else:
             self._messages.append(message)
             self.arrived.set()
-        return message.delivered
+        return message
 
     def take(self) -> Message | None:
         if self._taken == len(self._messages):

@@ -13,6 +13,7 @@ from functools import partial
 
 from wakeboard.client import AsyncClient, ClientError
 from wakeboard.client.replies import PendingReply
+from wakeboard.worker.inbox import Message
 from wakeboard.worker.lease import persist
 from wakeboard.worker.run import Run
 
@@ -69,14 +70,18 @@ class Replies:
                 seen.add(reply.comment.id)
                 marks.append(asyncio.create_task(self._mark_once_read(run, reply, run.inbox.send(reply.text))))
 
-    async def _mark_once_read(self, run: Run, reply: PendingReply, read: asyncio.Future[bool]) -> None:
-        if await read:
+    async def _mark_once_read(self, run: Run, reply: PendingReply, message: Message) -> None:
+        await message.left_inbox.wait()
+        if not message.delivered.done():
+            # The model may be writing the call that finishes its card, whose refusal must not repeat the reply.
+            await self._mark(run, [reply.comment.id], queued=True)
+        if await message.delivered:
             run.output.program_line(f"[wakeboard] {reply.text}")
             await self._mark(run, [reply.comment.id])
 
-    async def _mark(self, run: Run, reply_ids: Collection[str]) -> None:
+    async def _mark(self, run: Run, reply_ids: Collection[str], *, queued: bool = False) -> None:
         try:
             # A refusal means that the session has ended, and then the card's next run gets them.
-            await persist(partial(self._client.replies.mark_delivered, run.session.id, list(reply_ids)))
+            await persist(partial(self._client.replies.mark_delivered, run.session.id, list(reply_ids), queued=queued))
         except ClientError as error:
             log.warning("Cannot report that %s got its replies, so it may get them again: %s", run.session.id, error)

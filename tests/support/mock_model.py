@@ -71,6 +71,7 @@ class UsageLimit:
     """The refusal that a subscription gets when it is used up."""
 
     resets_at: int  # In seconds since the epoch.
+    in_headers: bool = True  # Otherwise it is only in the body.
 
 
 class Stall:
@@ -262,8 +263,9 @@ class _Handler(BaseHTTPRequestHandler):
         match exchange.answer:
             case Failure(status):
                 self._refuse(status)
-            case UsageLimit(resets_at):
-                self._refuse(429, api.limit_headers(resets_at), type="usage_limit_reached", resets_at=resets_at)
+            case UsageLimit(resets_at, in_headers):
+                headers = api.limit_headers(resets_at) if in_headers else {}
+                self._refuse(429, headers, type="usage_limit_reached", resets_at=resets_at)
             case Stall():
                 model.closed.wait()
             case step:

@@ -87,6 +87,15 @@ async def test_a_limit_or_an_outage_of_the_model_has_its_stop_reason(crew, coder
     assert datetime.fromisoformat(cooldown["until"]).timestamp() == resets_at
 
 
+@pytest.mark.parametrize("seconds", [600, 3 * 86_400])
+async def test_codex_passes_on_a_reset_time_that_is_only_in_the_refusals_body(crew, coder, seconds):
+    limit = UsageLimit(int(time.time()) + seconds, in_headers=False)
+    await crew.start(coder("codex", trouble=lambda _: limit))
+    await crew.ended(await crew.add("codex"))
+    cooldown = (await crew.org.gql('{ agent(name: "codex") { cooldown { until } } }'))["agent"]["cooldown"]
+    assert 0 < datetime.fromisoformat(cooldown["until"]).timestamp() - limit.resets_at <= 60
+
+
 @each_cli
 async def test_a_cli_that_lingers_after_its_result_is_stopped_and_has_succeeded(crew, coder, kind):
     await crew.start(wrap(crew, coder(kind, work), 'cli "$@"; sleep 600'))
@@ -165,12 +174,12 @@ async def test_a_message_reaches_a_live_run_after_its_tool_call(crew, coder, kin
         run.output.listeners.append(entries.append)
         await eventually(lambda: "until [ -e go ]" in run.log.recent())
         entries.clear()
-        delivered = run.inbox.send("Use the other port")
+        delivered = run.inbox.send("Use the other port").delivered
         await asyncio.sleep(0.2)  # Either order must work, but this one is the point.
         assert not delivered.done()
         (crew.folder / "go").touch()
         assert (await crew.session_ended(session.id)).result == "I heard."
-        assert (await delivered, await run.inbox.send("Too late")) == (True, False)
+        assert (await delivered, await run.inbox.send("Too late").delivered) == (True, False)
         shown = [(entry.kind, entry.text.strip()) for entry in entries if entry.kind != "PROGRAM"]
         assert shown == [("TOOL_RESULT", "Waited"), ("SAID", "I heard.")]
     finally:

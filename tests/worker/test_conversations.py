@@ -1,10 +1,14 @@
 """A card's next run resumes its last conversation, in the real Claude Code and Codex."""
 
+import asyncio
 import json
 import os
+import threading
 
-from tests.support.coding_clis import each_cli
-from tests.support.mock_model import TOKENS_PER_REPLY, Failure, Tool, card_in
+from tests.support import eventually, new_org
+from tests.support.coding_clis import SHELL_TOOLS, cli_runner, each_cli
+from tests.support.crew import crew_of
+from tests.support.mock_model import TOKENS_PER_REPLY, Failure, MockModel, Shell, Tool, card_in
 from wakeboard.client import accepted
 from wakeboard.worker.conversations import Conversations
 
@@ -35,6 +39,44 @@ async def test_the_next_run_on_a_card_resumes_and_pays_only_for_what_is_new(crew
     assert first.usage == second.usage == third.usage
     assert first.usage.tokens == 3 * TOKENS_PER_REPLY
     assert not any("trusted" in path.read_text() for path in (crew.folder / kind).glob(".codex/config.toml"))
+
+
+@each_cli
+async def test_usage_that_a_killed_worker_never_reported_is_charged_at_the_next_run(start_server, tmp_path, kind):
+    server_is_away = threading.Event()
+
+    def script(prompt):
+        (tmp_path / "began").write_text("yes")
+        server_is_away.wait(60)
+        yield Shell("[ -e resumed ] || sleep 600")
+        yield Tool("board_write", op="update", card_id=card_in(prompt), status="done", body="Done")
+
+    async def has_counted_a_reply():
+        readings = crew.data_dir.glob("conversations/agents/*/*/usage.json")
+        return any(f'"tokens":{TOKENS_PER_REPLY},' in path.read_text() for path in readings)
+
+    server = start_server()
+    async with crew_of(await new_org(server), tmp_path) as crew:
+        with MockModel(script) as model:
+            runner = cli_runner(kind, model, tmp_path / kind, allowed_tools=SHELL_TOOLS[kind])
+            await crew.apply({"name": kind, "runner": runner})
+            worker = await crew.start_worker()
+            card_id = await crew.add(kind)
+            await crew.written("began")
+            server.kill()
+            server_is_away.set()
+            await eventually(has_counted_a_reply)
+            worker.kill()
+            await asyncio.to_thread(server.start)
+            (tmp_path / "resumed").touch()
+            (first,) = [session async for session in crew.client.sessions.of_card(card_id)]
+            # In place of the wait for its lease to lapse.
+            assert accepted(await crew.client.sessions.end(first.id, "worker_stopped")).usage.tokens == 0
+            await crew.start_worker()
+            await crew.session_ended((await crew.card(card_id, "DONE")).woken_session_id)
+        charged = {each.id: each.usage.tokens async for each in crew.client.sessions.of_card(card_id)}
+    assert charged[first.id] == TOKENS_PER_REPLY
+    assert sum(charged.values()) == sum(exchange.tokens for exchange in model.log)
 
 
 @each_cli

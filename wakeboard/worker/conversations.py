@@ -1,6 +1,7 @@
 """The coding CLIs' conversations, kept in DIR/conversations so that a card's next run can resume its last one.
 
 agents/AGENT/CARD/resume.json   the id by which the CLI knows the conversation
+agents/AGENT/CARD/usage.json    what its latest run has used: see metering.py
 agents/AGENT/CARD/cli/          what the CLI stores of it, if it runs in a sandbox
 sessions/SESSION                the path of the conversation that this session took part in
 """
@@ -18,6 +19,7 @@ import msgspec
 
 from wakeboard.client import AsyncClient, ClientError, Session
 from wakeboard.team.fields import fold
+from wakeboard.worker.metering import Meter, Report
 
 _PRUNING_SECONDS = 3600
 log = logging.getLogger(__name__)
@@ -29,7 +31,8 @@ class _Resumable(msgspec.Struct):
 
 
 class Conversation:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, meter: Meter) -> None:
+        self.meter = meter
         self.folder = root / "cli"
         self._record = root / "resume.json"
 
@@ -53,13 +56,13 @@ class Conversations:
         self._agents, self._sessions = self._folder / "agents", self._folder / "sessions"
 
     @contextmanager
-    def join(self, session: Session) -> Iterator[Conversation]:
+    def join(self, session: Session, report: Report) -> Iterator[Conversation]:
         """The agent's conversation about the session's card. Without a card, one that lasts only for this run."""
         # A delegated session has its parent's card, but a task of its own, and several can run at once.
         card_id = None if session.parent_id else session.card_id
         name = f"{card_id}-review" if card_id and session.cause == "REVIEW" else card_id or session.id
         path = Path(_digest(fold(session.agent)), Path(name).name)
-        conversation = Conversation(self._agents / path)
+        conversation = Conversation(self._agents / path, Meter(self._agents / path / "usage.json", session.id, report))
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._sessions.mkdir(exist_ok=True)
         self._entry_of(session.id).write_text(str(path))

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
-from wakeboard.client import AsyncClient, ClientError, Refusal
+from wakeboard.client import AsyncClient, ClientError, Refusal, Usage
 from wakeboard.client.link import backoff, is_transient
 from wakeboard.worker.run import Run
 
@@ -33,6 +33,13 @@ async def persist(call: Callable[[], Awaitable[T]]) -> T:
             if not is_transient(error):
                 raise
         await asyncio.sleep(next(pauses))
+
+
+async def report_late_usage(client: AsyncClient, session_id: str, usage: Usage) -> None:
+    """The session has ended, so the heartbeat is refused. The server still charges what it had not heard of."""
+    report = {"sessionId": session_id, "usage": usage}
+    with suppress(ClientError):  # It is another key's session, or is gone. That must not cost the run that is starting.
+        await persist(lambda: client.mutate("heartbeat", report, _RENEWED, repeatable=True))
 
 
 async def keep_lease(client: AsyncClient, run: Run, note_delegating: Callable[[str, bool], None]) -> None:

@@ -100,6 +100,8 @@ class Run:
         if usage != self.usage:
             self.usage = usage
             self.usage_changed.set()
+            if self.conversation:
+                self.conversation.meter.note(usage)
 
     @property
     def over_budget(self) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from contextlib import aclosing, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
 from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.landing import Queues, check_landing_rights
-from wakeboard.worker.lease import held_until, keep_lease, persist
+from wakeboard.worker.lease import held_until, keep_lease, persist, report_late_usage
 from wakeboard.worker.logs import RunLog, delete_logs, logs_folder
 from wakeboard.worker.output_sender import OutputSender
 from wakeboard.worker.process import GRACE_SECONDS
@@ -272,10 +273,11 @@ class Worker:
         spec = run.agent.runner
         converses = isinstance(spec, CliRunner)
         briefed_ids: list[str] = []
+        report = partial(report_late_usage, self.client)
         try:
             if converses or (isinstance(spec, CommandRunner) and spec.stdin == "briefing"):
                 run.task, briefed_ids = await briefing_of(run)
-            with self._conversations.join(run.session) if converses else nullcontext() as run.conversation:
+            with self._conversations.join(run.session, report) if converses else nullcontext() as run.conversation:
                 async with self._worktrees.enter(run), self._replies.delivering(run, briefed_ids):
                     return await runner.run(run)
         except RunFailed as failure:

@@ -28,7 +28,6 @@ class ClaudeCode(CliProcess):
         self._turn_began_with: str | None = None
         self._board_calls: set[str] = set()
         self._reply_tokens: dict[str, int] = {}
-        self._earlier_usage = Usage()
         self._earlier_usage_told: asyncio.Future[Event] = asyncio.Future()
         self._usage_is_stale = asyncio.Event()
         self._asking_pause = 1.0
@@ -53,7 +52,7 @@ class ClaudeCode(CliProcess):
             if not (totals := await self._earlier_usage_told):
                 self.fail(RunEnding("model_error", "Claude Code did not say what the conversation has used."))
                 return
-            self._earlier_usage = _usage(totals.get("total_cost_usd"), totals.get("model_usage"))
+            self.earlier_usage = _usage(totals.get("total_cost_usd"), totals.get("model_usage"))
         self.conversation_id = self._id
 
     async def send(self, message: Message) -> None:
@@ -165,7 +164,7 @@ class ClaudeCode(CliProcess):
             self.end_turn()
 
     def _report(self, totals: Usage) -> None:
-        earlier = self._earlier_usage
+        earlier = self.earlier_usage
         self.run.report(tokens=totals.tokens - earlier.tokens, micro_usd=totals.micro_usd - earlier.micro_usd)
 
 

@@ -5,6 +5,7 @@ import json
 import time
 from abc import ABC, abstractmethod
 
+from wakeboard.client import Usage
 from wakeboard.worker.inbox import Message
 from wakeboard.worker.process import Input
 from wakeboard.worker.run import Run, RunEnding
@@ -20,6 +21,7 @@ class CliProcess(ABC):
         self.resume_id = resume_id
         self.input = Input(more=True)
         self.conversation_id: str | None = None
+        self.earlier_usage = Usage()  # The conversation's totals when it was opened.
         self.has_spoken = False  # It has printed something in its protocol.
         self.has_replied = asyncio.Event()  # The model has.
         self.turn_over = asyncio.Event()
@@ -39,7 +41,7 @@ class CliProcess(ABC):
 
     @abstractmethod
     async def open(self) -> None:
-        """Start or resume the conversation, and set `conversation_id`. Or else call `fail`."""
+        """Start or resume the conversation, and set `conversation_id` and `earlier_usage`. Or else call `fail`."""
 
     @abstractmethod
     async def send(self, message: Message) -> None:

@@ -7,11 +7,13 @@ from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 
+from wakeboard.client import Usage
 from wakeboard.team.runners import BOARD_SERVER, CodexRunner
 from wakeboard.worker.inbox import Message
 from wakeboard.worker.run import Run, RunEnding
 from wakeboard.worker.runners.coding.cli_process import CliProcess
-from wakeboard.worker.runners.coding.codex_rollout import REFUSED, Rollout
+from wakeboard.worker.runners.coding.codex_limits import reset_time_in
+from wakeboard.worker.runners.coding.codex_rollout import REFUSED, Rollout, tokens_in
 from wakeboard.worker.runners.coding.codex_settings import CodexSettings
 from wakeboard.worker.runners.coding.events import Event, amount, moment, table, text_of
 
@@ -72,6 +74,8 @@ class Codex(CliProcess):
         thread = table(opened.get("thread"))
         self.conversation_id = text_of(thread.get("id"))
         if isinstance(path := thread.get("path"), str) and "\0" not in path:
+            if self.resume_id:
+                self.earlier_usage = Usage(await asyncio.to_thread(tokens_in, run.host_path(Path(path))))
             self._rollout = Rollout(run.host_path(Path(path)), self._on_refused_command)
 
     async def send(self, message: Message) -> None:
@@ -224,7 +228,7 @@ class Codex(CliProcess):
         said, cause = text_of(error.get("message")), error.get("codexErrorInfo")
         status = next((table(details).get("httpStatusCode") for details in table(cause).values()), None)
         if status == 429 or _LIMIT_REACHED.fullmatch(text_of(cause)):
-            self.fail(RunEnding("rate_limited", said, self._resets_at))
+            self.fail(RunEnding("rate_limited", said, self._resets_at or reset_time_in(said, self.run.env)))
         elif status == 401 or cause == "unauthorized" or _NOT_LOGGED_IN.search(said):
             cure = "Run `codex login` as the worker's user, or set CODEX_API_KEY."
             self.fail(RunEnding("not_logged_in", f"Codex is not logged in. {cure} It said: {said}"))

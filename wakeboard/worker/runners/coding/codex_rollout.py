@@ -16,19 +16,21 @@ from wakeboard.worker.runners.coding.events import Event, JsonLines, amount, tex
 REFUSED = re.compile(r"operation not permitted|permission denied|read-only file system", re.IGNORECASE)
 _SHELL_TOOLS = ("exec", "exec_command")
 _MOST_BYTES_AT_ONCE = 4_000_000
+_LARGEST_FILE = 1_000_000_000
 
 
 class Rollout:
-    def __init__(self, path: Path, on_refused: Callable[[str, str], None]) -> None:
-        """It reads only what is added from now on. `on_refused` is given a command and its output."""
+    def __init__(self, path: Path, on_refused: Callable[[str, str], None], *, whole: bool = False) -> None:
+        """Unless `whole`, it reads only what is added from now on. `on_refused` is given a command and its output."""
         self.tokens = 0
         self.replies = 0
         self._path, self._on_refused = path, on_refused
         self._lines = JsonLines(self._on_record, lambda _: None)
         self._commands: dict[str, str] = {}
-        self._read_up_to = 0
+        self.size_at_first = 0
         with suppress(OSError):
-            self._read_up_to = path.stat().st_size
+            self.size_at_first = path.stat().st_size
+        self._read_up_to = 0 if whole else self.size_at_first
 
     def read(self) -> None:
         with suppress(OSError):
@@ -52,3 +54,11 @@ class Rollout:
                 command = self._commands.pop(call_id)
                 if REFUSED.search(text_of(output)):
                     self._on_refused(command, text_of(output))
+
+
+def tokens_in(path: Path) -> int:
+    """What all the thread's runs have used so far."""
+    rollout = Rollout(path, lambda *_: None, whole=True)
+    for _ in range(0, min(rollout.size_at_first, _LARGEST_FILE), _MOST_BYTES_AT_ONCE):
+        rollout.read()
+    return rollout.tokens

@@ -91,10 +91,13 @@ async def _converse(cli: CliProcess) -> None:
     inbox, reminded = cli.run.inbox, False
     await cli.open()
     if not cli.failure:
+        if cli.run.conversation and cli.conversation_id:
+            await cli.run.conversation.meter.take_over(cli.conversation_id, cli.earlier_usage)
         await cli.send(Message(cli.run.task))
     while not cli.failure:
         if message := inbox.take():
             await cli.send(message)
+            message.left_inbox.set()
         elif not cli.turn_over.is_set():
             await _first_of(inbox.arrived.wait(), cli.turn_over.wait())
         elif reminded:

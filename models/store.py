@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from wakeboard.models.feed.bus import Bus
 from wakeboard.models.feed.follower import Feed
+from wakeboard.models.markdown.renderer import Renderer
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.page_cache import PageCache
@@ -56,6 +57,7 @@ class Store:
         # A board, card or session never changes its organization or its lock, so these are safe to remember.
         self._locations: LRUCache[Query[Any], Location] = LRUCache(5_000)
         self.pages = PageCache(16 * 2**20)
+        self.markdown = Renderer()
         path = WritePath({"org_": "organizations", "brd_": "boards"}, now, self.begin)
         self._committer = Committer(database, path, self.follow_up_writes, self.after_commit, self.after_refusal)
 

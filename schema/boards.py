@@ -110,7 +110,7 @@ class BoardType(Node):
             search=search,
             first=first,
             after=after,
-            prose=info.context.may_select(PROSE_FIELDS),
+            prose=info.context.may_select((*PROSE_FIELDS, "bodyHtml", "noteHtml")),
         )
 
     @field(CardSnapshotConnection, cache=Cache.BY_BOARD_VERSION)
@@ -160,7 +160,7 @@ class BoardType(Node):
             after=after,
             last=last,
             before=before,
-            details=info.context.may_select(DETAIL_FIELDS),
+            details=info.context.may_select((*DETAIL_FIELDS, "noteHtml")),
         )
 
     @field(BoardStatsType)

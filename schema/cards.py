@@ -30,7 +30,18 @@ from wakeboard.schema.connections import (
     SessionConnection,
 )
 from wakeboard.schema.context import Info
-from wakeboard.schema.declare import After, First, Last, about, field, lazy_type, may_be_withheld, shows, versioned
+from wakeboard.schema.declare import (
+    After,
+    Before,
+    First,
+    Last,
+    about,
+    field,
+    lazy_type,
+    may_be_withheld,
+    shows,
+    versioned,
+)
 from wakeboard.schema.execution import Cache
 from wakeboard.schema.gates import GateType
 from wakeboard.schema.values import ActorType, UsageType
@@ -57,6 +68,12 @@ class CommentType(Node):
     is_reply: bool = versioned("Whether it was sent with replyToCard, so that the assignee is certain to get it.")
     delivered_at: datetime | None = versioned("When the agent got this reply. Null until then, and for other comments.")
     question_id: ID | None = versioned("The comment with the question that this reply answers.")
+
+    @field(str, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def body_html(root: Comment, info: Info) -> str:
+        """Its text, rendered as `Card.bodyHtml` is."""
+        return await info.context.store.markdown.html(root.body, root.board_id)
 
 
 @shows(PersonQuestion)
@@ -104,6 +121,18 @@ class CardType(Node):
     gate: GateType | None = versioned("Null unless the card is gated.")
     change: ChangeType | None = versioned("Null unless a gateway has given the card a git branch.")
 
+    @field(str, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def body_html(root: Card, info: Info) -> str:
+        """The brief's Markdown as HTML that is safe to show: it holds no raw HTML, image or unsafe link."""
+        return await info.context.store.markdown.html(root.body, root.board_id)
+
+    @field(str | None, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def note_html(root: Card, info: Info) -> str | None:
+        """The note, rendered as `bodyHtml` is."""
+        return root.note and await info.context.store.markdown.html(root.note, root.board_id)
+
     @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     def waiting(root: Card, info: Info) -> Waiting | Awaitable[Waiting | None] | None:
@@ -145,9 +174,12 @@ class CardType(Node):
 
     @field(EventConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
-    async def history(root: Card, info: Info, first: First = None, after: After = None) -> Page[Event]:
+    async def history(
+        root: Card, info: Info, first: First = None, after: After = None, last: Last = None, before: Before = None
+    ) -> Page[Event]:
         """Its events, oldest first."""
-        return await card_history(info.context.store, info.context.caller, root, first=first, after=after)
+        store, caller = info.context.store, info.context.caller
+        return await card_history(store, caller, root, first=first, after=after, last=last, before=before)
 
 
 @field(CardType | None)

@@ -62,7 +62,9 @@ class ChangeType:
     head: str | None = versioned("The branch's newest commit, by which a hand-in is known.")
     file_count: int = versioned("How many files the diff has in all.")
     left_out: list[str] = versioned("Files that the gateway did not commit, such as secrets.")
-    patch_cut: bool = versioned(f"Whether `patch` is only the first {inputs.PATCH_CHARACTERS:,} characters.")
+    patch_cut: bool = versioned(
+        f"Whether `patch` is only the diff's start: it holds at most {inputs.PATCH_CHARACTERS:,} characters."
+    )
     check: ChangeCheckType | None = versioned("The last check that judged it.")
     approved_by: str | None = versioned("Who approved this head.")
     handed_in_at: datetime | None = versioned("Set from its move to done until it lands or is sent back.")

@@ -19,6 +19,7 @@ T = TypeVar("T", bound=type)
 First = Annotated[int | None, strawberry.argument(description="How many to return: 50 by default, 500 at most.")]
 Last = Annotated[int | None, strawberry.argument(description="Return this many of the newest, instead of `first`.")]
 After = Annotated[str | None, strawberry.argument(description="A cursor. Start just after it.")]
+Before = Annotated[str | None, strawberry.argument(description="A cursor. End just before it.")]
 
 
 def described(thing: object) -> str:

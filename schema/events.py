@@ -73,6 +73,13 @@ class EventType:
     changes: list[FieldChangeType] = versioned("The fields that changed.", most=_MOST_CHANGES)
     attempt: AttemptType | None = versioned("Set when a gated card changed stage, or a try at that was refused.")
 
+    @field(str | None, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def note_html(root: Event, info: Info) -> str | None:
+        """The note that this event wrote on its card, if any, rendered as `Card.bodyHtml` is."""
+        note = next((change.after for change in root.changes if change.field == "note"), None)
+        return await info.context.store.markdown.html(note, root.board_id) if note else None
+
     @field(CardType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def card(root: Event, info: Info) -> Card | None:

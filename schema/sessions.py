@@ -14,6 +14,7 @@ from wakeboard.models.questions.queries import questions_of
 from wakeboard.models.records.question import Question
 from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.replies.queries import briefed_reply_ids
+from wakeboard.models.run_changes import follow_run
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.trees import MOST_SESSIONS
@@ -22,6 +23,7 @@ from wakeboard.schema.connections import Node, SessionConnection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import (
     After,
+    Before,
     First,
     Last,
     about,
@@ -95,7 +97,7 @@ class SessionType(Node):
         first: First = None,
         after: After = None,
         last: Last = None,
-        before: Annotated[str | None, about("A cursor. End just before it.")] = None,
+        before: Before = None,
     ) -> Page[ShownEntry] | None:
         """What the run has printed and said, oldest first. Null for any caller but a key with content:read."""
         store, caller = info.context.store, info.context.caller
@@ -157,3 +159,12 @@ async def session_queued(
     One that is over budget, or waits for an earlier run to stop, comes when it can start, even if it came before.
     """
     return follow_queue(info.context.store, info.context.caller, agents)
+
+
+@subscription(SessionType)
+async def session_changed(info: Info, id: Annotated[ID, about("A ses_ id.")]) -> AsyncGenerator[Session, None]:
+    """The session now, and within about two seconds of each change to its tree, its questions or its notes.
+
+    The notes of its board count too. For a key with agents:read.
+    """
+    return follow_run(info.context.store, info.context.caller, id)

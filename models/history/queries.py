@@ -10,7 +10,7 @@ from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.boards.refs import no_board
 from wakeboard.models.errors import BadInput
 from wakeboard.models.events.timeline import events_before
-from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER, EVENTS_AFTER, WHOLE_EVENTS
+from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER, CARD_EVENTS_BEFORE, EVENTS_AFTER, WHOLE_EVENTS
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card, CardSnapshot
@@ -20,6 +20,7 @@ from wakeboard.models.storage.parameters import Parameters
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
+_PAST_THE_END = 2**63 - 1
 _ACTOR_ID = re.compile(r"(ses|key|usr)_[0-9a-z]{26}")
 _WITHOUT_DETAILS = ", ".join(f"{DETAIL_FIELDS.get(field, field)} AS {field}" for field in Event.__struct_fields__)
 _CARDS_AT = f"""
@@ -121,12 +122,25 @@ def _between(
 
 
 async def card_history(
-    store: Store, caller: Caller, card: Card, *, first: int | None = None, after: str | None = None
+    store: Store,
+    caller: Caller,
+    card: Card,
+    *,
+    first: int | None = None,
+    after: str | None = None,
+    last: int | None = None,
+    before: str | None = None,
 ) -> Page[Event]:
+    """Oldest first. With `last`, the newest of those between the cursors."""
     require_reader(caller)
-    size = page_size(first)
-    events = await store.read.all(CARD_EVENTS_AFTER(card.id, await event_number(store, card.board_id, after), size + 1))
-    return page_of(events, size, after, _cursor_of)
+    size = page_size(first, last)
+    low = await event_number(store, card.board_id, after)
+    high = _PAST_THE_END if before is None else await event_number(store, card.board_id, before)
+    if last is None:
+        events = await store.read.all(CARD_EVENTS_AFTER(card.id, low, size + 1))
+        return page_of([event for event in events if event.number < high], size, after, _cursor_of)
+    events = await store.read.all(CARD_EVENTS_BEFORE(card.id, low, high, size + 1))
+    return Page(events[:size][::-1], before is not None, len(events) > size, _cursor_of)
 
 
 async def cards_at(

@@ -26,3 +26,12 @@ CARD_EVENTS_AFTER = NamedQuery(
     after="bigint",
     size="int",
 )
+CARD_EVENTS_BEFORE = NamedQuery(
+    Event,
+    f"SELECT * FROM {WHOLE_EVENTS} WHERE card_id = wanted.card AND number > wanted.after AND number < wanted.before"
+    " ORDER BY number DESC LIMIT wanted.size",
+    card="text",
+    after="bigint",
+    before="bigint",
+    size="int",
+)

@@ -14,10 +14,11 @@ ChangeState: TypeAlias = Literal["OPEN", "APPROVAL", "QUEUED", "CHECKING", "LAND
 SendBackCause: TypeAlias = Literal["CONFLICT", "CHECK", "COMMIT", "SCOPE", "MISSING", "REQUEST"]
 
 # What the server keeps. More is not sent, so that no report is refused for its size.
-PATCH_CHARACTERS = 100_000
+PATCH_CHARACTERS = 500_000
 OUTPUT_CHARACTERS = 20_000
 _MOST_FILES = 1_000
 _MOST_NAMED_PATHS = 100
+_PATCH_BYTES = 600_000
 _FILES_BYTES = 300_000
 _PATHS_BYTES = 50_000
 _PAGE = 500
@@ -143,7 +144,8 @@ class ChangeCalls(Calls[Mode]):
         listed = [msgspec.structs.replace(file, path=sendable(file.path)) for file in files[:_MOST_FILES]]
         input = given(cardId=card_id, sessionId=session_id, base=base, head=head, needsApproval=needs_approval)
         input |= given(files=_fitting(listed, _FILES_BYTES), fileCount=len(files), leftOut=named_paths(left_out))
-        input |= given(patch=sendable(patch[:PATCH_CHARACTERS]), patchCut=patch_cut or len(patch) > PATCH_CHARACTERS)
+        kept = _start_of_patch(patch)
+        input |= given(patch=kept, patchCut=patch_cut or len(kept) < len(patch))
         return await self._report("reportChange", input)
 
     @call
@@ -190,3 +192,11 @@ def _fitting(items: list[Any], room: int) -> list[Any]:
         if room < 0:
             return items[:count]
     return items
+
+
+def _start_of_patch(patch: str) -> str:
+    """As much as the server keeps and a request has room for. In JSON, one character can take six bytes."""
+    kept = sendable(patch[:PATCH_CHARACTERS])
+    while (size := len(msgspec.json.encode(kept))) > _PATCH_BYTES:
+        kept = kept[: len(kept) * _PATCH_BYTES // size - 1]
+    return kept

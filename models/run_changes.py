@@ -1,0 +1,55 @@
+"""Following a run for a person who watches it: its tree, its questions, and the notes that it can write."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import ExitStack
+
+from wakeboard.models.errors import BadInput, Unavailable
+from wakeboard.models.feed import topics
+from wakeboard.models.named_queries.notes import NOTEBOOK
+from wakeboard.models.questions.queries import questions_of
+from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.session import Session
+from wakeboard.models.sessions.queries import find_session, tree_of
+from wakeboard.models.storage.paging import MAX_SIZE
+from wakeboard.models.store import Store
+
+
+async def follow_run(store: Store, caller: Caller, session_id: str) -> AsyncGenerator[Session, None]:
+    """The session now, and after each change. Close it with `aclosing`."""
+    caller.require(Scope.AGENTS_READ)
+    session = await find_session(store, caller, session_id)
+    if session is None:
+        raise BadInput("There is no such session.")
+    notebooks = [each for each in (session.root_id, session.board_id) if each]
+    signalled = asyncio.Event()
+    announced = None
+    with ExitStack() as listeners:
+        # Starts and usage send no signal, which would cost every run. The bus's regular look finds them.
+        for topic in (
+            topics.end_of(session.id),
+            topics.questions_of(caller.organization_id),
+            *map(topics.notes_in, notebooks),
+        ):
+            listeners.enter_context(store.bus.listening(topic, lambda _: signalled.set()))
+        while True:
+            try:
+                tree, questions, *notes = await asyncio.gather(
+                    tree_of(store, caller, session),
+                    questions_of(store, session, first=MAX_SIZE),
+                    *(store.read.one(NOTEBOOK(each)) for each in notebooks),
+                )
+            except Unavailable:
+                pass
+            else:
+                state = [_shown(each) for each in tree], [each.status for each in questions.nodes], notes
+                if state != announced:
+                    announced = state
+                    yield next((each for each in tree if each.id == session.id), session)
+            await signalled.wait()
+            signalled.clear()
+
+
+def _shown(session: Session) -> object:
+    """A renewed lease is no news."""
+    return session.id, session.agent, session.status, session.card_id, session.usage, session.labels

@@ -283,6 +283,11 @@ export type NeedKind =
   | 'WAKE_LIMIT'
   | 'PARKED';
 
+/** Who shares a note: the sessions of one tree, or all those on a board. */
+export type NoteScope =
+  | 'TREE'
+  | 'BOARD';
+
 /** How a done card ended. */
 export type Outcome =
   | 'COMPLETED'
@@ -523,7 +528,7 @@ export type RevokeKeyMutation = { revokeKey:
 
 export type BoardInfoFragment = { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null };
 
-export type BoardCardFragment = { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null };
+export type BoardCardFragment = { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null };
 
 export type EventInfoFragment = { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, actor: { id: string, name: string } };
 
@@ -541,7 +546,7 @@ export type BoardHeadQueryVariables = Exact<{
 
 export type BoardHeadQuery = { board: { id: string, paused: boolean, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
-export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
+export type CardPageFragment = { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } };
 
 export type BoardOpeningQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -549,7 +554,7 @@ export type BoardOpeningQueryVariables = Exact<{
 }>;
 
 
-export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
+export type BoardOpeningQuery = { board: { id: string, paused: boolean, maxWakes: number, DOING: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, TODO: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, BLOCKED: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, DONE: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } }, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null } | null };
 
 export type BoardSearchQueryVariables = Exact<{
   board?: string | number | null | undefined;
@@ -569,7 +574,7 @@ export type BoardCardsQueryVariables = Exact<{
 }>;
 
 
-export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type BoardCardsQuery = { board: { id: string, cards: { eventCursor: string, nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type BoardChangedSubscriptionVariables = Exact<{
   board?: string | number | null | undefined;
@@ -578,7 +583,7 @@ export type BoardChangedSubscriptionVariables = Exact<{
 }>;
 
 
-export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null, affected: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, actor: { id: string, name: string } } };
+export type BoardChangedSubscription = { boardChanged: { cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } | null, affected: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, actor: { id: string, name: string } } };
 
 export type ConfigureBoardMutationVariables = Exact<{
   input: ConfigureBoardInput;
@@ -597,7 +602,7 @@ export type CardDetailQueryVariables = Exact<{
 }>;
 
 
-export type CardDetailQuery = { card: { body: string, note: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, budgetTokens: number | null, deadlineSeconds: number | null, evalThreshold: number | null, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number } } | null };
+export type CardDetailQuery = { card: { body: string, bodyHtml: string, note: string | null, noteHtml: string | null, startedAt: string | null, parentId: string | null, wakeCount: number, createdAt: string, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { state: ChangeState, head: string | null, queue: string | null, branch: string, running: boolean, problem: string | null, fileCount: number, leftOut: Array<string>, approvedBy: string | null, landedAs: string | null, check: { head: string, passed: boolean, outputCut: boolean } | null, sentBack: { cause: SendBackCause, paths: Array<string> } | null } | null, createdBy: { id: string, name: string }, question: { text: string, options: Array<string>, askedAt: string } | null, gate: { criteria: string | null, scope: Array<string>, budgetTokens: number | null, deadlineSeconds: number | null, evalThreshold: number | null, artifact: string | null, retries: number, blockedReason: string | null, testsPassed: boolean | null, evalScore: number | null, approvedBy: string | null, stage: Stage, risk: Risk, revision: number, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number } } | null };
 
 export type CardCommentsQueryVariables = Exact<{
   id: string | number;
@@ -615,6 +620,19 @@ export type CardHistoryQueryVariables = Exact<{
 
 export type CardHistoryQuery = { card: { id: string, history: { nodes: Array<{ cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, changes: Array<{ field: string, before: unknown, after: unknown }>, attempt: { fromStage: Stage | null, toStage: Stage, outcome: AttemptOutcome, clauses: Array<string> } | null, actor: { id: string, name: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
+export type CardEventFragment = { noteHtml: string | null, cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, comment: { id: string, bodyHtml: string, isReply: boolean, questionId: string | null, deliveredAt: string | null, author: { id: string, name: string } } | null, changes: Array<{ field: string, before: unknown, after: unknown }>, attempt: { fromStage: Stage | null, toStage: Stage, outcome: AttemptOutcome, clauses: Array<string> } | null, actor: { id: string, name: string } };
+
+export type CardConversationQueryVariables = Exact<{
+  id: string | number;
+  first?: number | null | undefined;
+  after?: string | null | undefined;
+  last?: number | null | undefined;
+  before?: string | null | undefined;
+}>;
+
+
+export type CardConversationQuery = { card: { id: string, history: { nodes: Array<{ noteHtml: string | null, cursor: string, number: number, kind: EventKind, reason: string | null, at: string, cardId: string | null, sessionId: string | null, comment: { id: string, bodyHtml: string, isReply: boolean, questionId: string | null, deliveredAt: string | null, author: { id: string, name: string } } | null, changes: Array<{ field: string, before: unknown, after: unknown }>, attempt: { fromStage: Stage | null, toStage: Stage, outcome: AttemptOutcome, clauses: Array<string> } | null, actor: { id: string, name: string } }>, pageInfo: { hasNextPage: boolean, hasPreviousPage: boolean, startCursor: string | null, endCursor: string | null } } } | null };
+
 export type CardRunsQueryVariables = Exact<{
   id: string | number;
   after?: string | null | undefined;
@@ -629,7 +647,7 @@ export type CreateCardMutationVariables = Exact<{
 
 
 export type CreateCardMutation = { createCard:
-    | { __typename: 'CardCreated', created: boolean, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardCreated', created: boolean, card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingAssignee', code: string, message: string }
@@ -676,7 +694,7 @@ export type UpdateCardMutationVariables = Exact<{
 
 
 export type UpdateCardMutation = { updateCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -704,7 +722,7 @@ export type EditCardMutationVariables = Exact<{
 
 
 export type EditCardMutation = { editCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'MissingTitle', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -726,7 +744,7 @@ export type AssignCardMutationVariables = Exact<{
 
 
 export type AssignCardMutation = { assignCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -747,7 +765,7 @@ export type AddBlockersMutationVariables = Exact<{
 
 
 export type AddBlockersMutation = { addBlockers:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -766,7 +784,7 @@ export type CancelCardMutationVariables = Exact<{
 
 
 export type CancelCardMutation = { cancelCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -783,7 +801,7 @@ export type PlanCardMutationVariables = Exact<{
 
 
 export type PlanCardMutation = { planCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -801,7 +819,7 @@ export type ApproveCardMutationVariables = Exact<{
 
 
 export type ApproveCardMutation = { approveCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -817,7 +835,7 @@ export type ForceCardMutationVariables = Exact<{
 
 
 export type ForceCardMutation = { forceCard:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'NoBoard', code: string, message: string }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
@@ -862,12 +880,28 @@ export type CardsAtQueryVariables = Exact<{
 
 export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
-export type CardChangeQueryVariables = Exact<{
+export type ChangeInfoFragment = { branch: string, state: ChangeState, queue: string | null, head: string | null, running: boolean, problem: string | null, fileCount: number, leftOut: Array<string>, approvedBy: string | null, landedAs: string | null, check: { head: string, passed: boolean, outputCut: boolean } | null, sentBack: { cause: SendBackCause, paths: Array<string> } | null };
+
+export type CardDiffQueryVariables = Exact<{
   id: string | number;
 }>;
 
 
-export type CardChangeQuery = { card: { id: string, change: { branch: string, state: ChangeState, queue: string | null, base: string | null, head: string | null, problem: string | null, fileCount: number, leftOut: Array<string>, patch: string | null, patchCut: boolean, approvedBy: string | null, landedAs: string | null, files: Array<{ path: string, added: number | null, removed: number | null }>, check: { head: string, passed: boolean, output: string | null, outputCut: boolean } | null, sentBack: { cause: SendBackCause, paths: Array<string> } | null } | null } | null };
+export type CardDiffQuery = { card: { id: string, change: { base: string | null, head: string | null, fileCount: number, patch: string | null, patchCut: boolean, files: Array<{ path: string, added: number | null, removed: number | null }> } | null } | null };
+
+export type CardCheckQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type CardCheckQuery = { card: { id: string, change: { check: { output: string | null } | null } | null } | null };
+
+export type LandingHoldOutputQueryVariables = Exact<{
+  name: string;
+}>;
+
+
+export type LandingHoldOutputQuery = { landingQueue: { held: { output: string | null } | null } | null };
 
 export type ApproveChangeMutationVariables = Exact<{
   input: ApproveChangeInput;
@@ -875,7 +909,7 @@ export type ApproveChangeMutationVariables = Exact<{
 
 
 export type ApproveChangeMutation = { approveChange:
-    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } }
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
     | { __typename: 'MissingCard', code: string, message: string }
     | { __typename: 'InvalidInput', code: string, message: string }
     | { __typename: 'UnknownCard', code: string, message: string }
@@ -883,33 +917,35 @@ export type ApproveChangeMutation = { approveChange:
     | { __typename: 'StaleChange', code: string, message: string }
    };
 
-export type LandingQueueInfoFragment = { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> };
+export type LandingQueueInfoFragment = { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { running: boolean, fileCount: number, handedInAt: string | null, state: ChangeState, head: string | null, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }> };
 
-export type LandingQueuesQueryVariables = Exact<{ [key: string]: never; }>;
+export type LandingQueuesQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
 
 
-export type LandingQueuesQuery = { landingQueues: { nodes: Array<{ name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> }> } };
+export type LandingQueuesQuery = { landingQueues: { nodes: Array<{ name: string }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type LandingQueueChangedSubscriptionVariables = Exact<{
   name: string;
 }>;
 
 
-export type LandingQueueChangedSubscription = { landingQueueChanged: { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, title: string, assignee: string | null, change: { state: ChangeState, head: string | null, handedInAt: string | null } | null }> } };
+export type LandingQueueChangedSubscription = { landingQueueChanged: { name: string, claimed: boolean, mendingCardId: string | null, held: { reason: HoldReason, message: string, since: string } | null, cards: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { running: boolean, fileCount: number, handedInAt: string | null, state: ChangeState, head: string | null, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }> } };
 
-export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
+export type NeedInfoFragment = { id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null, state: ChangeState, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null };
 
-export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
+export type NeedsYouInfoFragment = { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null, state: ChangeState, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> };
 
 export type NeedsYouQueryVariables = Exact<{ [key: string]: never; }>;
 
 
-export type NeedsYouQuery = { needsYou: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+export type NeedsYouQuery = { needsYou: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null, state: ChangeState, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
 
 export type NeedsYouChangedSubscriptionVariables = Exact<{ [key: string]: never; }>;
 
 
-export type NeedsYouChangedSubscription = { needsYouChanged: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
+export type NeedsYouChangedSubscription = { needsYouChanged: { count: number, hasMore: boolean, items: Array<{ id: string, kind: NeedKind, title: string, message: string, actions: Array<NeedAction>, since: string | null, boardId: string | null, cardId: string | null, agent: string | null, sessionId: string | null, card: { note: string | null, id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, question: { options: Array<string> } | null, change: { head: string | null, state: ChangeState, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null } | null }> } };
 
 export type ReportQueryVariables = Exact<{
   since?: string | null | undefined;
@@ -918,7 +954,7 @@ export type ReportQueryVariables = Exact<{
 }>;
 
 
-export type ReportQuery = { report: { since: string, until: string, completed: number, landed: number, cancelled: number, runs: number, failedRuns: number, recovered: number, usage: { tokens: number, microUsd: number }, usageUnderWay: { tokens: number, microUsd: number }, cards: Array<{ boardId: string, note: string | null, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { state: ChangeState, landedAs: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, agents: Array<{ agent: string, runs: number, usage: { tokens: number, microUsd: number } }>, recoveries: Array<{ reason: WakeReason, agent: string, sessionId: string, cardId: string | null, title: string | null, at: string }> } };
+export type ReportQuery = { report: { since: string, until: string, completed: number, landed: number, cancelled: number, runs: number, failedRuns: number, recovered: number, usage: { tokens: number, microUsd: number }, usageUnderWay: { tokens: number, microUsd: number }, cards: Array<{ boardId: string, note: string | null, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { state: ChangeState, landedAs: string | null, head: string | null, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, agents: Array<{ agent: string, runs: number, usage: { tokens: number, microUsd: number } }>, recoveries: Array<{ reason: WakeReason, agent: string, sessionId: string, cardId: string | null, title: string | null, at: string }> } };
 
 export type NoteCountQueryVariables = Exact<{
   id: string | number;
@@ -929,6 +965,7 @@ export type NoteCountQuery = { notes: { total: number } };
 
 export type SessionNotesQueryVariables = Exact<{
   id: string | number;
+  scope?: NoteScope | null | undefined;
   after?: string | null | undefined;
 }>;
 
@@ -943,7 +980,7 @@ export type SessionQuestionsQueryVariables = Exact<{
 
 export type SessionQuestionsQuery = { session: { id: string, questions: { nodes: Array<{ id: string, fromAgent: string, toAgent: string, status: QuestionStatus, text: string | null, answer: string | null, createdAt: string, usage: { tokens: number, microUsd: number } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
-export type OutputEntryInfoFragment = { number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number };
+export type OutputEntryInfoFragment = { cursor: string, number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number };
 
 export type SessionOutputPageQueryVariables = Exact<{
   id: string | number;
@@ -954,7 +991,7 @@ export type SessionOutputPageQueryVariables = Exact<{
 }>;
 
 
-export type SessionOutputPageQuery = { session: { id: string, output: { nodes: Array<{ number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }>, pageInfo: { hasNextPage: boolean, hasPreviousPage: boolean, startCursor: string | null, endCursor: string | null } } | null } | null };
+export type SessionOutputPageQuery = { session: { id: string, output: { nodes: Array<{ cursor: string, number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }>, pageInfo: { hasNextPage: boolean, hasPreviousPage: boolean, startCursor: string | null, endCursor: string | null } } | null } | null };
 
 export type SessionOutputSubscriptionVariables = Exact<{
   sessionId: string | number;
@@ -962,7 +999,7 @@ export type SessionOutputSubscriptionVariables = Exact<{
 }>;
 
 
-export type SessionOutputSubscription = { sessionOutput: { cursor: string, ended: boolean, entries: Array<{ number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }> } };
+export type SessionOutputSubscription = { sessionOutput: { cursor: string, ended: boolean, entries: Array<{ cursor: string, number: number, kind: OutputKind, text: string, tool: string | null, at: string, omittedBefore: number }> } };
 
 export type LatestOutputSubscriptionVariables = Exact<{
   board?: string | number | null | undefined;
@@ -996,6 +1033,13 @@ export type SessionDetailQueryVariables = Exact<{
 
 
 export type SessionDetailQuery = { session: { labels: Array<string>, id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, tree: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, questions: { nodes: Array<{ status: QuestionStatus }> }, usage: { tokens: number, microUsd: number } } | null };
+
+export type SessionChangedSubscriptionVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type SessionChangedSubscription = { sessionChanged: { id: string } };
 
 export type SessionTextQueryVariables = Exact<{
   id: string | number;
@@ -1068,6 +1112,7 @@ export declare const ConfigureBoard: Operation<ConfigureBoardMutation, Configure
 export declare const CardDetail: Operation<CardDetailQuery, CardDetailQueryVariables>;
 export declare const CardComments: Operation<CardCommentsQuery, CardCommentsQueryVariables>;
 export declare const CardHistory: Operation<CardHistoryQuery, CardHistoryQueryVariables>;
+export declare const CardConversation: Operation<CardConversationQuery, CardConversationQueryVariables>;
 export declare const CardRuns: Operation<CardRunsQuery, CardRunsQueryVariables>;
 export declare const CreateCard: Operation<CreateCardMutation, CreateCardMutationVariables>;
 export declare const CommentOnCard: Operation<CommentOnCardMutation, CommentOnCardMutationVariables>;
@@ -1084,7 +1129,9 @@ export declare const BoardStats: Operation<BoardStatsQuery, BoardStatsQueryVaria
 export declare const NewestEvent: Operation<NewestEventQuery, NewestEventQueryVariables>;
 export declare const EventByNumber: Operation<EventByNumberQuery, EventByNumberQueryVariables>;
 export declare const CardsAt: Operation<CardsAtQuery, CardsAtQueryVariables>;
-export declare const CardChange: Operation<CardChangeQuery, CardChangeQueryVariables>;
+export declare const CardDiff: Operation<CardDiffQuery, CardDiffQueryVariables>;
+export declare const CardCheck: Operation<CardCheckQuery, CardCheckQueryVariables>;
+export declare const LandingHoldOutput: Operation<LandingHoldOutputQuery, LandingHoldOutputQueryVariables>;
 export declare const ApproveChange: Operation<ApproveChangeMutation, ApproveChangeMutationVariables>;
 export declare const LandingQueues: Operation<LandingQueuesQuery, LandingQueuesQueryVariables>;
 export declare const LandingQueueChanged: Operation<LandingQueueChangedSubscription, LandingQueueChangedSubscriptionVariables>;
@@ -1100,6 +1147,7 @@ export declare const LatestOutput: Operation<LatestOutputSubscription, LatestOut
 export declare const Agents: Operation<AgentsQuery, AgentsQueryVariables>;
 export declare const Sessions: Operation<SessionsQuery, SessionsQueryVariables>;
 export declare const SessionDetail: Operation<SessionDetailQuery, SessionDetailQueryVariables>;
+export declare const SessionChanged: Operation<SessionChangedSubscription, SessionChangedSubscriptionVariables>;
 export declare const SessionText: Operation<SessionTextQuery, SessionTextQueryVariables>;
 export declare const Schedules: Operation<SchedulesQuery, SchedulesQueryVariables>;
 export declare const UpdateAgent: Operation<UpdateAgentMutation, UpdateAgentMutationVariables>;

@@ -1,6 +1,6 @@
 """Situations that several browser tests start from."""
 
-from tests.support.calls import end, must, new_card, take
+from tests.support.calls import call, end, must, new_card, take
 
 REVIEWERS = ["rex", "rae"]
 
@@ -34,3 +34,23 @@ async def awaiting_approval(team, title):
         await end(team, session)
     await must(team, "recordCheck", cardId=card_id, revision=1, testsPassed=True)
     return card_id
+
+
+async def print_output(team, session, offset, *entries):
+    """Each entry is a program's text, or a dict."""
+    entries = [{"kind": "PROGRAM", "text": each} if isinstance(each, str) else each for each in entries]
+    await must(team, "appendOutput", runs=[{"sessionId": session["id"], "offset": offset, "entries": entries}])
+
+
+async def hand_in(team, card_id, head, patch, files):
+    """Do the card's run as a gateway would. Its change then waits for approval in the queue `main`."""
+    session, agent = await take(team, "ann")
+    ids = {"cardId": card_id, "sessionId": session["id"]}
+    await must(team, "openChange", **ids, branch="work", queue="main", checks=True)
+    await must(agent, "updateCard", cardId=card_id, status="DOING")
+    if "code" in await call(agent, "updateCard", cardId=card_id, status="DONE", note="Made"):  # It brings a reply.
+        await must(agent, "updateCard", cardId=card_id, status="DONE", note="Made again")
+    files = [{"path": path, "added": added, "removed": removed} for path, added, removed in files]
+    await must(team, "reportChange", **ids, base="0" * 40, head=head, files=files, patch=patch, needsApproval=True)
+    await must(team, "reportCheck", **ids, head=head, passed=True, output="\x1b[32m12 passed\x1b[0m")
+    await end(team, session)

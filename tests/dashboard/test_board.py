@@ -141,7 +141,9 @@ async def test_a_gated_card_is_planned_refused_and_forced(browsers, team):
     await page.get_by_role("dialog").get_by_label("Stage").select_option("Done")
     await page.get_by_label("Reason").fill("Hotfix")
     await button(page, "Force card").click()
-    await expect(column(page, "History")).to_contain_text(re.compile("refused a move of it to Done.*forced it to Done"))
+    await expect(column(page, "Conversation")).to_contain_text(
+        re.compile("refused a move of it to Done.*forced it to Done")
+    )
 
 
 async def test_the_first_board_appears_by_itself(browsers, org):

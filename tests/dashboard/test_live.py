@@ -13,7 +13,7 @@ async def test_two_browsers_see_each_others_changes(browsers, team):
 
     await one.get_by_label("Add a comment").fill("From one")
     await button(one, "Comment").click()
-    await expect(column(two, "Comments").get_by_role("listitem")).to_contain_text(["From one"])
+    await expect(column(two, "Conversation")).to_contain_text("From one")
     await expect(one.get_by_label("Add a comment")).to_have_value("")
     await expect(two.get_by_label("Add a comment")).to_have_value("Half a thought")
 
@@ -45,9 +45,9 @@ async def test_after_a_restart_the_page_equals_a_fresh_load(browsers, team, serv
     await settled(fresh)
     await expect(tile(column(fresh, "Done"), "First")).to_contain_text("$1.50")
     await expect(connection(page)).to_have_text("Live")
-    for part in [".page", ".panel [aria-label=Comments] .prose", ".panel [aria-label=Note]"]:
+    for part in [".page", ".panel [aria-label=Note]"]:
         await expect(page.locator(part)).to_have_text(await fresh.locator(part).text_content())
-    history = ".history li > span"
+    history = ".conversation :is(.step > span, .markdown)"
     await expect(page.locator(history)).to_have_text(await fresh.locator(history).all_text_contents())
 
 

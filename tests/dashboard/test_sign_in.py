@@ -46,7 +46,7 @@ async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_sign
     await tile(page, "Linked").click()
     await page.get_by_label("Add a comment").fill("Hello")
     await page.keyboard.press("Control+Enter")
-    await expect(column(page, "Comments").get_by_role("listitem")).to_contain_text("Night shift")
+    await expect(page.locator(".conversation .entry")).to_contain_text("Night shift")
 
     key = await must(team, "createKey", name="screen", scopes=["agents:read"])
     screen = await browsers.open(team, f"/board?card={card_id}", signed_in=False)
@@ -55,7 +55,7 @@ async def test_the_command_signs_a_named_person_in_and_a_deep_link_survives_sign
     await expect(screen.get_by_role("alert")).to_contain_text("unknown")
     await screen.get_by_label("Or paste a key").fill(f" \u201cBearer {key['token']}\u201d ")
     await button(screen, "Sign in").click()
-    await expect(column(screen, "Comments")).to_contain_text("Hello")
+    await expect(column(screen, "Conversation")).to_contain_text("Hello")
     await expect(connection(screen)).to_have_text("Live")
     await expect(screen.get_by_role("group", name="Signed in as")).to_contain_text("Read-only")
     for name in ["New card", "Edit", "Assignee: Unassigned", "Comment"]:

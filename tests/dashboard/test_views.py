@@ -1,17 +1,13 @@
 import random
 import re
-from pathlib import Path
 
 import pytest
 from playwright.async_api import expect
 
 from tests.dashboard.browser import DESKTOP, PHONE, button, column, settled, tile
+from tests.dashboard.looks import flaws
 from tests.support.calls import must, new_card, run_by_hand, sessions_of, take
-from tests.support.node import npm_packages
 
-PACKAGE_JSON = Path(__file__).parents[2] / "frontend-contract" / "package.json"
-SERIOUS = """async () => (await axe.run()).violations.filter(({ impact }) => ["serious", "critical"].includes(impact))
-  .flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))"""
 # Samples each line, and names the cards that it runs behind.
 CROSSED = """() => [...document.querySelectorAll(".edge")].flatMap((edge) => {
   const points = Array.from({ length: 200 }, (_, step) => edge.getPointAtLength((edge.getTotalLength() * step) / 200));
@@ -23,23 +19,18 @@ CROSSED = """() => [...document.querySelectorAll(".edge")].flatMap((edge) => {
 
 @pytest.mark.parametrize(("scheme", "viewport"), [("light", DESKTOP), ("dark", DESKTOP), ("light", PHONE)])
 async def test_every_view_is_accessible_and_fits(browsers, showcase, scheme, viewport):
-    axe = (npm_packages(PACKAGE_JSON) / "axe-core" / "axe.min.js").read_text()
     page = await browsers.open(showcase.org, color_scheme=scheme, viewport=viewport)
-    await page.evaluate(axe)
     found = {}
     for name, link in showcase.views.items():
         await page.goto(f"{showcase.org.url}/#{link}")
         await settled(page)
-        found[name] = await page.evaluate(SERIOUS)
-        wide = "(all) => all.filter((each) => each.scrollWidth > each.clientWidth).map((each) => each.className)"
-        found[name] += await page.locator("html, .sheet, .panel-body, .page-head").evaluate_all(wide)
+        found[name] = await flaws(page)
     await page.keyboard.press("c")
     await expect(page.get_by_role("dialog")).to_be_visible()
-    found["form"] = await page.evaluate(SERIOUS)
+    found["form"] = await flaws(page)
     page = await browsers.open(showcase.org, signed_in=False, color_scheme=scheme, viewport=viewport)
     await expect(page.get_by_label("Or paste a key")).to_be_visible()
-    await page.evaluate(axe)
-    found["sign-in"] = await page.evaluate(SERIOUS)
+    found["sign-in"] = await flaws(page)
     assert [f"{name}: {problem}" for name, problems in found.items() for problem in problems] == []
 
 
@@ -48,11 +39,11 @@ async def test_a_card_in_full_leads_to_its_run(browsers, showcase):
     await expect(tile(page, "Choose the usage tiers")).to_contain_text(re.compile(r"\$2.65.*researcher.*Working"))
     await expect(column(page, "Brief")).to_contain_text("Finance wants")
     await expect(column(page, "Holds up").get_by_role("listitem")).to_contain_text(["pricing page", "launch post"])
-    await expect(column(page, "Comments")).to_contain_text("Keep the free tier")
-    await expect(column(page, "History")).to_contain_text(
-        re.compile("created it.*researcher started.*researcher moved it to Doing")
+    await expect(column(page, "Conversation")).to_contain_text("Keep the free tier")
+    await expect(column(page, "Conversation")).to_contain_text(
+        re.compile("created it.*Assigned card.*researcher moved it to Doing")
     )
-    await column(page, "Runs").get_by_role("link").first.click()
+    await page.locator(".conversation .run").first.click()
 
     await expect(column(page, "Tree").locator(".person")).to_have_count(3)
     await expect(column(page, "Questions")).to_contain_text(re.compile(r"\$0.02.*count trials.*it is 6%"))
@@ -144,7 +135,7 @@ async def test_watching_a_run_does_not_fill_the_audit_log(browsers, team):
         await must(ann, "heartbeat", sessionId=session["id"], usage={"microUsd": dollars * 10**6})
         await expect(page.locator(".figures")).to_contain_text(f"${dollars}.00")
     entries = (await team.gql("{ auditLog { nodes { action } } }"))["auditLog"]["nodes"]
-    assert sorted(entry["action"] for entry in entries) == ["MESSAGE_READ", "NOTES_READ"]
+    assert sorted(entry["action"] for entry in entries) == ["MESSAGE_READ", "NOTES_READ", "OUTPUT_READ", "OUTPUT_READ"]
 
 
 async def test_the_theme_is_remembered_and_bad_links_say_so(browsers, team):

@@ -13,10 +13,11 @@ from starlette.routing import BaseRoute, Route
 STATIC = Path(__file__).parent / "static"
 
 # Nothing inline, nothing from another host, and no string may reach an HTML sink such as innerHTML.
+# The one Trusted Types policy only lets parts/markdown.js parse the server's HTML, apart from the page.
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    "require-trusted-types-for 'script'; trusted-types markdown"
 )
 HEADERS = {
     "Content-Security-Policy": POLICY,
@@ -26,7 +27,19 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 # Served as one file, in the order of the cascade.
-STYLES = ("base", "controls", "components", "shell", "board", "card", "pages", "insight")
+STYLES = (
+    "base",
+    "controls",
+    "components",
+    "shell",
+    "board",
+    "card",
+    "markdown",
+    "output",
+    "change",
+    "pages",
+    "insight",
+)
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _IMPORT = re.compile(rb'^(?:import|export|}) [^;]*?from "(\.[^"]+)";', re.MULTILINE)
 

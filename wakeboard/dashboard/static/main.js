@@ -1,6 +1,7 @@
 import { browserKey } from "./core/api.js";
 import { awaitsData, dropUnusedData } from "./core/data.js";
 import { dropOldDrafts } from "./core/drafts.js";
+import { dropUnusedKept } from "./core/live.js";
 import { mount, redraw } from "./core/render.js";
 import { ignoreRepeatedPresses } from "./core/repeats.js";
 import { route } from "./core/route.js";
@@ -26,6 +27,7 @@ navigate();
 mount(() => {
   const views = [browserKey && !signingIn() ? shellView() : signInView(), dialogView(), toastView()];
   dropUnusedData();
+  dropUnusedKept();
   document.getElementById("app")?.setAttribute("data-loading", String(awaitsData()));
   return views;
 });

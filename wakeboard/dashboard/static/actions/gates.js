@@ -3,7 +3,7 @@
 /** @import { Card } from "../core/board.js" */
 /** @import { Place } from "../core/columns.js" */
 /** @import { FullCard } from "./cards.js" */
-import { ApproveCard, ForceCard, PlanCard } from "../contract/index.js";
+import { ApproveCard, ApproveChange, ForceCard, PlanCard } from "../contract/index.js";
 import { STAGES } from "../core/columns.js";
 import { h } from "../core/dom.js";
 import { placeName, words } from "../core/format.js";
@@ -111,11 +111,13 @@ export const reviewAgain = (card) =>
   );
 
 /**
- * Answers for the revision on the screen, so that work submitted since is not approved unseen.
+ * Answers for the commit or revision on the screen, so that work submitted since is not approved unseen.
  * @type {(card: Card, approved: boolean, notes?: string) => Promise<unknown>}
  */
 const answer = (card, approved, notes) =>
-  write(ApproveCard, { cardId: card.id, revision: card.gate?.revision ?? 0, approved, notes });
+  card.change?.state === "APPROVAL"
+    ? write(ApproveChange, { cardId: card.id, head: card.change.head ?? "", approved, notes })
+    : write(ApproveCard, { cardId: card.id, revision: card.gate?.revision ?? 0, approved, notes });
 
 /** @param {Card} card */
 export const approveCard = (card) => report(answer(card, true), `Approved #${card.number}.`);

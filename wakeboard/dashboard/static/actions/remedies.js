@@ -7,6 +7,7 @@ import { isAtCap, useAgents } from "../core/team.js";
 import { inPlainWords } from "../core/wording.js";
 import { button } from "../parts/components.js";
 import { cancelCard, setPaused } from "./cards.js";
+import { requestChanges } from "./changes.js";
 import { approveCard, forceCard, planCard, rejectCard, reviewAgain } from "./gates.js";
 import { chooseAssignee, setStatus } from "./moves.js";
 import { editBudget, explainGateway, fireSchedule, resumeAgent } from "./team.js";
@@ -53,6 +54,7 @@ function remediesFor(card) {
     case "APPROVAL":
       return [
         ["Reject", () => rejectCard(card), "approve"],
+        ["Request changes", () => requestChanges(card)],
         ["Approve", () => approveCard(card), "approve"],
       ];
     case "PARKED": {

@@ -36,6 +36,23 @@ const RUN_STEPS = {
   released: "released a run",
 };
 
+/**
+ * What happens to a card's change. The card's name goes between the two parts.
+ * @type {Record<string, [string, string?] | undefined>}
+ */
+const CHANGE_STEPS = {
+  change_opened: ["opened the branch of"],
+  committed: ["committed the work on"],
+  commit_failed: ["could not commit the work on"],
+  needs_approval: ["holds", " for a person’s approval"],
+  queued: ["queued", " to land"],
+  checking: ["began the check of"],
+  reserved: ["began to land"],
+  landed: ["landed"],
+  sent_back: ["sent", " back to its agent"],
+  changes_requested: ["asked for changes to"],
+};
+
 const lower = (/** @type {string} */ name) => words(name.replace(/[A-Z]/g, "_$&")).toLowerCase();
 
 /**
@@ -60,6 +77,8 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
   if (reason === "awaiting" && Array.isArray(awaiting)) return `holds ${card} for ${list.format(awaiting.map(lower))}`;
   const step = GATE_STEPS[reason ?? ""];
   if (step) return `${step} ${card}`;
+  const changeStep = kind !== "SESSION_CHANGED" && CHANGE_STEPS[reason ?? ""];
+  if (changeStep) return `${changeStep[0]} ${card}${changeStep[1] ?? ""}`;
   switch (kind) {
     case "CREATED":
       return `created ${card}${after("assignee") ? ` for ${after("assignee")}` : ""}`;
@@ -67,6 +86,7 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
     case "GATE_ATTEMPTED": {
       const place = attempt?.toStage ?? /** @type {CardStatus | undefined} */ (after("status"));
       if (after("outcome") === "CANCELLED") return `cancelled ${card}`;
+      if (reason === "asked") return `set ${card} to wait for an answer`;
       if (after("parked")) return `parked ${card}${reason === "parked" ? "" : because}`;
       if (reason === "healed") return `unblocked ${card}`;
       return place ? `moved ${card} to ${placeName(place)}${because}` : `updated ${card}${because}`;

@@ -28,6 +28,17 @@ export const isLive = ({ status }) => status === "QUEUED" || status === "RUNNING
 export const runTime = ({ startedAt, endedAt }) =>
   startedAt && duration(Math.max(0, secondsSince(startedAt) - (endedAt ? secondsSince(endedAt) : 0)));
 
+/**
+ * Why a run failed, or who stopped it. Nothing for any other run.
+ * @param {Session} session
+ */
+export function howItEnded({ status, stopReason, stoppedBy }) {
+  const why = stopReason && reasonText(stopReason);
+  if (status === "CANCELLED" && stoppedBy)
+    return `Stopped by ${stoppedBy}${why && stopReason !== "cancelled" ? `. ${why}` : ""}`;
+  return status === "FAILED" || status === "CANCELLED" ? why : null;
+}
+
 /** @param {{ id: string, boardId?: string | null }} session */
 export const sessionHref = ({ id, boardId }) => linkTo(`/session/${id}`, boardId ? { board: boardId } : {});
 
@@ -36,7 +47,7 @@ export const sessionHref = ({ id, boardId }) => linkTo(`/session/${id}`, boardId
  * @param {{ about?: string, depth?: number, current?: boolean }} [options]
  */
 export function sessionRow(session, { about, depth = 0, current = false } = {}) {
-  const failure = session.status === "FAILED" && session.stopReason && reasonText(session.stopReason);
+  const failure = howItEnded(session);
   return h(
     "li",
     { key: session.id },

@@ -4,6 +4,7 @@ import { needsPerson } from "../core/needs.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { WAIT_LABELS, cost } from "../core/format.js";
+import { useLatestLine } from "../core/output.js";
 import { linkWith, route } from "../core/route.js";
 import { inPlainWords } from "../core/wording.js";
 import { badge, label, person, priority } from "./components.js";
@@ -39,6 +40,10 @@ function activity(card) {
   );
 }
 
+/** A run can be at work before it has claimed its card. */
+const latestLine = (/** @type {Card} */ { id, status, waiting }) =>
+  status !== "DONE" && (!waiting || waiting.reason === "REVIEW") ? useLatestLine(id) : undefined;
+
 /** @type {WeakMap<Card, { context: string, view: ReturnType<typeof drawTile> }>} */
 const drawn = new WeakMap();
 
@@ -48,7 +53,14 @@ const drawn = new WeakMap();
  * @param {boolean} selected
  */
 export function tile(card, selected) {
-  const context = [route().hash, selected, waitText(card), needsPerson(card), boardState().complete].join();
+  const context = [
+    route().hash,
+    selected,
+    waitText(card),
+    needsPerson(card),
+    boardState().complete,
+    latestLine(card),
+  ].join();
   let last = drawn.get(card);
   if (last?.context !== context) drawn.set(card, (last = { context, view: drawTile(card, selected) }));
   return last.view;
@@ -69,6 +81,7 @@ function drawTile(card, selected) {
   ];
   const spent = cost(card.usage);
   const state = activity(card);
+  const line = latestLine(card);
   return h(
     "li",
     { key: card.id },
@@ -85,6 +98,7 @@ function drawTile(card, selected) {
       h("div.tile-title", null, card.title),
       chips.some(Boolean) && h("div.chips", null, chips),
       state,
+      line && h("div.latest-line.clip", null, line),
     ),
   );
 }

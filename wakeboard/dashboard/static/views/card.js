@@ -2,41 +2,25 @@
 /** @import { FullCard } from "../actions/cards.js" */
 /** @import { Child } from "../core/dom.js" */
 import { cancelCard, editCard } from "../actions/cards.js";
+import { changeHref } from "../actions/changes.js";
 import { forceCard } from "../actions/gates.js";
 import { assigneeButton, statusButton } from "../actions/moves.js";
-import { remedies } from "../actions/remedies.js";
-import { needsPerson } from "../core/needs.js";
-import { CardDetail, CardRuns } from "../contract/index.js";
-import { ask, readAll } from "../core/api.js";
 import { boardState, fromCards } from "../core/board.js";
-import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { WAIT_LABELS, money, tokens, words } from "../core/format.js";
-import { tick } from "../core/render.js";
-import { closeCard, linkTo } from "../core/route.js";
-import { inPlainWords, reasonText } from "../core/wording.js";
+import { duration, money, plural, secondsSince, tokens, words } from "../core/format.js";
+import { closeCard, linkTo, setParams } from "../core/route.js";
+import { reasonText } from "../core/wording.js";
+import { changeWarnings, checkBadge, shortCommit, stateBadge } from "../parts/change.js";
 import { badge, button, cardLink, cardLinkById, emptyState, iconButton, label, person } from "../parts/components.js";
 import { priority, prose, section, time, whenLoaded } from "../parts/components.js";
-import { cardIcon, icon } from "../parts/icons.js";
-import { sessionRow } from "../parts/sessions.js";
-import { commentsView, historyView } from "./card-activity.js";
+import { cardIcon } from "../parts/icons.js";
+import { useCard, useRuns } from "./card-data.js";
+import { stateView } from "./card-state.js";
+import { composer, conversationView, useHistory } from "./conversation.js";
 import { replayNotice } from "./replay.js";
 
 const dependents = fromCards((cards, id) => cards.filter((card) => card.blockers.includes(id)));
-
-/** @param {FullCard} card */
-function waitingView(card) {
-  if (!card.waiting) return null;
-  const urgent = needsPerson(card);
-  const buttons = remedies(card);
-  return h(
-    "div.notice.waiting",
-    { "data-tone": urgent ? "warn" : "neutral" },
-    h("strong", null, icon(urgent ? "alert" : "clock"), WAIT_LABELS[card.waiting.reason]),
-    h("p", null, inPlainWords(card.waiting.message)),
-    buttons.length > 0 && h("div.tools", null, buttons),
-  );
-}
+const numbered = fromCards((cards, number) => cards.find((card) => String(card.number) === number));
 
 /** @param {[name: string, value: Child][]} rows A row without a value is left out. */
 const properties = (rows) =>
@@ -48,7 +32,7 @@ const properties = (rows) =>
 
 /** @param {FullCard} card */
 function factsView(card) {
-  const { usage } = card;
+  const { usage, startedAt, completedAt } = card;
   return properties([
     ["Status", [statusButton(card), card.outcome === "CANCELLED" && badge("Cancelled")]],
     ["Assignee", assigneeButton(card)],
@@ -58,6 +42,8 @@ function factsView(card) {
       "Cost",
       [usage.microUsd && money(usage.microUsd), usage.tokens && tokens(usage.tokens)].filter(Boolean).join(" · "),
     ],
+    ["Took", startedAt && completedAt && duration(secondsSince(startedAt) - secondsSince(completedAt))],
+    ["Started", !completedAt && startedAt && time(startedAt)],
     ["Wakes", card.wakeCount],
     ["Part of", card.parentId && cardLinkById(card.parentId)],
     ["Created", [person(card.createdBy.name), time(card.createdAt)]],
@@ -122,48 +108,33 @@ function linksView(card) {
   ];
 }
 
-/** @param {string} id */
-export function cardPanel(id) {
-  // The store replaces its card on every event about it. A card of another board has no such signal.
-  const version = boardState().cards.get(id) ?? tick;
-  const detail = useData(`card ${id}`, [version], () => ask(CardDetail, { id }));
-  const runs = useData(`runs ${id}`, [version], () =>
-    readAll(async (after) => (await ask(CardRuns, { id, after })).card?.sessions),
-  );
-  const card = detail.data?.card;
-  const activity = [commentsView(id, version), historyView(id, version, runs.data?.nodes ?? [])];
-
-  /** @param {FullCard} card */
-  const body = (card) => [
-    replayNotice(),
-    h("h2.card-title", null, card.title),
-    waitingView(card),
-    factsView(card),
-    section(
-      "Brief",
+/** @param {FullCard} card */
+function changeSummary(card) {
+  const { change } = card;
+  if (!change?.head) return change && changeWarnings(change);
+  return section(
+    "Change",
+    h("a.button", { href: changeHref(card) }, "See the diff"),
+    h(
+      "div.meta",
       null,
-      card.body ? prose(card.body) : h("p.muted", null, "No brief. The agent has only the title to go on."),
+      stateBadge(change),
+      checkBadge(change),
+      plural(change.fileCount, "file"),
+      shortCommit((change.state === "LANDED" && change.landedAs) || change.head),
     ),
-    card.note && section("Note", null, h("div.card-note", null, prose(card.note))),
-    gateView(card),
-    linksView(card),
-    Boolean(runs.data?.nodes.length) &&
-      section(
-        "Runs",
-        null,
-        h(
-          "ul.rows",
-          null,
-          runs.data?.nodes.map((run) => sessionRow(run)),
-        ),
-      ),
-    activity,
-  ];
-  const missing = () =>
-    emptyState("search", "No such card", h("p", null, "The link is wrong, or it is another organization’s."));
-  return h(
+    changeWarnings(change),
+  );
+}
+
+const missing = () =>
+  emptyState("search", "No such card", h("p", null, "The link is wrong, or it is another organization’s."));
+
+/** @type {(key: string, card: FullCard | null | undefined, body: Child) => Child} */
+const frame = (key, card, body) =>
+  h(
     "aside.panel",
-    { key: id, "aria-label": "Card", tabindex: -1, onmount: (element) => element.focus() },
+    { key, "aria-label": "Card", tabindex: -1, onmount: (element) => element.focus() },
     h(
       "div.panel-head",
       null,
@@ -171,17 +142,38 @@ export function cardPanel(id) {
       h(
         "div.tools",
         null,
-        card && button("Edit", () => editCard(id), { class: "ghost", icon: "edit", needs: "write" }),
+        card && button("Edit", () => editCard(card.id), { class: "ghost", icon: "edit", needs: "write" }),
         card &&
           card.status !== "DONE" &&
           button("Cancel card", () => cancelCard(card), { class: "ghost", needs: "write" }),
         iconButton("close", "Close card", closeCard),
       ),
     ),
-    h(
-      "div.panel-body",
-      { tabindex: 0 },
-      whenLoaded(detail, ({ card }) => (card ? body(card) : missing())),
-    ),
+    h("div.panel-body", { tabindex: 0 }, body),
+    card && composer(card),
+  );
+
+/** @param {string} ref The card's id or, as in a link made from `#12`, its number on the selected board. */
+export function cardPanel(ref) {
+  const id = /^\d+$/.test(ref) ? numbered(ref)?.id : ref;
+  if (!id) return frame(ref, null, boardState().complete ? missing() : whenLoaded({}, missing));
+  if (id !== ref) setParams({ card: id });
+  const [detail, runs, history] = [useCard(id), useRuns(id) ?? [], useHistory(id)];
+
+  /** @param {FullCard} card */
+  const body = (card) => [
+    replayNotice(),
+    h("h2.card-title", null, card.title),
+    stateView(card, runs),
+    factsView(card),
+    changeSummary(card),
+    gateView(card),
+    linksView(card),
+    conversationView(card, history, runs),
+  ];
+  return frame(
+    id,
+    detail.data?.card,
+    whenLoaded(detail, ({ card }) => (card ? body(card) : missing())),
   );
 }

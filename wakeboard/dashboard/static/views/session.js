@@ -1,21 +1,24 @@
-// One run, with the tree that it belongs to and what that tree's agents told each other.
+// One run: its output, the tree that it belongs to, and what that tree's agents told each other.
 /** @import { SessionDetailQuery, SessionInfoFragment as Session, SessionNotesQuery } from "../contract/index.js" */
 /** @import { Child } from "../core/dom.js" */
 import { stopSession } from "../actions/team.js";
-import { NoteCount, SessionDetail, SessionNotes, SessionQuestions, SessionText } from "../contract/index.js";
+import { SessionChanged, SessionDetail, SessionNotes, SessionQuestions, SessionText } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { cost, count, money, shortCount, totalUsage, words } from "../core/format.js";
-import { tick } from "../core/render.js";
+import { useLive } from "../core/live.js";
 import { param, setParams } from "../core/route.js";
-import { reasonText } from "../core/wording.js";
+import { whyNot } from "../core/viewer.js";
 import { badge, button, cardLinkById, emptyState, figures, label, page, person, prose } from "../parts/components.js";
 import { section, select, sheet, time, whenLoaded } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
-import { CAUSES, isLive, runTime, sessionBadge, sessionRow } from "../parts/sessions.js";
+import { lastLinesView, outputView } from "../parts/output.js";
+import { CAUSES, howItEnded, isLive, runTime, sessionBadge, sessionRow } from "../parts/sessions.js";
 
 /** @typedef {NonNullable<SessionDetailQuery["session"]>} FullSession */
+
+/** @typedef {SessionNotesQuery["allNotes"]["nodes"][number] & { scope: "TREE" | "BOARD" }} Note */
 
 /** @type {Map<string, Parameters<typeof badge>[1]>} */
 const KIND_TONES = new Map([
@@ -25,7 +28,10 @@ const KIND_TONES = new Map([
   ["verdict", "bad"],
 ]);
 
-const hidden = () => h("p.muted", null, "This key lacks the content:read scope, so the text is hidden.");
+/** Is a new object after each change to the run, its tree, its questions or its notes. */
+const useVersion = (/** @type {string} */ id) => useLive(SessionChanged, { id }).data;
+
+const hidden = () => h("p.muted", null, whyNot("content"));
 
 /**
  * Each session followed by its children.
@@ -42,14 +48,14 @@ function treeRows({ id, tree }) {
 }
 
 /**
- * @param {SessionNotesQuery["allNotes"]["nodes"][number]} note
+ * @param {Note} note
  * @param {boolean} own
  */
 const noteRow = (note, own) =>
   h(
     "li",
     {
-      key: note.number,
+      key: `${note.scope} ${note.number}`,
       "data-tone": KIND_TONES.get(note.kind) ?? "neutral",
       class: `${own ? "own" : ""} ${note.supersededBy ? "replaced" : ""}`,
     },
@@ -61,6 +67,7 @@ const noteRow = (note, own) =>
       h("span.number", null, `note ${note.number}`),
       note.supersededBy && h("span.muted", null, `replaced by ${note.supersededBy}`),
       note.supersedes && h("span.muted", null, `replaces ${note.supersedes}`),
+      note.scope === "BOARD" && h("span.chip", null, "Board-wide"),
       own && h("span.chip", null, "This run"),
       time(note.createdAt),
     ),
@@ -68,12 +75,42 @@ const noteRow = (note, own) =>
     Boolean(note.tags?.length) && h("div.chips", null, note.tags?.map(label)),
   );
 
+/**
+ * Notes are only added, so it reads each of them once.
+ * @param {string} id
+ * @param {Note["scope"]} scope
+ */
+function useNotebook(id, scope) {
+  const readPage = async (/** @type {string | null} */ after) =>
+    (await ask(SessionNotes, { id, scope, after })).allNotes;
+  const { data, error } = useData(`notes ${scope} ${id}`, [useVersion(id)], (earlier) => readAll(readPage, earlier));
+  const replacements = new Map(data?.nodes.map(({ supersedes, number }) => [supersedes, number]));
+  return {
+    error,
+    data: data?.nodes.map((note) => ({ ...note, scope, supersededBy: replacements.get(note.number) ?? null })),
+  };
+}
+
+/**
+ * The tree's own notes, and those that its runs wrote for the whole board, oldest first.
+ * @param {FullSession} session
+ */
+function useNotes({ id, boardId, tree }) {
+  const own = useNotebook(id, "TREE");
+  const shared = boardId ? useNotebook(id, "BOARD") : { data: [], error: undefined };
+  const members = new Set(tree.map((session) => session.id));
+  const byMembers = shared.data?.filter(({ sessionId }) => members.has(sessionId ?? ""));
+  const notes = own.data && byMembers && [...own.data, ...byMembers];
+  return {
+    data: notes?.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt)),
+    error: own.error ?? shared.error,
+  };
+}
+
 /** @param {FullSession} session */
-function notesView({ id, tree }) {
-  const total = useData(`note count ${id}`, [tree.some(isLive) && tick], () => ask(NoteCount, { id })).data?.notes
-    .total;
-  const read = async () => (await readAll(async (after) => (await ask(SessionNotes, { id, after })).allNotes)).nodes;
-  const loaded = total === undefined ? {} : useData(`notes ${id}`, [total], read);
+function notesView(session) {
+  const { id } = session;
+  const loaded = useNotes(session);
   const choice = (/** @type {"kind" | "agent"} */ name) => {
     const values = [...new Set(loaded.data?.map((note) => note[name]))].sort();
     const options = [["", `Any ${name}`], ...values.map((value) => [value, value])];
@@ -135,12 +172,20 @@ function body(session) {
   const content = useData(`text ${id}`, [isLive(session)], () => ask(SessionText, { id })).data?.session;
   const text = (/** @type {string} */ title, /** @type {string | null | undefined} */ value) =>
     value && section(title, null, h("div.box.excerpt", { tabindex: 0 }, prose(value)));
+  const ending = howItEnded(session);
   return [
+    session.status === "FAILED" &&
+      h(
+        "section.notice.waiting",
+        { "aria-label": "Failure", "data-tone": "bad" },
+        h("strong", null, icon("alert"), ending ?? "The run failed"),
+        lastLinesView(id),
+      ),
     h(
       "div.meta",
       null,
       sessionBadge(session),
-      session.status === "FAILED" && session.stopReason && h("span", null, reasonText(session.stopReason)),
+      session.status === "CANCELLED" && ending && h("span", null, ending),
       h("span.muted", null, `${CAUSES[session.cause]}, `, time(session.createdAt)),
       session.cardId && cardLinkById(session.cardId, session.boardId),
       session.labels.map(label),
@@ -152,16 +197,18 @@ function body(session) {
       ["Time", runTime(session) ?? "Not started"],
       ["Whole tree", cost(totalUsage(session.tree.map(({ usage }) => usage))) ?? money(0)],
     ]),
+    outputView(session),
     section("Tree", h("span.count", null, count(session.tree.length)), h("ul.rows", null, treeRows(session))),
     h("div.halves.uneven", null, notesView(session), questionsView(session)),
     text("Message", content?.message),
     text("Result", content?.result),
+    !isLive(session) && whyNot("content") && section("Result", null, hidden()),
   ];
 }
 
 /** @param {string} id */
 export function sessionView(id) {
-  const loaded = useData(`session ${id}`, [tick], () => ask(SessionDetail, { id }));
+  const loaded = useData(`session ${id}`, [useVersion(id)], () => ask(SessionDetail, { id }));
   const session = loaded.data?.session;
   const missing = () =>
     emptyState("search", "No such run", h("p", null, "The link is wrong, or it is another organization’s."));

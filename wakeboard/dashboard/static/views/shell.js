@@ -6,6 +6,7 @@ import { useBoards } from "../core/boards.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
+import { useQueueNames } from "../core/landing.js";
 import { linkTo, param, route, setParams } from "../core/route.js";
 import { useAgents } from "../core/team.js";
 import { isDark, toggleTheme } from "../core/theme.js";
@@ -32,6 +33,7 @@ const VIEWS = [
   { name: "board", title: "Board", icon: "board", view: boardView },
   { name: "needs-you", title: "Needs you", icon: "inbox", view: needsYouView },
   { name: "graph", title: "Dependencies", icon: "graph", view: () => lazyView((views) => views.dependenciesView()) },
+  { name: "landing", title: "Landing", icon: "merge", view: () => lazyView((views) => views.landingView()) },
   { name: "team", title: "Team", icon: "team", view: () => lazyView((views) => views.teamView()) },
   { name: "insight", title: "Insight", icon: "chart", view: () => lazyView((views) => views.insightView()) },
 ];
@@ -64,11 +66,12 @@ function signedInView() {
 function sidebar() {
   const { connection } = boardState();
   const needy = needsYouCount();
-  const here = route().view === "session" ? "team" : route().view;
-  const links = VIEWS.map(({ name, title, icon: glyph }) =>
+  const here = { session: "team", change: "board" }[route().view] ?? route().view;
+  const offered = VIEWS.filter(({ name }) => name !== "landing" || name === here || useQueueNames().data?.length);
+  const links = offered.map(({ name, title, icon: glyph }) =>
     h(
       "a",
-      { href: linkTo(`/${name}`), "aria-current": name === here && "page" },
+      { key: name, href: linkTo(`/${name}`), "aria-current": name === here && "page" },
       icon(glyph),
       h("span", null, title),
       name === "needs-you" && needy > 0 && h("span.badge", { "data-tone": "warn" }, count(needy)),
@@ -117,6 +120,7 @@ function content() {
   const { view, id } = route();
   const { connection, error } = boardState();
   if (view === "session" && id) return lazyView((views) => views.sessionView(id));
+  if (view === "change" && id) return lazyView((views) => views.changeView(id));
   const found = VIEWS.find(({ name }) => name === view);
   if (!found)
     return page(
@@ -137,7 +141,8 @@ export function shellView() {
   useAgents();
   if (connection !== "connecting") useLazyViews();
   const needy = needsYouCount();
-  const title = VIEWS.find(({ name }) => name === route().view)?.title ?? "Run";
+  const title =
+    VIEWS.find(({ name }) => name === route().view)?.title ?? (route().view === "change" ? "Change" : "Run");
   document.title = `${needy ? `(${needy}) ` : ""}${title} · Wakeboard`;
   return h(
     "div.shell",

@@ -34,10 +34,10 @@ async def follow_run(store: Store, caller: Caller, session_id: str) -> AsyncGene
             listeners.enter_context(store.bus.listening(topic, lambda _: signalled.set()))
         while True:
             try:
-                tree, questions, *notes = await asyncio.gather(
+                tree, questions, notes = await asyncio.gather(
                     tree_of(store, caller, session),
                     questions_of(store, session, first=MAX_SIZE),
-                    *(store.read.one(NOTEBOOK(each)) for each in notebooks),
+                    asyncio.gather(*(store.read.one(NOTEBOOK(each)) for each in notebooks)),
                 )
             except Unavailable:
                 pass

@@ -2,7 +2,7 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.dashboard.browser import button, column, connection, settled, tile
+from tests.dashboard.browser import button, column, connection, dialog, settled, tile
 from tests.support.calls import end, must, new_card, take
 
 
@@ -17,7 +17,10 @@ async def test_two_browsers_see_each_others_changes(browsers, team):
     await expect(one.get_by_label("Add a comment")).to_have_value("")
     await expect(two.get_by_label("Add a comment")).to_have_value("Half a thought")
 
-    await two.get_by_label("Assignee", exact=True).select_option("bob")
+    await button(two, "Assignee: Unassigned").click()
+    await dialog(two).get_by_role("combobox").select_option("bob")
+    await two.keyboard.press("Tab")
+    await two.keyboard.press("Control+Enter")
     await expect(tile(one, "Shared")).to_contain_text("bob")
 
 

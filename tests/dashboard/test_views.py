@@ -135,7 +135,7 @@ async def test_watching_a_run_does_not_fill_the_audit_log(browsers, team):
         await must(ann, "heartbeat", sessionId=session["id"], usage={"microUsd": dollars * 10**6})
         await expect(page.locator(".figures")).to_contain_text(f"${dollars}.00")
     entries = (await team.gql("{ auditLog { nodes { action } } }"))["auditLog"]["nodes"]
-    assert sorted(entry["action"] for entry in entries) == ["MESSAGE_READ", "NOTES_READ", "OUTPUT_READ", "OUTPUT_READ"]
+    assert sorted(entry["action"] for entry in entries) == ["MESSAGE_READ", "NOTES_READ", "OUTPUT_READ"]
 
 
 async def test_the_theme_is_remembered_and_bad_links_say_so(browsers, team):

@@ -42,9 +42,14 @@ function toolRow({ number, kind, tool, text }) {
     GIST_CHARACTERS,
   );
   const whole = () => (isCall && text.startsWith("{") ? readableArguments(text) : withoutEscapes(text));
+  /** @param {any} event */
+  function ontoggle({ target }) {
+    patch(target.lastChild, whole());
+    target.scrollIntoView({ block: "nearest" });
+  }
   return h(
     "details.tool",
-    { key: number, ontoggle: ({ target }) => patch(target.lastChild, whole()) },
+    { key: number, ontoggle },
     h("summary.clip", null, h(isCall ? "strong" : "span", null, isCall ? toolName(tool) : "Result"), " ", gist),
     h("pre", null),
   );
@@ -114,7 +119,8 @@ function outputBox(output) {
       element.scrollTop = element.scrollHeight;
       lastTop = element.scrollTop;
     }
-    new ResizeObserver(keepAtEnd).observe(/** @type {Element} */ (element.firstElementChild));
+    const observer = new ResizeObserver(keepAtEnd);
+    for (const each of [element, ...element.children]) observer.observe(each);
     // Whoever unfolds a tool call wants to read it.
     element.addEventListener("toggle", () => ((output.following = false), redraw()), { capture: true });
     element.addEventListener("scroll", () => {

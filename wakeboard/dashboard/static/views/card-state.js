@@ -14,7 +14,7 @@ import { inPlainWords } from "../core/wording.js";
 import { button, prose } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
 import { lastLinesView } from "../parts/output.js";
-import { howItEnded, sessionHref } from "../parts/sessions.js";
+import { sessionHref } from "../parts/sessions.js";
 
 /**
  * @param {FullCard} card
@@ -36,17 +36,6 @@ function questionView(card, { text, options }) {
   ];
 }
 
-/** @param {Session} run */
-const failureView = (run) => [
-  lastLinesView(run.id),
-  h(
-    "p",
-    null,
-    `${howItEnded(run) ?? "Its last run failed"}. `,
-    h("a", { href: sessionHref(run) }, "See the failed run"),
-  ),
-];
-
 /**
  * @param {FullCard} card
  * @param {Session | undefined} lastEnded
@@ -62,8 +51,9 @@ function waitingView(card, lastEnded) {
     "div.notice.waiting",
     { "data-tone": urgent ? "warn" : "neutral" },
     h("strong", null, icon(urgent ? "alert" : "clock"), WAIT_LABELS[waiting.reason]),
-    failed && failureView(lastEnded),
+    failed && lastLinesView(lastEnded.id),
     question ? questionView(card, question) : h("p", null, inPlainWords(waiting.message)),
+    failed && h("a", { href: sessionHref(lastEnded) }, "See the failed run"),
     waiting.reason === "LANDING" && card.change?.queue && h("a", { href: linkTo("/landing") }, "See the queue"),
     buttons.length > 0 && h("div.tools", null, buttons),
   );

@@ -1,6 +1,5 @@
 """Each protection, through a real worker. The same attempts succeed with "none", which shows that they could."""
 
-import json
 import os
 import socket
 import sys
@@ -11,6 +10,7 @@ import pytest
 
 from tests.sandbox.support import plant, run_script, shell, succeeding
 from tests.support import run_cli
+from tests.support.crew import environment_in, environment_runner
 from tests.support.repositories import new_repository
 from wakeboard.client import accepted
 from wakeboard.services.sockets import record_outside_sockets
@@ -131,8 +131,7 @@ async def test_private_does_not_split_the_home_into_file_systems(crew, home):
 
 async def test_which_variables_reach_a_run(crew, home):
     given = {"GH_TOKEN": "1", "AWS_SECRET_ACCESS_KEY": "2", "GITLAB_TOKEN": "3", "EDITOR": "4", "it's.odd\\": "5 $x"}
-    code = "import json, os; print(json.dumps(dict(os.environ)))"
-    runner = {"kind": "command", "argv": [sys.executable, "-c", code]}
+    runner = environment_runner()
     levels = {
         "private": {},
         "workspace": {"sandbox": "workspace"},
@@ -142,7 +141,7 @@ async def test_which_variables_reach_a_run(crew, home):
     await crew.apply(*({"name": name, "runner": runner | options} for name, options in levels.items()), hook)
     given["HOOK_SECRET"] = "whsec_" + "a" * 44
     await crew.start_worker(HOME=str(home), **given)
-    seen = {name: json.loads(await run_script(crew, "Look", name)) for name in levels}
+    seen = {name: environment_in(await run_script(crew, "Look", name)) for name in levels}
     assert {name: {key for key in given if env.get(key) == given[key]} for name, env in seen.items()} == {
         "private": given.keys() - {"HOOK_SECRET"},
         "workspace": {"EDITOR", "it's.odd\\"},

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import textwrap
+import zlib
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
@@ -36,6 +37,16 @@ def python_runner(code, **options):
 
 def shell_runner(script, **options):
     return {"kind": "command", "argv": ["sh", "-c", script], **options}
+
+
+def environment_runner(**options):
+    """Prints its environment for `environment_in`. In hex, since masking would hide a secret that had reached it."""
+    code = "import json, os, zlib; print(zlib.compress(json.dumps(dict(os.environ)).encode()).hex())"
+    return {"kind": "command", "argv": [sys.executable, "-c", code], **options}
+
+
+def environment_in(result):
+    return json.loads(zlib.decompress(bytes.fromhex(result)))
 
 
 def toml(value):

@@ -1,11 +1,10 @@
 import asyncio
-import json
 import subprocess
 from pathlib import Path
 
 from tests.support import eventually, run_cli
 from tests.support.children import Child
-from tests.support.crew import python_runner, shell_runner
+from tests.support.crew import environment_in, environment_runner, python_runner, shell_runner
 from tests.support.servers import WAKEBOARD
 from wakeboard.client import accepted
 
@@ -50,16 +49,16 @@ async def test_a_worker_with_an_admin_key_adds_nothing_to_the_audit_log(crew):
 
 
 async def test_a_run_never_sees_the_workers_key_or_a_stores_address(crew):
-    runner = python_runner("import json; print(json.dumps(dict(os.environ)))", env={"OWN": "given"})
+    runner = environment_runner(env={"OWN": "given"})
     await crew.apply({"name": "spy", "runner": runner})
     key = accepted(await crew.client.keys.create("worker", ["sessions:write"])).token
     secrets = {"WAKEBOARD_TOKEN": key, "COPY": f"Bearer {key}", "PGHOST": "secret-host", "DATABASE_URL": "secret-db"}
     secrets |= {"WAKEBOARD_DATABASE_URL": "postgres://secret", "DSN": "postgres://secret?x"}
     await crew.start_worker(**secrets, WAKEBOARD_REDIS_URL="redis://secret", WAKEBOARD_CARD_ID="stale", KEPT="yes")
     session = await crew.session_ended(accepted(await crew.client.sessions.create("spy", "Look")).id)
-    env = json.loads(session.result)
+    env = environment_in(session.result)
     assert (env["OWN"], env["KEPT"], env["WAKEBOARD_URL"]) == ("given", "yes", crew.org.url)
-    assert [text for text in (key, "secret", "stale") if text in session.result] == []
+    assert [text for text in (key, "secret", "stale") if text in str(env)] == []
 
 
 async def test_each_way_to_fail_has_its_stop_reason(crew):

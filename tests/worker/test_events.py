@@ -14,7 +14,7 @@ from aiohttp.test_utils import TestServer as Service
 from standardwebhooks.webhooks import Webhook
 
 from tests.support import eventually, new_org, run_cli
-from tests.support.crew import crew_of, shell_runner, toml
+from tests.support.crew import crew_of, environment_in, environment_runner, toml
 from wakeboard.client import accepted
 from wakeboard.models.records.event import EventKind
 from wakeboard.team.webhooks import EventType, event_type
@@ -188,9 +188,9 @@ async def test_a_webhook_gets_the_boards_and_types_asked_for_and_no_run_gets_its
         receivers.hook("all", events=["Card.Created"]),
         receivers.hook("ops", board="Ops", events=["card.created"]),
     ]
-    await crew.apply({"name": "ops", "board": True}, {"name": "w", "runner": shell_runner("env")}, webhooks=hooks)
+    await crew.apply({"name": "ops", "board": True}, {"name": "w", "runner": environment_runner()}, webhooks=hooks)
     await start(crew)
-    assert SECRET not in (await crew.ended(await crew.add("w", "company"))).result
+    assert SECRET not in str(environment_in((await crew.ended(await crew.add("w", "company"))).result))
     await crew.add(None, "side", board=(await crew.client.team.get("ops")).id)
     await receivers.until("all", "company")
     assert sorted(await receivers.until("all", "side")) == ["company", "side"]

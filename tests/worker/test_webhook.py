@@ -8,7 +8,7 @@ from aiohttp.test_utils import TestServer as Service
 from standardwebhooks.webhooks import Webhook
 
 from tests.support import eventually, new_org, run_cli
-from tests.support.crew import crew_of, python_runner, shell_runner
+from tests.support.crew import crew_of, environment_in, environment_runner, python_runner, shell_runner
 from wakeboard.client import AsyncClient, accepted
 
 SECRET = "whsec_" + base64.b64encode(b"twenty-four bytes or more").decode()
@@ -33,12 +33,12 @@ async def service():
 
 async def test_the_service_gets_a_signed_session_despite_two_failures_and_ends_it(crew, service):
     service.statuses = [500, 429, 202]
-    await crew.apply(service.agent, {"name": "local", "runner": shell_runner("env")})
+    await crew.apply(service.agent, {"name": "local", "runner": environment_runner()})
     await crew.start_worker(HOOK_SECRET=SECRET)
     card_id = await crew.add("remote")
     await eventually(lambda: len(service.received) == 3)
     assert service.received == service.received[:1] * 3
-    assert SECRET not in (await crew.ended(await crew.add("local"))).result
+    assert SECRET not in str(environment_in((await crew.ended(await crew.add("local"))).result))
 
     data = service.received[0][1]["data"]
     assert "Claim the card" in data["briefing"]

@@ -1,5 +1,6 @@
 """The rules for one card's worktree, on real repositories and with no server."""
 
+import asyncio
 import subprocess
 
 import pytest
@@ -131,6 +132,20 @@ async def test_a_branch_is_deleted_only_if_all_of_it_has_landed(trees, checkout)
         await trees.release(tree.record.subject, landed=tree.record.head)
     assert git(checkout, "branch", "--list", "wakeboard/*").split() == ["wakeboard/crd_2"]
     assert "by-a-person" in files_on(added_to)
+
+
+async def test_eight_cards_at_once_take_the_spares_and_disk_use_falls_when_they_close(trees, checkout):
+    tip, cards = git(checkout, "rev-parse", "HEAD"), [f"crd_{number}" for number in range(8)]
+    while await trees.pool.tend(tip, fewest=8, most=8):
+        pass
+    spares = set(trees.repository.home.glob("trees/*"))
+    opened = await asyncio.gather(*(run(trees, f"touch {card}", card=card) for card in cards))
+    assert {tree.copy.folder for tree, _ in opened} == spares
+    assert [files_on(tree) for tree, _ in opened] == [[card, "shared.txt"] for card in cards]
+    await asyncio.gather(*map(trees.release, cards))
+    while await trees.pool.tend(tip, fewest=1, most=1):
+        pass
+    assert len(list(trees.repository.home.glob("trees/*"))) == 1
 
 
 async def test_the_newest_checkout_follows_the_base_and_loses_no_edit(trees, checkout):

@@ -193,6 +193,14 @@ async def test_a_worktree_gets_copied_files_packages_and_submodules_and_none_of_
     assert "inside the submodules `lib`" in (await crew.card(editing, "DONE")).note
 
 
+async def test_an_agent_with_few_board_tools_gets_a_worktree(crew, checkout):
+    runner = python_runner('Path("new").touch(); accepted(client.board.finish(card_id, "Done"))', **IN_WORKTREES)
+    await crew.start({"name": "one", "tools": ["board_read", "board_write"], "runner": runner})
+    card_id = await crew.add("one")
+    assert (await crew.ended(card_id)).stop_reason == "end_turn"
+    assert files_on(checkout, card_id) == ["new", "shared.txt"]
+
+
 async def test_a_failed_setup_goes_into_the_briefing(crew, checkout):
     await start_coders(crew, setup="echo No such package; exit 1")
     assert "> No such package" in (await crew.card(await crew.add("one", body="true"), "DONE")).note

@@ -79,6 +79,17 @@ async def test_an_unfinished_rebase_is_a_problem_and_is_left_for_the_agent_to_fi
     assert not tree.problems and git(checkout, "show", f"{tree.branch}:shared.txt") == "both"
 
 
+async def test_a_crash_while_a_deleted_worktree_is_restored_does_not_commit_its_files_as_deleted(trees, monkeypatch):
+    async def crash(*_, **__):
+        raise SystemError
+
+    with monkeypatch.context() as patched, pytest.raises(SystemError):
+        patched.setattr("wakeboard.worker.worktrees.verifying._restore", crash)
+        await run(trees, 'rm -rf "$PWD"')
+    tree, told = await run(trees, "true")
+    assert "deleted or damaged" in told and files_on(tree) == ["shared.txt"]
+
+
 async def test_looking_at_an_old_commit_undoes_nothing(trees):
     await run(trees, "touch work")
     tree, _ = await run(trees, "git checkout -q HEAD~")

@@ -85,7 +85,6 @@ class CardTree:
             await self._undo_interrupted_merge()
         history = traces.steps(copy)
         position = await verify(copy, record)
-        self.remember()
         status = await status_with_allowed_repositories(copy, record)
         merging = [commit for commit in await self.repository.commits(*traces.merge_heads(copy)) if commit]
         self.unfinished = await self._what_is_unfinished(status, merging, handed_in=handed_in)

@@ -20,6 +20,7 @@ class Record:
     required: list[str] = field(default_factory=list)  # Commits that the branch must hold, besides `base`.
     in_run: bool = False  # A run has begun here, and what it did has not been saved.
     in_merge: bool = False  # Git itself is changing the files, all of which were saved before.
+    in_repair: bool = False  # It was found damaged, and the files that are missing have not been restored yet.
     is_set_up: bool = False
     has_submodules_filled: bool = True
     marked: list[str] = field(default_factory=list)  # Conflicted files that were given markers.

@@ -6,7 +6,7 @@ from wakeboard.globs import paths_within
 from wakeboard.worker.worktrees import files, traces
 from wakeboard.worker.worktrees.aside import move_aside
 from wakeboard.worker.worktrees.git import GitError, join_paths, split_paths
-from wakeboard.worker.worktrees.records import Record
+from wakeboard.worker.worktrees.records import Record, Records
 from wakeboard.worker.worktrees.status import GITLINK, Status, status_of
 from wakeboard.worker.worktrees.working_copy import WorkingCopy
 
@@ -18,7 +18,10 @@ _DELETED = (
 
 async def verify(copy: WorkingCopy, record: Record) -> str:
     """Returns the commit that the files were made from. Afterwards the index is sound, and hides no change."""
-    was_linked = copy.is_linked
+    records = Records(copy.repository.home)
+    if not copy.is_linked:
+        record.in_repair = True
+        records.write(record)  # Once it is linked again, nothing else would tell of the damage after a crash.
     if files.is_folder(copy.folder) and files.is_folder(copy.folder / ".git"):
         await move_aside(copy.repository, record.subject, copy.folder, [".git"])
     copy.repair(record.head)
@@ -29,15 +32,18 @@ async def verify(copy: WorkingCopy, record: Record) -> str:
         raise GitError(f"The repository no longer has the commit {record.head}, on which {copy.folder} was.")
     if found[-2] != position:
         await copy.detach(position)
-    if not was_linked:
+    if record.in_repair:
         # A file that is missing was not deleted on purpose, and committing that would wipe out the project.
         was_merging = bool(traces.merge_heads(copy))
         await _rebuild_index(copy, position)
         if missing := await copy.git("ls-files", "--deleted", "-z"):
-            await _restore(copy, record, split_paths(missing))
             record.is_set_up = False
-            if record.in_run or was_merging:
+            if (record.in_run or was_merging) and _DELETED not in record.mishaps:
                 record.mishaps.append(_DELETED)
+            records.write(record)
+            await _restore(copy, record, split_paths(missing))
+        record.in_repair = False
+        records.write(record)
     await _reveal_changes(copy, position)
     return position
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 import strawberry
-from strawberry.utils.str_converters import to_camel_case
+from pydantic.alias_generators import to_camel
 
 from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.schema.execution.hints import Cache, Hints
@@ -76,7 +76,7 @@ def lazy_type(module: str, name: str) -> Any:
 
 def may_be_withheld(cls: T) -> T:
     """Below `@shows`, for a record that a write can answer with. It adds `withheld`, since GraphQL omits no field."""
-    stored = {name: to_camel_case(name) for name in cls.__annotations__}
+    stored = {name: to_camel(name) for name in cls.__annotations__}
 
     def withheld(root: Any) -> list[str]:
         """Empty, except in a write's answer to a caller that may not read: there, the fields that hold only a blank."""

@@ -12,7 +12,7 @@ from tests.support import new_org
 from tests.support.calls import hire, must, new_card
 
 PAGE = """query($after: String) { board { cards(first: 500, after: $after) {
-  nodes { id title status waiting { reason message until } } pageInfo { hasNextPage endCursor } } } }"""
+  nodes { id title status waiting { reason message until parkReason } } pageInfo { hasNextPage endCursor } } } }"""
 
 
 @pytest.fixture

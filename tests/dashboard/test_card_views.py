@@ -101,6 +101,8 @@ async def test_a_run_is_watched_through_a_restart_then_fails_and_another_is_stop
     await print_output(team, session, 0, *[f"line {number}\n" for number in range(600)])
     page = await browsers.open((await as_person(team)).on(fragile), f"/board?card={card_id}")
     await expect(tile(page, "Build it")).to_contain_text("line 599")
+    await assert_looks_right(page)
+    await renew_lease()
     await panel(page).get_by_role("link", name="Watch").press("Enter")
     output = page.get_by_role("group", name="Lines of output")
     await expect(output).to_contain_text("line 599")

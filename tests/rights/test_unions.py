@@ -65,6 +65,15 @@ async def start_after_a_cancel(scene):
     return await do("startSession", sessionId=second["id"])(scene)
 
 
+async def start_during_a_cooldown(scene):
+    """The session has no parent: a queued delegate would be cancelled instead of waiting."""
+    await do("createSession", agent="ann", message="Waits it out")(scene)
+    queued = await scene.org.gql('{ sessions(agent: "ann", status: [QUEUED]) { nodes { id message } } }')
+    (session,) = [each for each in queued["sessions"]["nodes"] if each["message"] == "Waits it out"]
+    await do("endSession", sessionId="$member", **LIMITED)(scene)
+    return await do("startSession", sessionId=session["id"])(scene)
+
+
 def budget_spent(agent):
     return [
         do("heartbeat", sessionId="$owner", usage={"tokens": 9}),
@@ -163,7 +172,7 @@ WAYS = {
         do("endSession", sessionId="$member", **LIMITED),
         do("createSession", "owner", agent="ann"),
     ],
-    ("startSession", "cooling_down"): [do("endSession", sessionId="$member", **LIMITED), do("startSession")],
+    ("startSession", "cooling_down"): [start_during_a_cooldown],
     ("createSession", "not_allowed"): [do("createSession", "reviewer")],
     ("createSession", "over_budget"): [*budget_spent("lead"), do("createSession", agent="lead")],
     ("createSession", "session_ended"): [do("createSession", parentId="$ended")],

@@ -52,7 +52,7 @@ class Stacker:
 
         If it were sent back now, its agent would find nothing to resolve, and those others may never land.
         """
-        stack, top = Stack(), start
+        stack, top, tree = Stack(), start, await self._repository.plumbing("rev-parse", f"{start}^{{tree}}")
         for card in cards:
             merge = await self._apply(card, top)
             if merge.tree is None:
@@ -61,8 +61,8 @@ class Stacker:
             elif await self._needs_approval(card, top, merge.tree):
                 stack.unapproved.append(card)
             else:
-                is_empty = merge.tree == await self._repository.plumbing("rev-parse", f"{top}^{{tree}}")
-                top = top if is_empty else await self._commit(card, merge.tree, [top])
+                if merge.tree != tree:
+                    top, tree = await self._commit(card, merge.tree, [top]), merge.tree
                 stack.layers.append(Layer(card, top, top))
         return stack
 

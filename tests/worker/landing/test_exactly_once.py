@@ -14,6 +14,7 @@ from tests.support.landing import LAND, Project, new_project
 from tests.support.repositories import git
 from tests.support.servers import WAKEBOARD
 from tests.support.waiting import eventually
+from wakeboard.client import accepted
 
 # The real worker, which sends itself a signal just before or after one step of a landing.
 INTERRUPTED_WORKER = """
@@ -45,6 +46,25 @@ def stop():
 interrupt(Link, "mutate")
 interrupt(rounds, "check_commit")
 interrupt(branch.LandBranch, "advance")
+main()
+"""
+REFUSED = 7
+# It freezes just before it moves the branch. When it wakes it makes that move before all else, and exits.
+FROZEN_WORKER = f"""
+import asyncio, os, signal
+from wakeboard.cli import main
+from wakeboard.worker.landing.branch import LandBranch
+from wakeboard.worker.worktrees import GitError
+
+async def advance(*arguments, real=LandBranch.advance):
+    os.kill(os.getpid(), signal.SIGSTOP)
+    try:
+        await real(*arguments)
+    except GitError:
+        os._exit({REFUSED})
+    os._exit(1)
+
+LandBranch.advance = lambda *arguments: asyncio.shield(advance(*arguments))
 main()
 """
 STEPS = [
@@ -145,6 +165,37 @@ async def test_a_frozen_worker_cannot_move_the_branch_when_it_wakes(machines, mo
     cards.append(await north.hand_in({"c": "1"}))
     await north.landed(*cards)
     await north.assert_sound(*cards)
+
+
+async def cancel_behind_a_frozen_worker(project, monkeypatch, other_crew, change_to_base):
+    """The worker freezes just before it moves the branch. A change to the base then makes the next let the card go."""
+    card = await project.hand_in({"shared.txt": "the card's"})
+    with monkeypatch.context() as patch:
+        patch.setattr(crews, "WAKEBOARD", [sys.executable, "-c", FROZEN_WORKER])
+        frozen = await project.crew.start_worker()
+    try:
+        await project.change(card, lambda change: change.reserved_as)
+        project.commit_to_base(change_to_base)
+        git(project.checkout, "push", "--quiet", project.origin, "main")
+        await other_crew.start_worker()
+        await project.change(card, lambda change: not change.reserved_as)
+        accepted(await project.client.board.cancel(card, "Not needed"))
+    finally:
+        frozen.send_signal(signal.SIGCONT)
+    assert await eventually(frozen.poll) == REFUSED
+
+
+@pytest.mark.parametrize("change_to_base", [{"bad": "1"}, {"shared.txt": "mine"}], ids=["held", "sent back"])
+async def test_a_frozen_worker_cannot_land_a_card_that_was_let_go(crew, tmp_path, monkeypatch, change_to_base):
+    project = await Project(crew, new_project(tmp_path / "project")).apply()
+    await cancel_behind_a_frozen_worker(project, monkeypatch, crew, change_to_base)
+    assert project.positions() == []
+
+
+async def test_a_frozen_worker_cannot_push_a_card_that_was_let_go(machines, monkeypatch):
+    north, south = machines
+    await cancel_behind_a_frozen_worker(north, monkeypatch, south.crew, {"shared.txt": "mine"})
+    await north.assert_sound()
 
 
 async def test_a_remote_that_refuses_holds_the_queue_and_frees_its_cards(machines):

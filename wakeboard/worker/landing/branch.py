@@ -29,6 +29,8 @@ class LandBranch:
     def __init__(self, repository: Repository) -> None:
         assert repository.spec.land
         self._repository, self.name = repository, repository.spec.land
+        # Without a remote, the branch moves only to the commit that this ref names.
+        self._permit = f"refs/wakeboard/next/{self.name}"
 
     async def require_free(self) -> None:
         """With a remote, cards land on the remote's branch, and the local one merely follows when it can."""
@@ -44,14 +46,35 @@ class LandBranch:
                         return git_dir
         return next(iter(await repository.checked_out_at(self.name)), None)
 
+    async def prepare(self, new: str) -> None:
+        """Call this before the cards are reserved, so that whoever finds them reserved can `forbid_prepared`."""
+        if not self._repository.spec.remote:
+            self._drop_stale_locks()
+            await self._repository.plumbing("update-ref", self._permit, new)
+
+    async def forbid_prepared(self, base: str, tip: str | None) -> None:
+        """Make every `advance` that has been prepared fail, even that of a frozen worker which wakes much later.
+
+        Afterwards the branch must be read again, since such a worker may have been quicker.
+        """
+        repository = self._repository
+        if repository.spec.remote:
+            # Not every host takes other refs or atomic pushes. But all refuse a push that lacks the branch's tip.
+            on, message = tip or base, "Call off an interrupted landing"
+            commit = await repository.plumbing("commit-tree", "-p", on, "-m", message, f"{on}^{{tree}}")
+            await repository.push(commit, self.name)
+        else:
+            self._drop_stale_locks()
+            await repository.plumbing("update-ref", self._permit, tip or base)
+
     async def advance(self, new: str, old: str | None) -> None:
-        """`new` descends from `old`. It raises `GitError` if the branch has gone elsewhere meanwhile."""
+        """Move to the prepared commit. It raises `GitError` if that is forbidden, or the branch has left `old`."""
         if self._repository.spec.remote:
             await self._repository.push(new, self.name)  # A push that is not forced is the compare-and-swap.
             await self.follow_remote(new)
         else:
-            self._drop_stale_lock()
-            await self._repository.move_branch(self.name, new, old)
+            both = f"verify {self._permit} {new}\nupdate refs/heads/{self.name} {new} {old or '0' * len(new)}\n"
+            await self._repository.plumbing("update-ref", "--no-deref", "-m", "wakeboard", "--stdin", stdin=both)
 
     async def follow_remote(self, tip: str) -> None:
         """Bring the local branch up to the remote's, unless the user is on it or has committed to it."""
@@ -60,7 +83,7 @@ class LandBranch:
             local = await repository.commit(f"refs/heads/{self.name}")
             is_behind = local is None or (local != tip and await repository.is_ancestor(local, tip))
             if is_behind and not await self.in_use_at():
-                self._drop_stale_lock()
+                self._drop_stale_locks()
                 await repository.move_branch(self.name, tip, local)
         except GitError as error:
             log.warning("The local %s is behind the remote's: %s", self.name, error)
@@ -78,11 +101,13 @@ class LandBranch:
         await repository.push(old, kept_as)
         # A remote's branch is never forced, so there a commit with the base's files is added instead.
         new = await with_parents(repository, base, [old, base]) if repository.spec.remote else base
+        await self.prepare(new)
         await self.advance(new, old)
         return Reset(old, new, kept_as)
 
-    def _drop_stale_lock(self) -> None:
-        lock = self._repository.common_dir / "refs/heads" / f"{self.name}.lock"
-        with suppress(OSError):
-            if time.time() - lock.stat().st_mtime > _STALE_LOCK_SECONDS:
-                lock.unlink()
+    def _drop_stale_locks(self) -> None:
+        for ref in (f"refs/heads/{self.name}", self._permit):
+            lock = self._repository.common_dir / f"{ref}.lock"
+            with suppress(OSError):
+                if time.time() - lock.stat().st_mtime > _STALE_LOCK_SECONDS:
+                    lock.unlink()

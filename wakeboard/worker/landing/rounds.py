@@ -1,7 +1,8 @@
 """One round of a queue: stack the waiting cards, check the stack once, and land it or find the card at fault.
 
 It can be killed at any point. Cards are reserved on the server before the branch moves, and marked as landed after, so
-the next round only has to look whether a reserved commit is on the branch.
+the next round only has to look whether a reserved commit is on the branch. A worker that seems dead may only be frozen,
+so its move of the branch is forbidden before any card that it reserved is let go.
 """
 
 import logging
@@ -49,8 +50,16 @@ class Round:
         self._branch, self._stacker = LandBranch(repository), Stacker(repository, guarded)
         self._held_for = queue.held.reason if queue.held else None
         self._tip: str | None = None
+        self._finds_reserved = any(card.change.reserved_as for card in queue.cards)
 
     async def run(self) -> None:
+        try:
+            await self._run()
+        except holds.Held:
+            await self._call_off_earlier_landing()  # A hold releases the cards.
+            raise
+
+    async def _run(self) -> None:
         repository, cards = self._repository, ready_cards(self._queue)
         if not cards and self._held_for in ("CHECKED_OUT", "GATEWAY_FAILED"):
             return await self._resume()  # Nothing waits any more.
@@ -89,6 +98,19 @@ class Round:
         if repository.spec.remote and self._tip:
             await self._branch.follow_remote(self._tip)
         return bool(landed)
+
+    async def _call_off_earlier_landing(self) -> None:
+        """If an earlier round has left cards reserved, see to it that it cannot land them, and begin again."""
+        if not self._finds_reserved:
+            return
+        repository = self._repository
+        await repository.fetch()
+        await self._branch.forbid_prepared(*await repository.tips())
+        await repository.fetch()
+        self._tip = (await repository.tips()).land
+        if not await self._record_landed(ready_cards(self._queue)):
+            await tell_server(lambda: self._calls.release(self._queue.name, self._holder))
+        raise Outdated("An interrupted landing has been settled.")
 
     async def _without_missing(self, cards: Sequence[QueuedCard]) -> list[QueuedCard]:
         found = set(await self._repository.commits(*map(head_of, cards), *map(base_of, cards)))
@@ -159,6 +181,7 @@ class Round:
     async def _land(self, layers: list[Layer], result: ShellResult) -> None:
         name, hand_ins, top = self._queue.name, [layer.hand_in for layer in layers], layers[-1].top
         output = result.output if self._repository.spec.check else None
+        await self._branch.prepare(top)
         await tell_server(
             lambda: self._calls.reserve(name, self._holder, hand_ins, output=output, output_cut=result.was_cut)
         )
@@ -170,15 +193,18 @@ class Round:
             await self._repository.fetch()
             if (await self._repository.tips()).land != self._tip:
                 raise Outdated(f"{self._branch.name} has moved.") from None
+            await self._call_off_earlier_landing()
             await tell_server(lambda: self._calls.release(name, self._holder))
             raise
-        self._tip, self._held_for = top, None
+        # Now that the branch has moved, no earlier round can move it.
+        self._tip, self._held_for, self._finds_reserved = top, None, False
         await tell_server(lambda: self._calls.land(name, hand_ins))
         log.info("Landed %s on %s", ", ".join(layer.card.id for layer in layers), self._branch.name)
 
     async def _send_back(
         self, card: QueuedCard, cause: SendBackCause, *, paths: Sequence[str] = (), result: ShellResult | None = None
     ) -> None:
+        await self._call_off_earlier_landing()
         name, hand_in = self._queue.name, hand_in_of(card)
         output, cut = (result.output, result.was_cut) if result else (None, False)
         await tell_server(
@@ -189,6 +215,7 @@ class Round:
         log.info("Sent %s back: %s", card.id, cause.lower())
 
     async def _ask_approval(self, card: QueuedCard) -> None:
+        await self._call_off_earlier_landing()
         await tell_server(lambda: self._calls.request_approval(self._queue.name, self._holder, hand_in_of(card)))
         log.info("%s waits for a person's approval", card.id)
 

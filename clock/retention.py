@@ -1,10 +1,11 @@
-"""Deletes notes and questions that are older than their organization keeps them."""
+"""Deletes notes, questions, patches and checks' output that are older than their organization keeps them."""
 
 from datetime import datetime, timedelta
 from functools import partial
 from itertools import product
 
 from wakeboard.models.privacy.deleting import ContentRow, delete, locking_boards
+from wakeboard.models.records.landing import ChangeText
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.privacy_policy import Policy
 from wakeboard.models.records.question import Question
@@ -14,6 +15,8 @@ from wakeboard.models.store import Store
 
 _BATCH = 2_000
 _ORGANIZATIONS_A_STATEMENT = 1_000
+# Each kind, with the column that names the board whose lock a write to it takes.
+_KINDS = ((Note.model, "guard_id"), (Question.model, "guard_id"), (ChangeText.model, "board_id"))
 
 
 async def enforce_retention(store: Store) -> None:
@@ -31,11 +34,11 @@ async def _expired(policies: list[Policy], now: datetime, select: Select) -> lis
         by_days.setdefault(policy.retention_days or 0, []).append(policy.id)
     expired: list[ContentRow] = []
     for days, ids in by_days.items():
-        for start, model in product(range(0, len(ids), _ORGANIZATIONS_A_STATEMENT), (Note.model, Question.model)):
+        for start, (model, guard) in product(range(0, len(ids), _ORGANIZATIONS_A_STATEMENT), _KINDS):
             some = ids[start : start + _ORGANIZATIONS_A_STATEMENT]
             old = model.filter(organization_id__in=some, created_at__lte=now - timedelta(days=days))
             oldest = old.order_by("organization_id", "created_at").limit(_BATCH)
-            expired += await fetch(select, ContentRow, oldest.values("id", "guard_id"))
+            expired += await fetch(select, ContentRow, oldest.values("id", guard_id=guard))
             if len(expired) >= 2 * _BATCH:
                 return expired
     return expired

@@ -39,7 +39,7 @@ AuditEntryConnection = connection("AuditEntry", AuditEntryType)
 
 @input_type
 class SetRetentionInput:
-    """How long the organization keeps notes and questions."""
+    """How long the organization keeps notes, questions, patches and checks' output."""
 
     days: int | None = plain("1 or more. Null keeps them for ever, which is the default.")
 
@@ -67,7 +67,7 @@ class TextRedacted:
 
 @payload
 class RetentionSet:
-    """The clock deletes older notes and questions from its next pass."""
+    """The clock deletes older content from its next pass."""
 
     days: int | None = plain("The retention now in force.")
 
@@ -108,13 +108,13 @@ async def audit_log(
 
 @field(int | None)
 async def retention_days(info: Info) -> int | None:
-    """How long notes and questions are kept. Null is for ever. For an admin."""
+    """How long notes, questions, patches and checks' output are kept. Null is for ever. For an admin."""
     return await policy.retention_days(info.context.store, info.context.caller)
 
 
 @mutation(no.InvalidInput)
 async def set_retention(info: Info, input: SetRetentionInput) -> RetentionSet:
-    """Set how long notes and questions are kept. For an admin."""
+    """Set how long notes, questions, patches and checks' output are kept. For an admin."""
     return RetentionSet(days=await policy.set_retention(info.context.store, info.context.caller, days=input.days))
 
 

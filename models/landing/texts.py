@@ -24,4 +24,4 @@ def with_check(uow: UnitOfWork, card: Card, passed: bool, output: Bounded) -> Ca
 def _store(uow: UnitOfWork, card: Card, kind: str, value: Bounded) -> str:
     """privacy/erasure.py finds the row by the form of this id."""
     place = {"organization_id": card.organization_id, "board_id": card.board_id}
-    return uow.put(ChangeText(id=f"{card.id}:{kind}", text=value.text, **place)).id
+    return uow.put(ChangeText(id=f"{card.id}:{kind}", text=value.text, created_at=uow.now, **place)).id

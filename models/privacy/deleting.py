@@ -1,4 +1,4 @@
-"""Deleting notes and questions in bulk, which the write path cannot do.
+"""Deleting notes, questions and changes' texts in bulk, which the write path cannot do.
 
 It takes the same locks. Without them, a write that had just loaded a row would store it again after the delete.
 """
@@ -13,13 +13,14 @@ from wakeboard.models.store import Store
 _LOCK = "SELECT ARRAY(SELECT id FROM boards WHERE id = ANY($1::text[]) ORDER BY id FOR NO KEY UPDATE {skip})"
 _DELETE = """WITH notes_gone AS (DELETE FROM notes WHERE id = ANY($1::text[]) RETURNING notebook_id),
      questions_gone AS (DELETE FROM questions WHERE id = ANY($1::text[]) RETURNING id),
+     texts_gone AS (DELETE FROM change_texts WHERE id = ANY($1::text[])),
      recounted AS (UPDATE notebooks SET held = held - gone.count
                    FROM (SELECT notebook_id, count(*) FROM notes_gone GROUP BY 1) gone WHERE id = gone.notebook_id)
 SELECT (SELECT count(*) FROM notes_gone), (SELECT count(*) FROM questions_gone)"""
 
 
 class ContentRow(Row, frozen=True):
-    """A note or a question, and the board whose lock a change to it takes."""
+    """A note, a question or a change's text, and the board whose lock a change to it takes."""
 
     id: str
     guard_id: str

@@ -42,7 +42,7 @@ class LandingQueue(Duty, frozen=True, kw_only=True):
         return self.organization_id
 
 
-@table("change_texts")
+@table("change_texts", indexes=[("organization_id", "created_at")])
 class ChangeText(Record, frozen=True, kw_only=True):
     """A card's patch, or the output of its last check. They are kept apart so that reading cards never loads them."""
 
@@ -51,6 +51,7 @@ class ChangeText(Record, frozen=True, kw_only=True):
     organization_id: Annotated[str, References("Organization", db_constraint=False)]
     board_id: Annotated[str, References("Board")]
     text: str
+    created_at: datetime
 
     @property
     def lock_id(self) -> str:

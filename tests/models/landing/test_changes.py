@@ -2,14 +2,17 @@
 
 import json
 from contextlib import aclosing
+from datetime import timedelta
 
 from tests.support.world import DOING, DONE
+from wakeboard.clock.retention import enforce_retention
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.briefings.layout import MOST_CHARACTERS
 from wakeboard.models.briefings.queries import briefing_of
 from wakeboard.models.landing import commands, inputs, queries
 from wakeboard.models.privacy.audit import list_audit_log
 from wakeboard.models.privacy.erasure import erase_subject
+from wakeboard.models.privacy.policy import set_retention
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.change import SendBackCause
 from wakeboard.models.redaction.commands import redact
@@ -72,6 +75,22 @@ async def test_erasure_takes_the_patch_and_a_late_report_does_not_bring_it_back(
     assert await patch_of(world, card) is None
     assert (await report(world, card, run, "+kim's address", head="c" * 40)).head == "c" * 40
     assert await patch_of(world, card) is None
+
+
+async def test_retention_deletes_a_patch_and_a_checks_output_each_by_its_own_age(world):
+    card = await ungated_card(world)
+    run = await begin(world, card, await world.run("ann"))
+    await report(world, card, run)
+    await set_retention(world.store, world.admin, days=2)
+    world.now += timedelta(seconds=1)
+    about = {"card_id": card.id, "session_id": run.id, "head": HEAD}
+    change = await commands.report_check(world.store, world.admin, **about, passed=True, output="1 passed")
+    ids = change.patch_id, change.check.output_id
+    world.now += timedelta(days=2, seconds=-2)
+    for left in (["+x = 1", "1 passed"], [None, "1 passed"], [None, None]):
+        await enforce_retention(world.store)
+        assert [await queries.change_text(world.store, world.admin, each) for each in ids] == left
+        world.now += timedelta(seconds=1)
 
 
 async def test_redaction_reaches_a_patch_and_an_export_has_the_change_without_it(world):

@@ -1,0 +1,22 @@
+from tortoise import migrations
+from tortoise.migrations import operations as ops
+from tortoise import fields
+from tortoise.indexes import Index
+
+
+class Migration(migrations.Migration):
+    dependencies = [("wakeboard", "0015_park_reasons")]
+
+    initial = False
+
+    operations = [
+        ops.AddField(
+            model_name="ChangeTextRow",
+            name="created_at",
+            field=fields.DatetimeField(auto_now=False, auto_now_add=False),
+        ),
+        ops.AddIndex(
+            model_name="ChangeTextRow",
+            index=Index(fields=["organization_id", "created_at"]),
+        ),
+    ]

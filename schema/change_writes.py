@@ -30,6 +30,15 @@ class OpenChangeInput:
 
 
 @input_type
+class AdoptChangeInput:
+    """A branch that a gateway has found, and that no run has reported."""
+
+    card_id: ID = plain("A card that is not done.")
+    branch: str = plain("The card's own branch.")
+    queue: str = plain("The landing queue's name.")
+
+
+@input_type
 class FileChangeInput:
     """One file of a diff. List a renamed file under both its names."""
 
@@ -98,6 +107,12 @@ async def open_change(info: Info, input: OpenChangeInput) -> ChangeReported:
     """For a gateway, before it starts the agent. Until it reports, a move to done only hands the card in."""
     change = await commands.open_change(info.context.store, info.context.caller, **given(input))
     return ChangeReported(change=change)
+
+
+@mutation(no.InvalidInput, no.UnknownCard, no.AlreadyResolved)
+async def adopt_change(info: Info, input: AdoptChangeInput) -> ChangeReported:
+    """For a gateway that lands. The card cannot be done until a run reports its work. A change that exists stays."""
+    return ChangeReported(change=await commands.adopt_change(info.context.store, info.context.caller, **given(input)))
 
 
 @mutation(*_ABOUT_A_RUN)

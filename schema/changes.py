@@ -55,7 +55,7 @@ class ChangeType:
     state: ChangeState = versioned("OPEN until it is handed in and committed, and for good if it has nothing to land.")
     queue: str | None = versioned("The name of the queue that lands it. Null: it is done once it is committed.")
     mends: bool = versioned("Whether this is the card that is to mend its queue's branch.")
-    session_id: ID = versioned("The last session that worked on the branch.")
+    session_id: ID | None = versioned("The last session that worked on the branch. Null after adoptChange.")
     running: bool = versioned("Whether that session's work has yet to be committed and reported.")
     problem: str | None = versioned("Why some of the work is not on the branch. The card cannot be done meanwhile.")
     base: str | None = versioned("The commit that the diff starts from. Null before the first report.")

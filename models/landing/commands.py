@@ -49,6 +49,17 @@ async def open_change(
     return await _about_run(store, caller, session_id, card_id, rule)
 
 
+async def adopt_change(store: Store, caller: Caller, *, card_id: str, branch: str, queue: str) -> Change:
+    _begin(caller, queue, None)
+    text.check_filled("branch", branch, inputs.NAME_CHARACTERS)
+    board_id = await board_holding(store, caller, card_id)
+
+    def rule(uow: UnitOfWork) -> Card:
+        return reporting.adopt_change(uow, card_on(uow, board_id, card_id), branch, queue)
+
+    return change_of(await store.write(caller, board_id, rule, expects=[CARD(card_id)]))
+
+
 async def report_change(store: Store, caller: Caller, *, card_id: str, session_id: str, **fields: Any) -> Change:
     """`fields` are those of `inputs.diff_from`."""
     caller.require(Scope.SESSIONS_WRITE)

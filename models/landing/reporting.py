@@ -51,6 +51,18 @@ def open_change(
     return _save(uow, replace(before, change=replace(change, session_id=session.id, running=True)), "change_opened")
 
 
+def adopt_change(uow: UnitOfWork, before: Card, branch: str, queue: str) -> Card:
+    """Without a change, a move to done would finish the card and land nothing."""
+    if before.change:
+        return before
+    checks.require_open(before)
+    problem = "No run has reported the work that was done on it before the upgrade, so that cannot land yet."
+    card = replace(before, change=Change(branch=branch, state=ChangeState.OPEN, queue=queue, problem=problem))
+    if card.is_submitted:
+        return send_back(uow, card, SendBackCause.COMMIT)
+    return _save(uow, card, "change_opened")
+
+
 def report_change(uow: UnitOfWork, session: Session, before: Card, diff: Diff) -> Card:
     old = _opened_by(session, before)
     is_same = (old.base, old.head) == (diff.base, diff.head)

@@ -60,7 +60,7 @@ class Change(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     mends: bool = False
 
     # The last session that worked on the branch, and whether its gateway has yet to report what came of that.
-    session_id: str
+    session_id: str | None = None
     running: bool = False
     # Why some of the work may not be on the branch.
     problem: Annotated[str | None, TRACKED] = None

@@ -168,6 +168,7 @@ ROWS = [
     gql("moveWebhook", WRITE, webhookId="$webhook", cursor="$first_cursor"),
     gql("deleteWebhook", WRITE, webhookId="$webhook"),
     gql("openChange", RUNS_ANN, cardId="$committed", sessionId="$coder", branch="a-branch"),
+    gql("adoptChange", SENDERS, cardId="$card", branch="a-branch", queue="a-queue"),
     gql("reportChange", RUNS_ANN, cardId="$coding", sessionId="$coder", **DIFF),
     gql("reportFailedCommit", RUNS_ANN, cardId="$coding", sessionId="$coder", problem="The disk is full."),
     gql("reportCheck", RUNS_ANN, cardId="$committed", sessionId="$coder", head=HEAD, passed=True, output="3 passed"),

@@ -40,7 +40,7 @@ class Change(Record, frozen=True):
     state: ChangeState
     queue: str | None
     mends: bool
-    session_id: str
+    session_id: str | None
     running: bool
     problem: str | None
     base: str | None
@@ -125,6 +125,11 @@ class ChangeCalls(Calls[Mode]):
         """Before the agent starts. From then on the card cannot be done until its work has been reported."""
         input = given(cardId=card_id, sessionId=session_id, branch=branch, queue=queue, checks=checks)
         return await self._report("openChange", input)
+
+    @call
+    async def adopt(self, card_id: str, branch: str, *, queue: str) -> Change | Refusal:
+        """For a card whose branch was never reported. It cannot be done until a run has reported its work."""
+        return await self._report("adoptChange", given(cardId=card_id, branch=branch, queue=queue))
 
     @call
     async def report(

@@ -141,6 +141,18 @@ async def test_a_briefing_has_the_end_of_a_failed_check_and_the_files_left_out(w
     assert "> .env.local" in briefing
 
 
+async def test_a_card_in_review_whose_branch_was_never_reported_goes_back_for_a_run_once(world):
+    card = await world.plan(await world.create())
+    await world.move(card, DOING, by=(run := await world.wake(card)))
+    await world.submit(card, run)
+    await world.end(run)
+    for _ in "12":
+        change = await commands.adopt_change(world.store, world.admin, card_id=card.id, branch="b", queue="main")
+    card = await world.card(card)
+    assert (change.sent_back.cause, card.is_submitted, card.gate.retries) == (SendBackCause.COMMIT, False, 1)
+    assert card.woken_session_id
+
+
 async def test_a_reviewers_briefing_has_the_diff(world):
     card = await world.plan(await world.create())
     run = await begin(world, card, await world.wake(card))

@@ -77,6 +77,22 @@ async def test_a_landed_card_that_is_reopened_lands_only_its_new_work(start, cre
     assert project.files() == {"b", "c"}
 
 
+async def test_a_card_with_a_branch_from_before_the_upgrade_is_not_done_without_landing(crew, tmp_path):
+    project = Project(crew, new_project(tmp_path / "project"))
+    await project.apply({"name": "coder", "runner": python_runner(CODER, cwd="project", workspace="git-worktree")})
+    card = await crew.add(None, body="true")
+    old = project.checkout / ".wakeboard/worktrees" / card
+    git(project.checkout, "worktree", "add", "--quiet", "-b", f"wakeboard/{card}", old)
+    (old / "earlier").touch()
+    await crew.start_worker()
+    await project.change(card, lambda change: change)
+    assert (await crew.client.board.finish(card, "Looks good")).code == "uncommitted_work"
+
+    accepted(await crew.client.board.assign(card, "coder"))
+    await project.landed(card)
+    assert project.files() == {"earlier"}
+
+
 async def test_a_gated_card_lands_after_its_one_review(start, crew):
     reviewer = {"name": "reviewer", "runner": python_runner(REVIEWER)}
     project = await start(reviewer, gates={"reviewers": ["reviewer"], "reviews": 1})

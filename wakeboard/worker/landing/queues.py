@@ -14,6 +14,7 @@ from wakeboard.errors import UserError
 from wakeboard.team import Team
 from wakeboard.team.mistakes import Mistake
 from wakeboard.worker.landing import holds
+from wakeboard.worker.landing.adopting import adopt_branches
 from wakeboard.worker.landing.branch import LandBranch
 from wakeboard.worker.landing.rounds import Outdated, Round, ready_cards, tell_server
 from wakeboard.worker.landing.stacking import hand_in_of
@@ -68,7 +69,9 @@ class Queues:
         guarded = [str(path.relative_to(root)) for path in self._team_files if path.is_relative_to(root)]
         for pause in backoff(1, 60):
             try:
-                await _Queue(self._client, repository, await queue_name(repository) or "", guarded).run()
+                name = await queue_name(repository) or ""
+                await adopt_branches(self._client, repository, name)
+                await _Queue(self._client, repository, name, guarded).run()
             except Exception as error:
                 is_expected = isinstance(error, ClientError | UserError)
                 log.error("Cannot land cards in %s: %s", root, error, exc_info=not is_expected)

@@ -1,7 +1,7 @@
-from tortoise import migrations
-from tortoise.migrations import operations as ops
-from tortoise import fields
+from tortoise import fields, migrations
+from tortoise.fields.db_defaults import Now
 from tortoise.indexes import Index
+from tortoise.migrations import operations as ops
 
 
 class Migration(migrations.Migration):
@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
         ops.AddField(
             model_name="ChangeTextRow",
             name="created_at",
-            field=fields.DatetimeField(auto_now=False, auto_now_add=False),
+            field=fields.DatetimeField(db_default=Now(), auto_now=False, auto_now_add=False),
         ),
         ops.AddIndex(
             model_name="ChangeTextRow",

@@ -3,9 +3,10 @@ from enum import auto
 from typing import Annotated
 
 import msgspec
+from tortoise.fields.db_defaults import Now
 
 from wakeboard.models.records.duty import Duty
-from wakeboard.models.storage.columns import References, table
+from wakeboard.models.storage.columns import Column, References, table
 from wakeboard.models.storage.rows import Choice, Record
 
 
@@ -51,7 +52,7 @@ class ChangeText(Record, frozen=True, kw_only=True):
     organization_id: Annotated[str, References("Organization", db_constraint=False)]
     board_id: Annotated[str, References("Board")]
     text: str
-    created_at: datetime
+    created_at: Annotated[datetime, Column(db_default=Now())]
 
     @property
     def lock_id(self) -> str:

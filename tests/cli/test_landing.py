@@ -38,6 +38,12 @@ def test_an_approval_names_the_head_that_was_seen(cli, client, card_id):
     assert ("No worker runs it." in status, card_id in status) == (True, True)
 
 
+def test_the_status_of_a_held_queue_has_what_the_check_printed(cli, client):
+    accepted(client.landing.claim("landed@1", "a-turn"))
+    accepted(client.landing.hold("landed@1", "a-turn", "CHECK_FAILS", "It fails.", output="FAILED \x1b[8mtest_tax"))
+    assert "FAILED test_tax" in cli("land", "status")
+
+
 def test_a_rejected_card_is_parked(cli, client, card_id):
     cli("card", "reject", card_id, "--head", HEAD, "--notes", "No flags.")
     assert client.board.card(card_id).parked

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from wakeboard.cli.options import AsJson, DataDir, Yes, confirm
-from wakeboard.cli.output import Styled, bold, dim, print_json, print_table, remark, say
+from wakeboard.cli.output import Styled, bold, dim, print_json, print_section, print_table, remark, say
 from wakeboard.cli.server import connect
 from wakeboard.cli.views.formatting import state
 from wakeboard.client.landing import QueueWithCards
@@ -30,12 +30,14 @@ def status(as_json: AsJson = False, data: DataDir = None) -> None:
     """Show each landing queue: its cards, and why it is held."""
     with connect(data, as_json) as client:
         queues = [queue for each in client.landing.all() if (queue := client.landing.get(each.name))]
+        outputs = {queue.name: client.landing.hold_output(queue.name) for queue in queues if queue.held and not as_json}
     if as_json:
         return print_json(queues)
     if not queues:
         remark("No card has had a branch to land on. Set `land` under [[repositories]] in the team file.")
     for queue in queues:
         _print_queue(queue)
+        print_section("What the check printed", outputs.get(queue.name))
     return None
 
 

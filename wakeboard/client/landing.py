@@ -58,6 +58,13 @@ _WITH_CARDS = f"{selection(LandingQueue)} cards(first: $first) {{ {selection(Que
 
 
 class LandingCalls(Calls[Mode]):
+    @call
+    async def hold_output(self, queue: str) -> str | None:
+        """What the check that holds a queue printed. It needs content:read, and the read goes into the audit log."""
+        document = "query($name: String!) { landingQueue(name: $name) { held { output } } }"
+        found = (await self._link.execute(document, {"name": queue}, repeatable=True))["landingQueue"]
+        return found["held"]["output"] if found and found["held"] else None
+
     @stream
     def all(self) -> AsyncGenerator[LandingQueue, None]:
         return self._link.records(LandingQueue, "landingQueues", {})

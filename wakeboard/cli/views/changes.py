@@ -43,7 +43,7 @@ def print_patch(change: ChangeWithDiff) -> None:
         typer.secho(visible(line), fg=next((colour for start, colour in _COLOURS if line.startswith(start)), None))
     whole = f"`git diff {change.base} {change.head}` shows it whole."
     if change.patch is None and change.file_count:
-        remark(f"The patch has been erased, or this key lacks the scope content:read. {whole}")
+        remark(f"The patch has expired or been erased, or this key lacks the scope content:read. {whole}")
     elif change.patch_cut:
         remark(f"The patch is cut here. {whole}")
 

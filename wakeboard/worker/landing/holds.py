@@ -24,7 +24,8 @@ def check_fails(spec: RepositorySpec, output: str) -> Held:
     return Held(
         "CHECK_FAILS",
         f"The check `{line}` fails on {spec.land}, merged with the newest base, before any waiting card is added."
-        " Find out why by running it, and mend the code, the base or the team file's `setup` and `check`.",
+        " Run it, or see its output in `wakeboard land status`. Then mend the code, the base or the team file's `setup`"
+        " and `check`.",
         output,
     )
 

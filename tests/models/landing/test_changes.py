@@ -150,7 +150,7 @@ async def test_a_card_in_review_whose_branch_was_never_reported_goes_back_for_a_
         change = await commands.adopt_change(world.store, world.admin, card_id=card.id, branch="b", queue="main")
     card = await world.card(card)
     assert (change.sent_back.cause, card.is_submitted, card.gate.retries) == (SendBackCause.COMMIT, False, 1)
-    assert card.woken_session_id
+    assert (await world.session((await world.wake(card)).id)).card_id == card.id
 
 
 async def test_a_reviewers_briefing_has_the_diff(world):

@@ -14,7 +14,7 @@ from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
-from wakeboard.models.records.card import Card, CardStatus
+from wakeboard.models.records.card import Card, CardStatus, Outcome
 from wakeboard.models.records.imports import ImportCounts
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.query import load
@@ -53,7 +53,7 @@ async def _add_batch(context: ImportContext, board_id: str, batch: list[Staged[N
     for card_id, (line, new) in zip(ids, batch, strict=True):
         if existing := uow.get(CARD(card_id)):
             context.tally.already_there += 1
-            if not new.foreign and existing.title != new.title.strip():
+            if (new.local_key or not new.foreign) and existing.title != new.title.strip():
                 retitled.append((line, new, existing))
             continue
         try:
@@ -100,10 +100,13 @@ def _add(uow: UnitOfWork, card: Card, new: NewCard, known: Mapping[str, tuple[st
     )
     if uow.board(card.board_id).gates:
         card = in_backlog(uow, card, new.status)
+    elif new.cancelled:
+        note = card.note or "It was cancelled before it was imported."
+        card = replace(card, status=DONE, outcome=Outcome.CANCELLED, note=note)
     elif new.status is DONE:
         card = replace(card, status=DONE, note=card.note or "It was done before it was imported.")
     elif new.status is BLOCKED or card.blocked_by:
-        card = moving.blocked(uow, card)
+        card = moving.blocked(uow, replace(card, parked_because=new.parked_because))
     else:
         card = replace(card, status=new.status)
     card = save_card(uow, None, card, reason="imported")
@@ -139,4 +142,4 @@ async def _require_same_cards(context: ImportContext, retitled: list[tuple[int, 
     for (line, new, card), query in zip(retitled, creations, strict=True):
         if found[query][0].snapshot.title != new.title.strip():
             taken = f"The key {text.quoted(new.key)} belongs to {card.id}, titled {text.quoted(card.title)}."
-            raise bad_line(line, f"{taken} If this is another card, give it another key.")
+            raise bad_line(line, f"{taken} If this is another card, give it another key, or the file a prefix.")

@@ -127,6 +127,10 @@ def _check_card(card: Card | NewCard) -> None:
     Draft(title=card.title, body=card.body, blocked_by=blockers, labels=card.labels).check()
     if isinstance(card, NewCard):
         text.check_metadata(card.metadata)
+        _require(not card.cancelled or card.status is CardStatus.DONE, "A cancelled card has the status DONE.")
+        if card.parked_because is not None:
+            _require(card.status is CardStatus.BLOCKED, "Only a blocked card can be parked.")
+            text.check_filled("parked_because", card.parked_because, text.PROSE)
     else:  # Stored metadata can read back longer than it was written, such as with 1e308 spelled out.
         text.check_json("metadata", card.metadata, text.METADATA_DEPTH)
     text.check_text("note", card.note, text.PROSE)

@@ -31,6 +31,10 @@ class NewCard(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     body: str = ""
     note: str | None = None
     status: CardStatus = CardStatus.TODO
+    # With the status DONE: it was given up, not finished.
+    cancelled: bool = False
+    # With the status BLOCKED: it stays parked even when its blockers are done.
+    parked_because: str | None = None
     assignee: str | None = None
     priority: Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**31)] = 0
     labels: tuple[str, ...] = ()
@@ -43,6 +47,8 @@ class NewCard(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, for
     completed_at: datetime | None = None
     # It comes from another tracker, whose keys are unique, and whose people and other projects are unknown here.
     foreign: bool = False
+    # Though it is foreign, another project may have the same key, as with an issue's number.
+    local_key: bool = False
 
 
 # The type of each member that a line may have.

@@ -56,6 +56,20 @@ def test_cards_from_beads(cli, client):
     assert (ship.blocked_by, design.completed_at.day, design.completed_at.year) == ([build.id], 2, 2026)
 
 
+def test_cards_from_a_tracker(cli, client):
+    rows = "Issue Number,Title,State,Assignee,Created Date\n1,Old,stale,A person,03/04/2026 12:00\n2,New,open,,\n"
+    assert "'stale' is not a status" in cli.error("import", "-", input=rows)
+    command = "import", "-", "--status", "stale=cancelled", "--dates", "day-first"
+    tally = cli.json(*command, input=rows)
+    assert (tally["cards"], tally["unknownAssignees"], tally["skipped"]) == (2, 1, 0)
+    old = next(card for card in client.board.cards() if card.title == "Old")
+    assert (old.outcome, old.created_at.month) == ("CANCELLED", 4)
+    assert cli.json(*command, input=rows)["alreadyThere"] == 2
+    # Another repository's issues have the same numbers.
+    assert "belongs to" in cli.error(*command, input=rows.replace("New", "Other"))
+    assert "bookkeeping: 1." in cli("import", "-", input='{"id": "b-1", "title": "Patrol", "ephemeral": true}')
+
+
 def test_history_as_csv(cli, client, tmp_path):
     card = accepted(client.board.create("=1+1")).card
     accepted(client.board.comment(card.id, "Caf\u00e9,\nplease"))

@@ -7,6 +7,7 @@ import pytest
 from wakeboard.errors import UserError
 from wakeboard.transfer.files import read_records
 from wakeboard.transfer.history_csv import write_history
+from wakeboard.transfer.reading import Reading
 
 CLEAN = """key,title,status,priority,labels,blocked_by,Estimate
 1,"Caf\u00e9, ""menu""\",done,2,"a, b",,3 days
@@ -16,7 +17,7 @@ CLEAN = """key,title,status,priority,labels,blocked_by,Estimate
 
 def read(text, **options):
     file = io.TextIOWrapper(io.BytesIO(text.encode() if isinstance(text, str) else text), encoding="utf-8-sig")
-    return {line: json.loads(record)["new_card"] for line, record in read_records(file, **options)}
+    return {line: json.loads(record)["new_card"] for line, record in read_records(file, Reading(**options))}
 
 
 def saved(separator=",", **options):

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, TextIO
 
+import msgspec
 import typer
 
 from wakeboard.cli.options import AsJson, DataDir, agent_option, time_option
@@ -18,9 +19,12 @@ from wakeboard.cli.server import board_ref, connect, find_board
 from wakeboard.cli.times import read_time
 from wakeboard.client.text import printable_json
 from wakeboard.errors import UserError
+from wakeboard.transfer.dates import DateOrder
 from wakeboard.transfer.files import read_records
 from wakeboard.transfer.history_csv import history_rows, write_history
+from wakeboard.transfer.reading import Reading
 from wakeboard.transfer.remote import ImportSummary, Progress, export_pages, send_import
+from wakeboard.transfer.statuses import Statuses
 
 app = typer.Typer()
 
@@ -62,23 +66,35 @@ def import_file(
     file: Annotated[Path, typer.Argument(dir_okay=False, help="The file. - is standard input.")],
     board: Annotated[str | None, agent_option("Where cards go: its owner or any id. Default: the company's.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check and count everything; change nothing.")] = False,
-    prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before each key of a CSV file.")] = "",
+    prefix: Annotated[str, typer.Option(metavar="TEXT", help="Put this before each card's key.")] = "",
+    status: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=STATUS", help="Read a status as todo, doing, blocked, done or cancelled. Repeatable."
+        ),
+    ] = None,
+    dates: Annotated[DateOrder | None, typer.Option(help="How to read a date such as 01/02/2026.")] = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
-    """Bring in an export, or cards from CSV or Beads. All or nothing, and safe to repeat."""
+    """Bring in an export, or cards from CSV or another tracker. All or nothing, and safe to repeat."""
 
+    reading = Reading(prefix, Statuses(status or ()), dates)
     source = sys.stdin.buffer if file == _STANDARD else file.expanduser().open("rb")
     with io.TextIOWrapper(source, encoding="utf-8-sig") as text, connect(data) as client, _progress() as progress:
-        records = read_records(text, prefix)
+        records = read_records(text, reading)
         tally = send_import(client, records, board=board_ref(client, board), dry_run=dry_run, progress=progress)
+    tally = msgspec.structs.replace(tally, unknown_links=tally.unknown_links + reading.unknown_links)
+    if reading.unknown_priorities:
+        names = ", ".join(repr(name) for name, _ in reading.unknown_priorities.most_common(10))
+        remark(f"Cards given priority 0, since theirs is unknown ({names}): {reading.unknown_priorities.total():,}.")
     if as_json:
-        print_json(tally)
+        print_json(msgspec.to_builtins(tally) | {"skipped": reading.skipped})
     else:
-        typer.echo("\n".join(_summary(tally, dry_run)))
+        typer.echo("\n".join(_summary(tally, reading.skipped, dry_run)))
 
 
-def _summary(tally: ImportSummary, dry_run: bool) -> Iterator[str]:
+def _summary(tally: ImportSummary, skipped: int, dry_run: bool) -> Iterator[str]:
     kinds = ("agents", "boards", "cards", "comments", "events", "notes", "schedules")
     added = [
         f"{count:,} {kind if count > 1 else kind.removesuffix('s')}"
@@ -88,6 +104,8 @@ def _summary(tally: ImportSummary, dry_run: bool) -> Iterator[str]:
     yield f"{'Would import' if dry_run else 'Imported'} {', '.join(added) or 'nothing'}."
     if tally.already_there:
         yield f"Cards that were there already, and stay as they are: {tally.already_there:,}."
+    if skipped:
+        yield f"Records skipped, since they are the tracker's own bookkeeping: {skipped:,}."
     if tally.unknown_assignees:
         yield f"Cards left unassigned, since no agent has their assignee's name: {tally.unknown_assignees:,}."
     if tally.unknown_links:

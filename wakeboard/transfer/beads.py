@@ -1,19 +1,23 @@
-"""Cards from the JSON Lines that `bd export` writes: an issue a line, with its dependencies and comments."""
+"""Issues from the JSON Lines that `bd export` writes: an issue a line, with its dependencies and comments."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
 
 from wakeboard.errors import UserError
-from wakeboard.transfer.keywords import keyword
+from wakeboard.transfer.dates import Dates
+from wakeboard.transfer.issues import Issue, comment_by
+from wakeboard.transfer.keywords import keyword, respelled
+from wakeboard.transfer.reading import Reading
+from wakeboard.transfer.statuses import BLOCKED, CLOSED, DOING, DONE, TODO
 
-# The server's limits. Beads allows more, so longer text is carried over in pieces.
-_TITLE = 200
-_PROSE = 20_000
+_TRACKER = "Beads"
 # Any other status, such as deferred or a project's own, is not ready to be worked on.
-_STATUSES = {"open": "TODO", "inprogress": "DOING", "hooked": "DOING", "closed": "DONE"}
+_STATUSES = {"open": TODO, "inprogress": DOING, "hooked": DOING, "closed": DONE}
+# Beads stores these as issues, but never offers them as work.
+_BOOKKEEPING = ("mergerequest", "gate", "molecule", "message", "agent", "role", "rig")
 _BLOCKING = ("blocks", "conditionalblocks", "waitsfor")
 # From 0, the most urgent, to 4.
 _USUAL_PRIORITY = 2
@@ -41,70 +45,72 @@ class _Issue(msgspec.Struct):
     status: str | None = None
     priority: Annotated[int, msgspec.Meta(ge=0, le=4)] = _USUAL_PRIORITY
     assignee: str | None = None
-    created_at: datetime | None = None
-    started_at: datetime | None = None
-    closed_at: datetime | None = None
+    issue_type: str | None = None
+    ephemeral: bool | None = None
+    is_template: bool | None = None
+    pinned: bool | None = None
+    defer_until: str | None = None
+    created_at: str | None = None
+    started_at: str | None = None
+    closed_at: str | None = None
     close_reason: str | None = None
     labels: list[str] | None = None
     dependencies: list[_Dependency] | None = None
     comments: list[_Comment] | None = None
 
 
-def read_object(line: int, text: str) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(text, type=dict[str, Any])
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"Line {line}: This is not a JSON object on one line: {error}.") from None
-
-
-def read_cards(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, text in lines:
-        fields = read_object(line, text)
+def read_issues(objects: Iterable[tuple[int, dict[str, Any]]], reading: Reading) -> Iterator[Issue]:
+    for line, written in objects:
+        if "_schema" in written:
+            continue
         # An export also holds memories, and markers of deleted issues.
-        if fields.get("_type", "issue") != "issue" or "_schema" in fields or fields.get("status") == "tombstone":
+        fields = respelled(written, _Issue.__struct_fields__)
+        if keyword(str(fields.get("_type", "issue"))) != "issue" or keyword(str(fields.get("status"))) == "tombstone":
+            reading.skipped += 1
             continue
         try:
             issue = msgspec.convert(fields, _Issue, strict=False)
         except msgspec.ValidationError as error:
             raise UserError(f"Line {line}: This is not a Beads issue: {error}.") from None
-        yield line, _card(issue, {name: fields[name] for name in _KEPT.split() if fields.get(name)})
+        if issue.ephemeral or issue.is_template or keyword(issue.issue_type or "") in _BOOKKEEPING:
+            reading.skipped += 1
+        else:
+            yield _issue(line, issue, {name: fields[name] for name in _KEPT.split() if fields.get(name)}, reading)
 
 
-def _card(issue: _Issue, kept: dict[str, Any]) -> dict[str, Any]:
+def _issue(line: int, issue: _Issue, kept: dict[str, Any], reading: Reading) -> Issue:
     dependencies = issue.dependencies or []
     if dependencies:
         kept["dependencies"] = msgspec.to_builtins(dependencies)
-    is_long = len(issue.title) > _TITLE
     sections = {"Design": issue.design, "Acceptance criteria": issue.acceptance_criteria, "Notes": issue.notes}
-    parts = [is_long and issue.title, issue.description]
-    parts += [f"## {heading}\n\n{text}" for heading, text in sections.items() if text]
-    body, *more_body = _pieces("\n\n".join(part for part in parts if part))
-    note, *more_note = _pieces(issue.close_reason or "")
-    said = [
-        f"{comment.author or 'Someone'} wrote in Beads{f' at {comment.created_at}' * bool(comment.created_at)}:"
-        f"\n\n{comment.text}"
-        for comment in issue.comments or ()
-    ]
-    comments = [*more_body, *more_note, *(piece for text in said for piece in _pieces(text))]
-    return {
-        "key": issue.id,
-        "title": issue.title[: _TITLE - 1] + "\u2026" if is_long else issue.title,
-        "body": body,
-        "note": note,
-        "status": _STATUSES.get(keyword(issue.status or "open"), "BLOCKED"),
-        "assignee": issue.assignee,
-        "priority": _USUAL_PRIORITY - issue.priority,
-        "labels": issue.labels or [],
-        "blocked_by": [link.depends_on_id for link in dependencies if keyword(link.type) in _BLOCKING],
-        "parent": next((link.depends_on_id for link in dependencies if keyword(link.type) == "parentchild"), None),
-        "metadata": {"beads": kept},
-        "comments": [comment for comment in comments if comment.strip()],
-        "created_at": issue.created_at,
-        "started_at": issue.started_at,
-        "completed_at": issue.closed_at,
-        "foreign": True,
-    }
-
-
-def _pieces(text: str) -> list[str]:
-    return [text[start : start + _PROSE] for start in range(0, len(text) or 1, _PROSE)]
+    parts = [issue.description, *(f"## {heading}\n\n{text}" for heading, text in sections.items() if text)]
+    name = issue.status or "open"
+    mapped = reading.statuses.mapped(name)
+    status = mapped or _STATUSES.get(keyword(name), BLOCKED)
+    until = Dates(reading.date_order).read(line, issue.defer_until or "")
+    deferred = (keyword(name) == "deferred" and not mapped) or (until is not None and until > datetime.now(UTC))
+    parked_because = None
+    if status not in CLOSED and deferred:
+        parked_because = f"It was deferred in Beads{f' until {until:%Y-%m-%d}' if until else ''}."
+    elif status not in CLOSED and (issue.pinned or (keyword(name) == "pinned" and not mapped)):
+        parked_because = "It was pinned in Beads, which keeps an issue out of ready work."
+    times = {"created_at": issue.created_at, "started_at": issue.started_at, "completed_at": issue.closed_at}
+    return Issue(
+        tracker=_TRACKER,
+        line=line,
+        key=issue.id,
+        title=issue.title,
+        body="\n\n".join(part for part in parts if part),
+        note=issue.close_reason or "",
+        status=BLOCKED if parked_because else status,
+        parked_because=parked_because,
+        deferred=deferred,
+        assignee=issue.assignee,
+        priority=_USUAL_PRIORITY - issue.priority,
+        labels=issue.labels or [],
+        blocked_by=[link.depends_on_id for link in dependencies if keyword(link.type) in _BLOCKING],
+        parent=next((link.depends_on_id for link in dependencies if keyword(link.type) == "parentchild"), None),
+        comments=[comment_by(_TRACKER, each.author, each.created_at, each.text) for each in issue.comments or ()],
+        times={field: text or "" for field, text in times.items()},
+        kept=kept,
+    )

@@ -50,6 +50,16 @@ async def test_links_reach_later_lines_and_the_board(world):
     assert (await world.card(found["Ship"])).status is TODO
 
 
+async def test_a_card_imported_as_parked_stays_so_when_its_blocker_is_done(world):
+    await imported(
+        world, [new("first"), new("later", status="BLOCKED", parked_because="Put off", blocked_by=["first"])]
+    )
+    found = await cards(world)
+    await world.move(found["First"], DONE, "Built")
+    later = await world.card(found["Later"])
+    assert (later.status, later.parked_because) == (BLOCKED, "Put off")
+
+
 async def test_nothing_shows_or_wakes_until_it_is_complete(world):
     board, records = await world.board(), [new(f"card {n}", assignee="ann") for n in range(30)]
     assert (await imported(world, records, dry_run=True)).cards == 30
@@ -81,6 +91,8 @@ async def test_a_bad_row_is_named_and_nothing_changes(world):
         (new("bad", parent="bad"), "its own parent"),
         (new("bad", title=" "), "needs a title"),
         (new("bad", priority=2**31), "not a record"),
+        (new("bad", cancelled=True), "status DONE"),
+        (new("bad", parked_because="Later"), "Only a blocked card"),
         (new("good 3"), "Line 4 has the same key"),
         (new("good 24"), "Line 25 has the same key"),
         ('{"new_card": {"key": "a", "title": "\\ud800"}}', "not a record"),

@@ -158,6 +158,26 @@ export type CreateCardInput = {
   metadata?: unknown;
 };
 
+/** A schedule to create. */
+export type CreateScheduleInput = {
+  /** The agent to run. */
+  agent: string;
+  /** Five fields: minute, hour, day, month and weekday. */
+  cron: string;
+  /** An IANA name, in any letter case. UTC by default. */
+  timezone?: string | null | undefined;
+  /** What the agent is told at each fire. */
+  prompt: string;
+  /** If a schedule of the organization has this key, that one is changed to match. */
+  key?: string | null | undefined;
+};
+
+/** A schedule to delete. */
+export type DeleteScheduleInput = {
+  /** Its id. */
+  scheduleId: string | number;
+};
+
 /** Omitted fields stay as they are, and null empties one. */
 export type EditCardInput = {
   /** The card to edit. */
@@ -457,6 +477,22 @@ export type UpdateCardInput = {
   status?: CardStatus | null | undefined;
   /** Needed for DONE, unless the card has one. A blank one erases nothing. */
   note?: string | null | undefined;
+};
+
+/** Changes to a schedule. What is left out or null stays as it is. */
+export type UpdateScheduleInput = {
+  /** Its id. */
+  scheduleId: string | number;
+  /** Five fields: minute, hour, day, month and weekday. */
+  cron?: string | null | undefined;
+  /** An IANA name, in any letter case. */
+  timezone?: string | null | undefined;
+  /** What the agent is told at each fire. */
+  prompt?: string | null | undefined;
+  /** Fires that fall in a pause are not made up for. */
+  paused?: boolean | null | undefined;
+  /** A new key, which no other schedule has. */
+  key?: string | null | undefined;
 };
 
 /** FAIL sends the card back to its worker, and BLOCK stops it. */
@@ -956,6 +992,20 @@ export type ReportQueryVariables = Exact<{
 
 export type ReportQuery = { report: { since: string, until: string, completed: number, landed: number, cancelled: number, runs: number, failedRuns: number, recovered: number, usage: { tokens: number, microUsd: number }, usageUnderWay: { tokens: number, microUsd: number }, cards: Array<{ boardId: string, note: string | null, id: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, change: { state: ChangeState, landedAs: string | null, head: string | null, queue: string | null } | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null }>, agents: Array<{ agent: string, runs: number, usage: { tokens: number, microUsd: number } }>, recoveries: Array<{ reason: WakeReason, agent: string, sessionId: string, cardId: string | null, title: string | null, at: string }> } };
 
+export type SpendQueryVariables = Exact<{
+  since?: string | null | undefined;
+}>;
+
+
+export type SpendQuery = { report: { runs: number, usage: { tokens: number, microUsd: number }, usageUnderWay: { tokens: number, microUsd: number }, agents: Array<{ agent: string, runs: number, usage: { tokens: number, microUsd: number } }> } };
+
+export type SubmittedWorkQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type SubmittedWorkQuery = { card: { id: string, gate: { revision: number, criteria: string | null, artifact: string | null, reviews: Array<{ reviewer: string, revision: number, verdict: Verdict, notes: string | null }> } | null, change: { fileCount: number, check: { passed: boolean } | null } | null } | null };
+
 export type NoteCountQueryVariables = Exact<{
   id: string | number;
 }>;
@@ -1010,14 +1060,20 @@ export type LatestOutputSubscription = { latestOutput: Array<{ sessionId: string
 
 export type SessionInfoFragment = { id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } };
 
+export type TeamChangedSubscriptionVariables = Exact<{ [key: string]: never; }>;
+
+
+export type TeamChangedSubscription = { teamChanged: { agents: string, boards: string, schedules: string, sessions: string } };
+
 export type AgentsQueryVariables = Exact<{
   after?: string | null | undefined;
 }>;
 
 
-export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, retries: number, seat: { id: string } | null, cooldown: { until: string, reason: string } | null, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+export type AgentsQuery = { agents: { nodes: Array<{ id: string, name: string, description: string, ceo: boolean, busy: boolean, retries: number, seat: { id: string } | null, cooldown: { until: string, reason: string, sessionId: string, probeId: string | null } | null, spent: { tokens: number, microUsd: number }, budget: { tokens: number | null, microUsd: number | null, period: BudgetPeriod } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
 
 export type SessionsQueryVariables = Exact<{
+  agent?: string | null | undefined;
   status?: Array<SessionStatus> | SessionStatus | null | undefined;
   newestFirst?: boolean;
   first?: number | null | undefined;
@@ -1097,6 +1153,37 @@ export type FireScheduleMutation = { fireSchedule:
     | { __typename: 'InvalidInput', code: string, message: string }
    };
 
+export type CreateScheduleMutationVariables = Exact<{
+  input: CreateScheduleInput;
+}>;
+
+
+export type CreateScheduleMutation = { createSchedule:
+    | { __typename: 'ScheduleChanged', schedule: { id: string } }
+    | { __typename: 'InvalidInput', code: string, message: string }
+    | { __typename: 'UnknownMember', code: string, message: string }
+   };
+
+export type UpdateScheduleMutationVariables = Exact<{
+  input: UpdateScheduleInput;
+}>;
+
+
+export type UpdateScheduleMutation = { updateSchedule:
+    | { __typename: 'ScheduleChanged', schedule: { id: string } }
+    | { __typename: 'InvalidInput', code: string, message: string }
+   };
+
+export type DeleteScheduleMutationVariables = Exact<{
+  input: DeleteScheduleInput;
+}>;
+
+
+export type DeleteScheduleMutation = { deleteSchedule:
+    | { __typename: 'ScheduleChanged', schedule: { id: string } }
+    | { __typename: 'InvalidInput', code: string, message: string }
+   };
+
 /** A GraphQL document's text, typed with its result and variables. */
 export type Operation<Result, Variables> = string & { readonly __apiType?: (variables: Variables) => Result };
 export declare const Viewer: Operation<ViewerQuery, ViewerQueryVariables>;
@@ -1138,12 +1225,15 @@ export declare const LandingQueueChanged: Operation<LandingQueueChangedSubscript
 export declare const NeedsYou: Operation<NeedsYouQuery, NeedsYouQueryVariables>;
 export declare const NeedsYouChanged: Operation<NeedsYouChangedSubscription, NeedsYouChangedSubscriptionVariables>;
 export declare const Report: Operation<ReportQuery, ReportQueryVariables>;
+export declare const Spend: Operation<SpendQuery, SpendQueryVariables>;
+export declare const SubmittedWork: Operation<SubmittedWorkQuery, SubmittedWorkQueryVariables>;
 export declare const NoteCount: Operation<NoteCountQuery, NoteCountQueryVariables>;
 export declare const SessionNotes: Operation<SessionNotesQuery, SessionNotesQueryVariables>;
 export declare const SessionQuestions: Operation<SessionQuestionsQuery, SessionQuestionsQueryVariables>;
 export declare const SessionOutputPage: Operation<SessionOutputPageQuery, SessionOutputPageQueryVariables>;
 export declare const SessionOutput: Operation<SessionOutputSubscription, SessionOutputSubscriptionVariables>;
 export declare const LatestOutput: Operation<LatestOutputSubscription, LatestOutputSubscriptionVariables>;
+export declare const TeamChanged: Operation<TeamChangedSubscription, TeamChangedSubscriptionVariables>;
 export declare const Agents: Operation<AgentsQuery, AgentsQueryVariables>;
 export declare const Sessions: Operation<SessionsQuery, SessionsQueryVariables>;
 export declare const SessionDetail: Operation<SessionDetailQuery, SessionDetailQueryVariables>;
@@ -1154,3 +1244,6 @@ export declare const UpdateAgent: Operation<UpdateAgentMutation, UpdateAgentMuta
 export declare const ResumeAgent: Operation<ResumeAgentMutation, ResumeAgentMutationVariables>;
 export declare const CancelSession: Operation<CancelSessionMutation, CancelSessionMutationVariables>;
 export declare const FireSchedule: Operation<FireScheduleMutation, FireScheduleMutationVariables>;
+export declare const CreateSchedule: Operation<CreateScheduleMutation, CreateScheduleMutationVariables>;
+export declare const UpdateSchedule: Operation<UpdateScheduleMutation, UpdateScheduleMutationVariables>;
+export declare const DeleteSchedule: Operation<DeleteScheduleMutation, DeleteScheduleMutationVariables>;

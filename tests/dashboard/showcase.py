@@ -79,6 +79,7 @@ class Showcase(GatedWorld):
             "card": f"/board?card={self.detailed.id}",
             "gated-card": f"/board?board={self.gated}&card={self.critical.id}",
             "needs-you": "/needs-you",
+            "report": "/report",
             "graph": "/graph",
             "team": "/team",
             "session": f"/session/{self.session_id}",

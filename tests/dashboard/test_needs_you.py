@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 import asyncpg
 from playwright.async_api import expect
 
-from tests.dashboard.browser import button, column
+from tests.dashboard.browser import PHONE, button, column, dialog, toast
+from tests.dashboard.scenes import REVIEWERS, as_person, gate, submitted
 from tests.support.calls import end, must, new_card, read_card, take
 
 
@@ -46,17 +47,43 @@ async def test_cards_that_are_stuck_on_another_board_are_listed_and_resolved(bro
     await expect(column(page, "Over budget")).to_contain_text("ann has spent its budget")
 
 
-async def test_a_question_is_answered(browsers, team):
-    card_id = await new_card(team, "Unsure", assignee="ann")
-    session, ann = await take(team, "ann")
-    await must(ann, "askPerson", cardId=card_id, question="Which database?")
-    await end(team, session)
+async def test_questions_are_answered_in_place_on_a_phone(browsers, team):
+    cards = {}
+    for name, question in [("ann", "Which database?"), ("bob", "Which port?")]:
+        cards[name] = await new_card(team, "Unsure", assignee=name)
+        session, agent = await take(team, name)
+        await must(agent, "askPerson", cardId=cards[name], question=question, options=["The usual", "Any"])
+        await end(team, session)
+    page = await browsers.open(team, "/needs-you", viewport=PHONE)
+    await expect(page).to_have_title("(2) Needs you · Wakeboard")
+    await page.locator(".need", has_text="Which port?").get_by_label("Your answer").fill("Port 5433")
+    await button(page.locator(".need", has_text="Which database?"), "The usual").click()
+    await expect(page).to_have_title("(1) Needs you · Wakeboard")
+    await button(page, "Send answer").click()
+    await expect(page).to_have_title("Needs you · Wakeboard")
+    for name, answer in [("ann", "The usual"), ("bob", "Port 5433")]:
+        found = await team.gql("query($id: ID!) { card(id: $id) { comments { nodes { body } } } }", id=cards[name])
+        assert found["card"]["comments"]["nodes"][-1]["body"] == answer
+        assert (await take(team, name))[0]["cardId"] == cards[name]
+
+
+async def test_many_cards_are_retried_at_once_but_none_that_was_unticked_or_dealt_with(browsers, team):
+    cards = {}
+    for title in ["First", "Second", "Unticked", "Handed on"]:
+        cards[title] = await new_card(team, title, assignee="ann")
+        session, ann = await take(team, "ann")
+        await must(ann, "updateCard", cardId=cards[title], status="BLOCKED", note="The service is down")
+        await end(team, session)
     page = await browsers.open(team, "/needs-you")
-    await expect(column(page, "Questions")).to_contain_text("Which database?")
-    await button(column(page, "Questions"), "Reply").click()
-    await page.get_by_role("dialog").get_by_role("textbox").fill("PostgreSQL")
-    await button(page, "Send reply").click()
-    assert (await take(team, "ann"))[0]["cardId"] == card_id
+    await button(page, "Retry 4 cards").click()
+    await dialog(page).get_by_label("Unticked").uncheck()
+    await must(team, "assignCard", cardId=cards["Handed on"], assignee="bob")
+    await button(page, "Retry cards").click()
+    await expect(toast(page)).to_contain_text("2 cards are back in line. 1 no longer needed it.")
+    await expect(column(page, "Parked").get_by_role("listitem")).to_contain_text(["Unticked"])
+    after = [await read_card(team, card_id) for card_id in cards.values()]
+    assert [card["status"] for card in after] == ["TODO", "TODO", "BLOCKED", "TODO"]
+    assert after[-1]["assignee"] == "bob"
 
 
 async def test_a_wake_limit_is_lifted(browsers, team):
@@ -84,20 +111,19 @@ async def test_a_budget_is_raised(browsers, team):
     }
 
 
-async def test_a_critical_card_is_approved(browsers, team):
-    await must(team, "createAgent", name="cy")
-    await must(team, "configureBoard", gates={"reviewers": ["bob", "cy"]})
-    card_id = await new_card(team, "Critical")
-    await must(team, "planCard", cardId=card_id, criteria="Safe", assignee="ann", risk="CRITICAL")
-    _, ann = await take(team, "ann")
-    await must(ann, "updateCard", cardId=card_id, status="DOING")
-    await must(ann, "submitCard", cardId=card_id, artifact="The patch", paths=[], confidence=1)
-    for name in ["bob", "cy"]:
-        await must((await take(team, name))[1], "reviewCard", cardId=card_id, revision=1, verdict="PASS")
-    await must(team, "recordCheck", cardId=card_id, revision=1, testsPassed=True)
+async def test_a_critical_card_shows_its_work_and_is_approved(browsers, team):
+    await gate(team)
+    card_id = await submitted(team, "Critical", "CRITICAL")
+    for name in REVIEWERS:
+        session, reviewer = await take(team, name)
+        await must(reviewer, "reviewCard", cardId=card_id, revision=1, verdict="PASS", notes="Read it twice")
+        await end(team, session)
 
-    key = await must(team, "createKey", name="browser", scopes=["agents:read", "agents:write"], person="operator")
-    page = await browsers.open(team.using(key["token"]), "/needs-you")
+    page = await browsers.open(await as_person(team), "/needs-you")
+    await expect(column(page, "Waiting for a check")).to_contain_text("The patch")
+    await must(team, "recordCheck", cardId=card_id, revision=1, testsPassed=True)
+    for shown in ["Critical risk", "The patch", "rex: Pass. Read it twice"]:
+        await expect(column(page, "Approvals")).to_contain_text(shown)
     await expect(column(page, "Approvals")).to_contain_text("waits for a person")
     await button(column(page, "Approvals"), "Approve").click()
     await expect(column(page, "Approvals")).to_have_count(0)

@@ -117,6 +117,7 @@ ROWS = [
     gql("landingQueueChanged", READ, name="a-queue"),
     gql("sessionChanged", READ, id="$member"),
     gql("needsYouChanged", READ),
+    gql("teamChanged", READ),
     gql("teamApplied", GATEWAYS),
     gql("sessionsErased", RUNS_ANN, shows="$erased"),
 
@@ -237,7 +238,7 @@ ROWS = [
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
 AT_HOME |= these("claimNotifier needsYou needsYouChanged report recordApply redact")
 AT_HOME |= these("outputRetentionDays setOutputRetention")
-AT_HOME |= these("claimLandingQueue")
+AT_HOME |= these("claimLandingQueue teamChanged")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS

@@ -5,8 +5,7 @@ import { BoardCards, Boards } from "../contract/index.js";
 import { ask, readAll } from "./api.js";
 import { boardState } from "./board.js";
 import { useData } from "./data.js";
-import { tick } from "./render.js";
-import { isAtCap, useAgents } from "./team.js";
+import { isAtCap, useAgents, useStamp } from "./team.js";
 
 /** @typedef {import("../contract/index.js").BoardsQuery["boards"]["nodes"][number]} BoardSummary */
 /** @typedef {{ board: BoardSummary, stamp: string, cards: Card[] }} Scan */
@@ -15,8 +14,8 @@ import { isAtCap, useAgents } from "./team.js";
 const NO_BOARDS = [];
 
 export const useBoards = () =>
-  useData("boards", [tick], () => readAll(async (after) => (await ask(Boards, { after })).boards)).data?.nodes ??
-  NO_BOARDS;
+  useData("boards", [useStamp("boards")], () => readAll(async (after) => (await ask(Boards, { after })).boards)).data
+    ?.nodes ?? NO_BOARDS;
 
 /** @param {BoardCardsQueryVariables} filter */
 const readCards = async (filter) =>

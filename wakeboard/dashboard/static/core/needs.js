@@ -1,17 +1,19 @@
 // What needs a person, on every board. The server decides that.
-import { NeedsYou } from "../contract/index.js";
+import { NeedsYou, NeedsYouChanged } from "../contract/index.js";
 import { ask } from "./api.js";
-import { boardState } from "./board.js";
 import { useData } from "./data.js";
-import { tick } from "./render.js";
+import { useLive } from "./live.js";
 
 /** @typedef {import("../contract/index.js").NeedInfoFragment} Need */
 
-export const useNeeds = () =>
-  useData("needs you", [tick, boardState().board?.counts.blocked], async () => {
-    const { needsYou } = await ask(NeedsYou, {});
-    return { ...needsYou, cardIds: new Set(needsYou.items.map(({ cardId }) => cardId)) };
+/** The list as the server last sent it. After a write of this page it is read at once, so that the row goes at once. */
+export function useNeeds() {
+  const sent = useLive(NeedsYouChanged, {}).data;
+  return useData("needs you", [sent], async (earlier) => {
+    const needsYou = sent && sent !== earlier?.sent ? sent.needsYouChanged : (await ask(NeedsYou, {})).needsYou;
+    return { ...needsYou, sent, cardIds: new Set(needsYou.items.map(({ cardId }) => cardId)) };
   });
+}
 
 /** @param {{ id: string }} card */
 export const needsPerson = ({ id }) => useNeeds().data?.cardIds.has(id) ?? false;

@@ -12,7 +12,7 @@ let drawnAt = 0;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let calm;
 
-/** Counts up every few seconds while the page is visible. What no event announces is read again on each tick. */
+/** Counts up every few seconds while the page is visible. Each tick renews times such as "5m ago", and failed reads. */
 export let tick = 0;
 
 /** @param {typeof page} view */

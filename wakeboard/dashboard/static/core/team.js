@@ -1,10 +1,25 @@
-import { Agents } from "../contract/index.js";
+import { Agents, Schedules, TeamChanged } from "../contract/index.js";
 import { ask, readAll } from "./api.js";
 import { useData } from "./data.js";
-import { tick } from "./render.js";
+import { useLive } from "./live.js";
+
+/**
+ * Changes whenever that list is worth reading again.
+ * @param {"agents" | "boards" | "schedules" | "sessions"} list
+ */
+export const useStamp = (list) => useLive(TeamChanged, {}).data?.teamChanged[list];
+
+export const readSchedules = async () =>
+  (await readAll(async (after) => (await ask(Schedules, { after })).schedules)).nodes;
+
+/** @typedef {Awaited<ReturnType<typeof readSchedules>>[number]} Schedule */
 
 export const useAgents = () =>
-  useData("agents", [tick], async () => (await readAll(async (after) => (await ask(Agents, { after })).agents)).nodes);
+  useData(
+    "agents",
+    [useStamp("agents")],
+    async () => (await readAll(async (after) => (await ask(Agents, { after })).agents)).nodes,
+  );
 
 /** @typedef {NonNullable<ReturnType<typeof useAgents>["data"]>[number]} Agent */
 

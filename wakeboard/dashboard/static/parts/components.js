@@ -167,6 +167,12 @@ export function whenLoaded({ data, error }, draw) {
 }
 
 /**
+ * @param {Children} rows
+ * @param {string} none What stands there if there is no row.
+ */
+export const rowsOr = (rows, none) => (rows.length ? h("ul.rows", null, rows) : h("p.placeholder", null, none));
+
+/**
  * Headline figures.
  * @param {[name: string, value: Child][]} figures
  */

@@ -5,8 +5,8 @@ import { ask, readAll } from "../core/api.js";
 import { boardState, fromCards } from "../core/board.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
+import { useStamp } from "../core/team.js";
 import { button, select } from "./components.js";
 import { icon } from "./icons.js";
 
@@ -24,7 +24,7 @@ function useServerSearch() {
   const { board, cursor } = boardState();
   const search = param("q").trim();
   if (!search || !board) return {};
-  const { data, error } = useData(`search ${board.id}`, [search, tick], async (earlier) => {
+  const { data, error } = useData(`search ${board.id}`, [search, useStamp("boards")], async (earlier) => {
     if (earlier?.search === search && earlier.cursor === cursor) return /** @type {Found} */ (earlier);
     const { nodes } = await readAll(async (after) => {
       // Typing on abandons the pages that are left.

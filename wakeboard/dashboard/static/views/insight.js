@@ -5,8 +5,8 @@ import { boardState } from "../core/board.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count, duration, money, placeName, plural, shortCount, tokens } from "../core/format.js";
-import { tick } from "../core/render.js";
 import { param, setParams } from "../core/route.js";
+import { useStamp } from "../core/team.js";
 import { emptyState, figures, page, section, select, sheet, whenLoaded } from "../parts/components.js";
 import { barChart, stackedChart } from "../parts/charts.js";
 import { replayView } from "./replay.js";
@@ -143,7 +143,9 @@ export function insightView() {
   }
   const days = PERIODS.includes(param("days")) ? param("days") : "14";
   const since = new Date(Date.now() - (Number(days) - 1) * DAY_MS).toISOString();
-  const stats = useData(`stats ${board.id} ${days}`, [tick], () => ask(BoardStats, { board: board.id, since }));
+  const stats = useData(`stats ${board.id} ${days}`, [useStamp("boards"), useStamp("agents")], () =>
+    ask(BoardStats, { board: board.id, since }),
+  );
   const period = select(
     "Period",
     days,

@@ -4,5 +4,6 @@ export { changeView } from "./change.js";
 export { dependenciesView } from "./graph.js";
 export { insightView } from "./insight.js";
 export { landingView } from "./landing.js";
+export { reportView } from "./report.js";
 export { sessionView } from "./session.js";
 export { teamView } from "./team.js";

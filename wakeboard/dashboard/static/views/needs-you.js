@@ -1,18 +1,21 @@
 /** @import { Need } from "../core/needs.js" */
 import { needButtons } from "../actions/needs.js";
+import { retryAllButton } from "../actions/retry-many.js";
 import { boardState } from "../core/board.js";
 import { useBoards } from "../core/boards.js";
 import { h } from "../core/dom.js";
-import { count } from "../core/format.js";
+import { count, words } from "../core/format.js";
 import { useNeeds } from "../core/needs.js";
 import { linkTo } from "../core/route.js";
 import { explain, inPlainWords } from "../core/wording.js";
-import { cardLink, emptyState, page, person, section, sheet, time } from "../parts/components.js";
+import { badge, cardLink, emptyState, page, person, section, sheet, time } from "../parts/components.js";
+import { answerForm, submittedWork } from "../parts/need-details.js";
+import { sessionHref } from "../parts/sessions.js";
 
 const MOST_ROWS = 50;
 
 /** @type {Record<Need["kind"], string>} */
-const HEADINGS = {
+export const NEED_HEADINGS = {
   CANNOT_WORK: "Agents that cannot work",
   NO_WORKER: "No worker",
   LANDING_HELD: "Landing is held",
@@ -32,24 +35,30 @@ export const needsYouCount = () => useNeeds().data?.count ?? 0;
 
 /** @param {Need} need */
 function row(need) {
-  const { card, boardId, agent, since } = need;
+  const { kind, card, boardId, agent, since, sessionId } = need;
   const elsewhere = useBoards().find(({ id }) => id === boardId && id !== boardState().board?.id);
   // A question, and the note in a parked card's message, are an agent's own words.
-  const quotesAgent = need.kind === "QUESTION" || card?.waiting?.parkReason === "BY_HAND";
+  const quotesAgent = kind === "QUESTION" || card?.waiting?.parkReason === "BY_HAND";
+  const isJudged = kind === "APPROVAL" || kind === "CHECK";
+  const risk = isJudged && card?.gate?.risk;
   return h(
     "li.row.need",
-    { key: need.id },
+    { key: need.id, "data-kind": kind },
     h(
       "div.row-main",
       null,
       card ? cardLink(card, elsewhere?.id) : h("strong.card-link", null, need.title),
       h("p.need-why", null, quotesAgent ? need.message : inPlainWords(need.message)),
       !quotesAgent && card?.parked && card.note && h("p.need-why.card-note", null, card.note),
+      card && isJudged && submittedWork(card),
+      card && kind === "QUESTION" && answerForm(card),
       h(
         "div.meta",
         null,
+        risk && badge(`${risk === "MED" ? "Medium" : words(risk)} risk`, risk === "CRITICAL" ? "bad" : "neutral"),
         agent && person(agent),
         since && time(since),
+        sessionId && h("a", { href: sessionHref({ id: sessionId, boardId }) }, "See the run"),
         elsewhere &&
           h("a", { href: linkTo("/board", { board: boardId, card: card?.id }) }, `On ${elsewhere.owner.name}’s board`),
       ),
@@ -60,19 +69,24 @@ function row(need) {
 
 export function needsYouView() {
   const { data: needs, error } = useNeeds();
-  if (!needs) return page("Needs you", null, error && h("p.muted", null, explain(error)));
+  const reportLink = h("a.button", { href: linkTo("/report") }, "Report");
+  if (!needs) return page("Needs you", reportLink, error && h("p.muted", null, explain(error)));
   if (!needs.count) {
     const help = h("p", null, "Whatever will not move without a person shows up here, from every board.");
-    return page("Needs you", null, emptyState("check", "Nothing needs you", help));
+    return page("Needs you", reportLink, emptyState("check", "Nothing needs you", help));
   }
   const groups = [...Map.groupBy(needs.items, ({ kind }) => kind)].map(([kind, group]) =>
     section(
-      HEADINGS[kind],
-      h("span.count", null, count(group.length)),
+      NEED_HEADINGS[kind],
+      [h("span.count", null, count(group.length)), retryAllButton(group)],
       h("ul.rows", null, group.slice(0, MOST_ROWS).map(row)),
       group.length > MOST_ROWS &&
         h("p.muted", null, `${count(group.length - MOST_ROWS)} more follow as you clear these.`),
     ),
   );
-  return page("Needs you", null, sheet(groups));
+  return page(
+    "Needs you",
+    reportLink,
+    sheet(groups, needs.hasMore && h("p.muted", null, "There are more, which follow as you clear these.")),
+  );
 }

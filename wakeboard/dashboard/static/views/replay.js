@@ -6,8 +6,9 @@ import { placeOf, placesOn } from "../core/columns.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count, fullTime, placeName } from "../core/format.js";
-import { redraw, tick } from "../core/render.js";
+import { redraw } from "../core/render.js";
 import { linkWith, param, setParams } from "../core/route.js";
+import { useStamp } from "../core/team.js";
 import { badge, button, iconButton, person, section, whenLoaded } from "../parts/components.js";
 import { describeEvent } from "../parts/events.js";
 import { placeIcon } from "../parts/icons.js";
@@ -128,7 +129,7 @@ function momentView({ event, cards }, gated) {
  * @param {boolean} gated
  */
 export function replayView(board, gated) {
-  const head = useData(`newest ${board}`, [tick], () => ask(NewestEvent, { board }));
+  const head = useData(`newest ${board}`, [useStamp("boards")], () => ask(NewestEvent, { board }));
   const newest = head.data?.board?.events.nodes[0]?.number;
   if (!newest) return null;
   const at = Math.max(1, Math.min(newest, held ?? (Number.parseInt(param("at")) || newest)));

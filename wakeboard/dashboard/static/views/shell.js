@@ -66,7 +66,7 @@ function signedInView() {
 function sidebar() {
   const { connection } = boardState();
   const needy = needsYouCount();
-  const here = { session: "team", change: "board" }[route().view] ?? route().view;
+  const here = { session: "team", change: "board", report: "needs-you" }[route().view] ?? route().view;
   const offered = VIEWS.filter(({ name }) => name !== "landing" || name === here || useQueueNames().data?.length);
   const links = offered.map(({ name, title, icon: glyph }) =>
     h(
@@ -121,6 +121,7 @@ function content() {
   const { connection, error } = boardState();
   if (view === "session" && id) return lazyView((views) => views.sessionView(id));
   if (view === "change" && id) return lazyView((views) => views.changeView(id));
+  if (view === "report") return lazyView((views) => views.reportView());
   const found = VIEWS.find(({ name }) => name === view);
   if (!found)
     return page(
@@ -142,7 +143,9 @@ export function shellView() {
   if (connection !== "connecting") useLazyViews();
   const needy = needsYouCount();
   const title =
-    VIEWS.find(({ name }) => name === route().view)?.title ?? (route().view === "change" ? "Change" : "Run");
+    VIEWS.find(({ name }) => name === route().view)?.title ??
+    { change: "Change", report: "Report" }[route().view] ??
+    "Run";
   document.title = `${needy ? `(${needy}) ` : ""}${title} · Wakeboard`;
   return h(
     "div.shell",

@@ -1,56 +1,70 @@
-/** @import { SchedulesQuery, SessionInfoFragment as Session } from "../contract/index.js" */
+/** @import { SessionInfoFragment as Session } from "../contract/index.js" */
 /** @import { Agent } from "../core/team.js" */
-import { editBudget, fireSchedule } from "../actions/team.js";
-import { Schedules, Sessions } from "../contract/index.js";
-import { ask, readAll } from "../core/api.js";
-import { boardState } from "../core/board.js";
-import { findCard } from "../core/boards.js";
+import { editBudget, resumeAgent } from "../actions/team.js";
+import { Sessions, Spend } from "../contract/index.js";
+import { ask } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { cost, count, money, shortCount, tokens } from "../core/format.js";
-import { tick } from "../core/render.js";
-import { budgetShares, isAtCap, useAgents } from "../core/team.js";
-import { avatar, badge, button, emptyState, figures, iconButton, page, person } from "../parts/components.js";
+import { count, money, secondsSince, shortCount, tokens } from "../core/format.js";
+import { budgetShares, isAtCap, useAgents, useStamp } from "../core/team.js";
+import { reasonText } from "../core/wording.js";
+import { avatar, badge, button, emptyState, figures, iconButton, page } from "../parts/components.js";
 import { section, sheet, time, whenLoaded } from "../parts/components.js";
-import { CAUSES, sessionHref, sessionRow } from "../parts/sessions.js";
+import { sessionHref } from "../parts/sessions.js";
+import { chosenPeriod, periodSelect, spendTable } from "../parts/spend.js";
+import { runsSection, subjectOf } from "./team-runs.js";
+import { schedulesSection } from "./team-schedules.js";
 
-const PERIODS = { DAY: "today", WEEK: "this week", MONTH: "this month" };
-
-/** @param {Session} session */
-const subject = (session) => findCard(session.cardId, session.boardId)?.title ?? CAUSES[session.cause];
+const MOMENT_SECONDS = 10;
+const BUDGET_PERIODS = { DAY: "today", WEEK: "this week", MONTH: "this month" };
 
 /**
- * Spend against whichever of the agent's caps is nearest.
  * @param {Agent} agent
+ * @param {ReturnType<typeof budgetShares>[number]} used
  */
-function spendText(agent) {
-  const { spent } = agent;
-  const [nearest] = budgetShares(agent).sort((a, b) => b.share - a.share);
-  if (!nearest) return { share: null, text: cost(spent) ?? money(0) };
-  const { unit, cap, share } = nearest;
-  return {
-    share,
-    text:
-      unit === "tokens" ? `${shortCount(spent.tokens)} of ${tokens(cap)}` : `${money(spent.microUsd)} of ${money(cap)}`,
+function capView({ name, spent, budget }, { unit, cap, share }) {
+  const inTokens = unit === "tokens";
+  const text = inTokens ? `${shortCount(spent.tokens)} of ${tokens(cap)}` : `${money(spent.microUsd)} of ${money(cap)}`;
+  const percent = Math.min(100, Math.floor(share * 100));
+  const meter = {
+    role: "meter",
+    "aria-label": `${inTokens ? "Token" : "Dollar"} budget used by ${name}`,
+    "aria-valuenow": percent,
+    "data-tone": percent >= 100 ? "bad" : percent >= 80 ? "warn" : "accent",
   };
+  return [
+    h("div.budget-text", null, h("span", null, text), h("span.muted", null, budget && BUDGET_PERIODS[budget.period])),
+    h("div.meter", meter, h("div", { style: { width: `${percent}%` } })),
+  ];
 }
 
 /** @param {Agent} agent */
 function budgetView(agent) {
-  const { share, text } = spendText(agent);
-  const period = agent.budget && PERIODS[agent.budget.period];
-  const percent = Math.min(100, Math.floor((share ?? 0) * 100));
-  const meter = { role: "meter", "aria-label": `Budget used by ${agent.name}`, "aria-valuenow": percent };
+  const caps = budgetShares(agent).map((used) => capView(agent, used));
+  return h("div.budget", null, caps.length ? caps : h("span.muted", null, "No cap"));
+}
+
+/** @param {Agent} agent */
+function cooldownView({ name, cooldown }) {
+  if (!cooldown) return null;
+  const { reason, until, sessionId, probeId } = cooldown;
+  const next = probeId
+    ? "One run is testing whether it can work again"
+    : secondsSince(until) > -MOMENT_SECONDS
+      ? "It is about to try again"
+      : ["It tries again ", time(until)];
   return h(
-    "div.budget",
-    null,
-    h("div.budget-text", null, h("span", null, text), h("span.muted", null, share === null ? "no cap" : period)),
-    share !== null &&
-      h(
-        "div.meter",
-        { ...meter, "data-tone": percent >= 100 ? "bad" : percent >= 80 ? "warn" : "accent" },
-        h("div", { style: { width: `${percent}%` } }),
-      ),
+    "div.notice.cooldown",
+    { "data-tone": "warn" },
+    h(
+      "p",
+      null,
+      `${reasonText(reason)}. `,
+      next,
+      ". ",
+      h("a", { href: sessionHref({ id: sessionId }) }, "See the run"),
+    ),
+    button("Resume", () => resumeAgent(name), { needs: "write", "aria-label": `Resume ${name}` }),
   );
 }
 
@@ -68,10 +82,10 @@ function agentRow(agent, live) {
         session.status === "RUNNING"
           ? h("span.pulse", { role: "img", "aria-label": "Running" })
           : badge("Queued", "warn"),
-        h("span.clip", null, subject(session)),
+        h("span.clip", null, subjectOf(session)),
         own.length > 1 && h("span.muted", null, `+${own.length - 1}`),
       )
-    : h("span.doing.muted", null, agent.busy ? "Busy" : "Idle");
+    : h("span.doing.muted", null, agent.busy ? "Busy" : agent.cooldown ? "Cooling down" : "Idle");
   return h(
     "li.row.agent",
     { key: agent.id },
@@ -85,50 +99,35 @@ function agentRow(agent, live) {
     doing,
     budgetView(agent),
     iconButton("edit", `Edit the budget of ${agent.name}`, () => editBudget(agent), { needs: "write" }),
+    cooldownView(agent),
   );
 }
 
-/** @param {SchedulesQuery["schedules"]["nodes"][number]} schedule */
-const scheduleRow = (schedule) =>
-  h(
-    "li.row.schedule",
-    { key: schedule.id },
-    h(
-      "div.row-main",
-      null,
-      h("strong.clip", null, schedule.prompt.split("\n")[0]),
-      h(
-        "div.meta",
-        null,
-        person(schedule.agent),
-        h("code", null, schedule.cron),
-        h("span.muted", null, schedule.timezone),
-      ),
-      schedule.skippedBecause && h("p.muted", null, `The last fire started nothing: ${schedule.skippedBecause}`),
-    ),
-    schedule.paused ? badge("Paused") : schedule.nextFireAt && time(schedule.nextFireAt),
-    button("Run now", () => fireSchedule(schedule.id), { icon: "play", needs: "write" }),
+/**
+ * Those that cool down come first, and then those at work.
+ * @param {Agent} agent
+ */
+const prominence = ({ cooldown, busy }) => (cooldown ? 2 : Number(busy));
+
+function spendSection() {
+  const { hours, since } = chosenPeriod();
+  const spend = useData(`spend ${hours}`, [useStamp("sessions")], () => ask(Spend, { since }));
+  return section(
+    "Spend",
+    h("div.section-tools", null, periodSelect()),
+    whenLoaded(spend, ({ report }) => spendTable(report)),
   );
+}
 
 export function teamView() {
-  const { cursor } = boardState();
   const agents = useAgents();
-  const runs = useData(
-    "runs",
-    [tick, cursor],
-    async () => {
-      const [running, queued, recent] = await Promise.all([
-        ask(Sessions, { status: ["RUNNING"], first: 200 }),
-        ask(Sessions, { status: ["QUEUED"], first: 200 }),
-        ask(Sessions, { newestFirst: true, first: 25 }),
-      ]);
-      return { running: running.sessions, queued: queued.sessions, recent: recent.sessions };
-    },
-    1000,
-  );
-  const schedules = useData("schedules", [tick], () =>
-    readAll(async (after) => (await ask(Schedules, { after })).schedules),
-  );
+  const runs = useData("live runs", [useStamp("sessions")], async () => {
+    const [running, queued] = await Promise.all([
+      ask(Sessions, { status: ["RUNNING"], first: 200 }),
+      ask(Sessions, { status: ["QUEUED"], first: 200 }),
+    ]);
+    return { running: running.sessions, queued: queued.sessions };
+  });
   if (agents.data?.length === 0) {
     const help = [
       h("p", null, "Describe your agents in a team file, then run:"),
@@ -137,8 +136,6 @@ export function teamView() {
     return page("Team", null, emptyState("team", "No agents yet", help));
   }
   const live = [...(runs.data?.running.nodes ?? []), ...(runs.data?.queued.nodes ?? [])];
-  const list = (/** @type {import("../core/dom.js").Children} */ rows, /** @type {string} */ none) =>
-    rows.length ? h("ul.rows", null, rows) : h("p.placeholder", null, none);
   return page(
     "Team",
     null,
@@ -152,31 +149,19 @@ export function teamView() {
       section(
         "Agents",
         null,
-        whenLoaded(agents, (all) =>
+        whenLoaded(agents, (all) => [
           h(
             "ul.rows",
             null,
-            all.toSorted((a, b) => Number(b.busy) - Number(a.busy)).map((agent) => agentRow(agent, live)),
+            all.toSorted((a, b) => prominence(b) - prominence(a)).map((agent) => agentRow(agent, live)),
           ),
-        ),
+          all.some(({ budget }) => budget) &&
+            h("p.muted", null, "A cap also counts the runs that its agent delegated, and its period is in UTC."),
+        ]),
       ),
-      section(
-        "Schedules",
-        null,
-        whenLoaded(schedules, ({ nodes }) =>
-          list(nodes.map(scheduleRow), "No schedules. Add one to the team file for work that recurs."),
-        ),
-      ),
-      section(
-        "Recent runs",
-        null,
-        whenLoaded(runs, ({ recent }) =>
-          list(
-            recent.nodes.map((run) => sessionRow(run, { about: subject(run) })),
-            "No runs yet. Assign a card to start one.",
-          ),
-        ),
-      ),
+      spendSection(),
+      schedulesSection(),
+      runsSection(),
     ),
   );
 }

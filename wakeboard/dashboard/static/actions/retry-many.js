@@ -1,0 +1,68 @@
+// Retry for many items of Needs you at once, such as after a night in which a service was down.
+/** @import { Need } from "../core/needs.js" */
+import { NeedsYou } from "../contract/index.js";
+import { ask } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count, plural } from "../core/format.js";
+import { explain } from "../core/wording.js";
+import { button } from "../parts/components.js";
+import { openDialog } from "../parts/dialog.js";
+import { toast } from "../parts/toast.js";
+import { retry } from "./needs.js";
+
+const MOST_PROBLEMS_NAMED = 3;
+
+/** @param {Need[]} needs */
+const retriable = (needs) => needs.flatMap(({ card, actions }) => (card && actions.includes("RETRY") ? card : []));
+
+/** @param {string[]} cardIds */
+async function retryCards(cardIds) {
+  if (!cardIds.length) throw new Error("Choose at least one card.");
+  // Someone else may have dealt with a card while the dialog was open.
+  const cards = retriable((await ask(NeedsYou, {})).needsYou.items).filter(({ id }) => cardIds.includes(id));
+  const problems = [];
+  for (const card of cards) {
+    const why = await retry(card).catch(explain);
+    if (why) problems.push(`#${card.number}: ${why}`);
+  }
+  const inLine = cards.length - problems.length;
+  const sentences = [
+    `${plural(inLine, "card")} ${inLine === 1 ? "is" : "are"} back in line.`,
+    cards.length < cardIds.length && `${count(cardIds.length - cards.length)} no longer needed it.`,
+    problems.length > 0 && `${count(problems.length)} cannot start yet.`,
+    ...problems.slice(0, MOST_PROBLEMS_NAMED),
+  ];
+  toast(sentences.filter(Boolean).join(" "), problems.length ? "bad" : "good");
+}
+
+/** @param {ReturnType<typeof retriable>[number]} card */
+const choice = ({ id, number, title }) =>
+  h(
+    "label",
+    { key: id },
+    h("input", { type: "checkbox", name: id, checked: true }),
+    h("span.number", null, `#${number}`),
+    h("span.clip", null, title),
+  );
+
+/**
+ * Nothing unless several of the items can be retried.
+ * @param {Need[]} needs
+ */
+export function retryAllButton(needs) {
+  const cards = retriable(needs);
+  const open = () =>
+    openDialog({
+      title: "Retry these cards",
+      action: "Retry cards",
+      content: () => [
+        h("p.muted", null, "Each goes back to its agent. Untick any that should stay."),
+        h("div.retry-list", null, cards.map(choice)),
+      ],
+      submit: (ticked) => retryCards(Object.keys(ticked)),
+    });
+  return (
+    cards.length > 1 &&
+    h("div.section-tools", null, button(`Retry ${plural(cards.length, "card")}`, open, { needs: "write" }))
+  );
+}

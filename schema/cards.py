@@ -9,7 +9,7 @@ from strawberry.scalars import JSON
 
 from wakeboard.models.access.withholding import may_read
 from wakeboard.models.boards.queries import find_board, require_reader
-from wakeboard.models.cards import queries
+from wakeboard.models.cards import naming, queries
 from wakeboard.models.cards.waiting import Waiting, WaitReason
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.history.queries import card_history
@@ -93,7 +93,7 @@ class CardType(Node):
     """A hand-over. Assigning it starts the agent."""
 
     board_id: ID = versioned("The board that it is on.")
-    number: int = versioned("The number of the event that created it, so older cards have lower ones.")
+    number: int = versioned("What people call it. Each new card of a board gets the next number.")
     title: str = versioned("What is to be done, in a line.")
     body: str = versioned("The brief.")
     note: str | None = versioned("What its holder wrote back.")
@@ -186,3 +186,13 @@ class CardType(Node):
 async def card(info: Info, id: Annotated[ID, about("A crd_ id.")]) -> Card | None:
     """One card."""
     return await queries.find_card(info.context.store, info.context.caller, id)
+
+
+@field(CardType | None)
+async def card_named(
+    info: Info,
+    name: Annotated[str, about("Its number, as `12` or `#12`, its key, or the start of its id, as `crd_0sj1`.")],
+    board: Annotated[ID | None, about("Whose numbers and keys are meant. Omitted: as for `board`.")] = None,
+) -> Card | None:
+    """One card, by what a person calls it. A name that fits several is an error."""
+    return await naming.card_named(info.context.store, info.context.caller, name, board)

@@ -49,7 +49,7 @@ async def fill(sql: asyncpg.Connection, board: str, card: str, cards: int) -> No
         await copy_rows(sql, "cards", f"id = '{card}'", cards, card_columns)
         await copy_rows(sql, "events", f"card_id = '{card}'", events, event_columns)
         await sql.execute(
-            """UPDATE boards SET last_event = last_event + $2, last_event_at = NULL,
+            """UPDATE boards SET last_event = last_event + $2, last_card = last_event + $2, last_event_at = NULL,
                counts = counts || jsonb_build_object('todo', $3::int, 'unassigned', $3::int, 'done', $4::int)
                WHERE id = $1""",
             board,

@@ -20,7 +20,7 @@ async def fill_board(sql: asyncpg.Connection, board: str, card: str, count: int)
         await copy_rows(sql, "cards", f"id = '{card}'", copies, cards)
         await copy_rows(sql, "events", f"card_id = '{card}'", copies, events)
         await sql.execute(
-            "UPDATE boards SET last_event = last_event + $2::int - 1,"
+            "UPDATE boards SET last_event = last_event + $2::int - 1, last_card = last_card + $2::int - 1,"
             " counts = counts || jsonb_build_object('todo', $2::int, 'unassigned', $2::int) WHERE id = $1",
             board,
             count,

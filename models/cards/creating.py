@@ -65,13 +65,13 @@ def check_title(title: str | None) -> None:
 
 
 def blank_card(uow: UnitOfWork, board_id: str, card_id: str, title: str) -> Card:
-    """Save it before anything else is recorded on the board: its number is that of the next event."""
+    """Save it before another card is made: the event of its creation is what uses its number up."""
     board = uow.board(board_id)
     return Card(
         id=card_id,
         organization_id=board.organization_id,
         board_id=board_id,
-        number=board.last_event + 1,
+        number=board.last_card + 1,
         title=title.strip(),
         created_by_id=uow.caller.id,
         created_by_name=uow.caller.name,

@@ -36,7 +36,8 @@ def record(
     number = board.last_event + 1
     # Servers' clocks differ, and finding events by time relies on their order.
     at = max(uow.now, board.last_event_at or uow.now)
-    uow.put(replace(board, last_event=number, last_event_at=at, opened=True))
+    last_card = card.number if card and kind is EventKind.CREATED else board.last_card
+    uow.put(replace(board, last_event=number, last_event_at=at, last_card=last_card, opened=True))
     actor = by or uow.caller
     uow.append(
         Event(

@@ -23,9 +23,12 @@ from wakeboard.models.store import Store
 _PAST_THE_END = 2**63 - 1
 _ACTOR_ID = re.compile(r"(ses|key|usr)_[0-9a-z]{26}")
 _WITHOUT_DETAILS = ", ".join(f"{DETAIL_FIELDS.get(field, field)} AS {field}" for field in Event.__struct_fields__)
+# Cards that were created later have no snapshot yet. They all come last, so dropping them leaves no hole in a page.
 _CARDS_AT = f"""
-SELECT (SELECT snapshot FROM {WHOLE_EVENTS} WHERE card_id = cards.id AND number <= $2 ORDER BY number DESC LIMIT 1)
-FROM cards WHERE board_id = $1 AND number > $3 AND number <= $2 ORDER BY number LIMIT $4"""
+SELECT snapshot FROM (
+    SELECT (SELECT snapshot FROM {WHOLE_EVENTS} WHERE card_id = cards.id AND number <= $2 ORDER BY number DESC LIMIT 1)
+    FROM cards WHERE board_id = $1 AND number > $3 AND number <= $2 ORDER BY number LIMIT $4
+) page WHERE snapshot IS NOT NULL"""
 
 
 class _Past(Row, frozen=True):

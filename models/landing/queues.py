@@ -84,7 +84,8 @@ def _create_mending_card(uow: UnitOfWork, board_id: str, reason: HoldReason, mes
     body = f"{message}\n\nNo other card can land until this is mended. Assign this card to an agent that writes code."
     draft = creating.Draft(title=_MENDING_TITLES[reason], body=body, priority=_MENDING_PRIORITY)
     card = creating.create(uow, board_id, new_id("crd"), draft)
-    return save_card(uow, card, replace(card, unreported_since=card.number))  # So that the owner hears of it.
+    # So that the owner hears of it.
+    return save_card(uow, card, replace(card, unreported_since=uow.board(card.board_id).last_event))
 
 
 def _announce(uow: UnitOfWork, before: LandingQueue, queue: LandingQueue) -> LandingQueue:

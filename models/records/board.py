@@ -59,6 +59,8 @@ class Board(Record, frozen=True, kw_only=True):
     counts: Counts = Counts()
     last_event: BigInt = 0
     last_event_at: datetime | None = None
+    # The number of its newest card.
+    last_card: Annotated[BigInt, Column(db_default=0)] = 0
     # Changes when a backup is restored, after which event numbers may be used a second time.
     era: str = ""
     # Agents known to be over budget, by name, with the end of their period.

@@ -66,7 +66,7 @@ class Run(msgspec.Struct, frozen=True):
 class Card(Record, frozen=True, kw_only=True):
     organization_id: Annotated[str, References("Organization", db_constraint=False)]
     board_id: Annotated[str, References("Board")]
-    # The number of the event that created it, so the oldest card has the lowest.
+    # One more than the board's card before it, and so at most its creation event's. Old ones have gaps.
     number: Annotated[BigInt, IN_SNAPSHOT]
     title: Annotated[str, TRACKED, IN_SNAPSHOT]
     body: Annotated[str, TRACKED] = ""

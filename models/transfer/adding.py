@@ -13,7 +13,7 @@ from wakeboard.models.cards.gated_moves import in_backlog
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
-from wakeboard.models.named_queries.events import EVENTS_AFTER
+from wakeboard.models.named_queries.events import CARD_EVENTS_AFTER
 from wakeboard.models.records.card import Card, CardStatus, Outcome
 from wakeboard.models.records.imports import ImportCounts
 from wakeboard.models.refusals import InvalidInput, Refusal
@@ -137,7 +137,7 @@ def _assignee(uow: UnitOfWork, new: NewCard, tally: ImportCounts) -> str | None:
 
 async def _require_same_cards(context: ImportContext, retitled: list[tuple[int, NewCard, Card]]) -> None:
     """Two files may both number their rows from 1. The second must not be mistaken for a repeat of the first."""
-    creations = [EVENTS_AFTER(card.board_id, card.number - 1, 1) for _, _, card in retitled]
+    creations = [CARD_EVENTS_AFTER(card.id, 0, 1) for _, _, card in retitled]
     found = await load(context.connection, creations)
     for (line, new, card), query in zip(retitled, creations, strict=True):
         if found[query][0].snapshot.title != new.title.strip():

@@ -36,7 +36,8 @@ FORMAT = 1
 # Stored fields that are left out on purpose. An import gives them the record's default.
 NOT_EXPORTED: dict[type[Row], set[str]] = {
     # The agents may well run with other logins and limits where the file is imported.
-    Board: {"cooldowns", "failed_cards", "next_retry_at"},
+    # Its cards tell the last number.
+    Board: {"cooldowns", "failed_cards", "next_retry_at", "last_card"},
 }
 
 

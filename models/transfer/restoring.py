@@ -82,6 +82,7 @@ class _Restorer:
         self._counts: dict[str, Counts] = {}
         self._stages: dict[str, Counter[str]] = {}
         self._uncreated: Counter[str] = Counter()
+        self._last_cards: dict[str, int] = {}
         self._newest: dict[str, Event] = {}
 
     async def read_team(self, present: list[Agent]) -> None:
@@ -180,12 +181,18 @@ class _Restorer:
                 for card_id in filter(None, (event.card_id, *event.affected_ids)):
                     self._on_board(line, cards, card_id, event.board_id)
                 if event.card_id and event.kind is EventKind.CREATED:
-                    self._uncreated[event.board_id] -= cards[event.card_id]["number"] == event.number
+                    self._count_creation(event, cards[event.card_id]["number"])
                 comment = comments.get(event.comment_id)
                 if event.comment_id and not (comment and comment["card_id"] == event.card_id):
                     raise bad_line(line, "The event's comment is not in the file.")
             await self._insert(batch, [event for _, event in batch])
             self._context.tally.events += len(batch)
+
+    def _count_creation(self, event: Event, card_number: int) -> None:
+        """History relies on cards being numbered in the order of their creation, and never ahead of its events."""
+        if self._last_cards.get(event.board_id, 0) < card_number <= event.number:
+            self._last_cards[event.board_id] = card_number
+            self._uncreated[event.board_id] -= 1
 
     def _follow(self, line: int, event: Event) -> None:
         last = self._newest.get(self._board(line, event.board_id).id)
@@ -276,6 +283,7 @@ class _Restorer:
             counts=self._counts.get(board_id, Counts()),
             gating=board.gating and replace(board.gating, counts=StageCounts(**self._stages.get(board_id, Counter()))),
             last_event_at=newest.at if newest else None,
+            last_card=self._last_cards.get(board_id, 0),
             sweep_at=self._now if newest else None,
             next_retry_at=self._now if newest else None,  # The first sweep finds the true one.
         )

@@ -208,3 +208,17 @@ def test_a_question_is_shown_and_answered(cli, client):
     assert client.board.card(card_id).status == "TODO"
     assert "reply, not delivered yet" in cli("card", "show", card_id)
     assert "replied on it: 8080" in cli("card", "history", card_id)
+
+
+def test_a_card_goes_by_its_number_its_key_or_the_start_of_its_id(cli, client):
+    first = cli.json("board", "add", "--title", "First", "--key", "Plan", "--assignee", "writer")
+    assert cli("board", "add", "--title", "Second", "--blocked-by", "Plan").startswith("#2 ")
+    assert cli.json("card", "show", "#2")["blockedBy"] == [first["id"]]
+    assert cli.json("card", "comment", first["id"][:20], "Hello")["cardId"] == first["id"]
+    assert f"{first['id']}  #1" in cli("board", "show")
+
+    client.team.create("ops", board=True)
+    far = [cli.json("board", "add", "ops", "--title", title)["id"] for title in ("Far", "Farther")]
+    assert cli.json("card", "wait", "ops#2", "1")["blockedBy"] == [far[0]]
+    assert cli.json("board", "done", "ops", "1", "--note", "Yes")["id"] == far[0]
+    assert "unknown_card" in cli.error("card", "cancel", "3", "--reason", "No")

@@ -60,15 +60,17 @@ async def test_a_server_that_freezes_in_the_middle_of_a_statement_loses_its_lock
 
 
 async def test_a_failure_to_give_a_connection_back_does_not_repeat_its_writes(world, monkeypatch):
-    card, pool = await world.create(), world.store.database.pool
+    await world.create()
+    pool = world.store.database.pool
 
     async def fail(_):
         raise RuntimeError
 
+    before = (await world.board()).last_event
     monkeypatch.setattr(pool, "_reset", fail)
     await asyncio.gather(world.create("One"), world.create("Two"))
     monkeypatch.undo()
-    assert (await world.board()).last_event == card.number + 2
+    assert (await world.board()).last_event == before + 2
 
 
 async def test_a_faulty_look_up_fails_alone(world):

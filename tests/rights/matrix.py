@@ -80,6 +80,7 @@ ROWS = [
     gql("board", VIEWERS, "board_read", ref="$lead"),
     gql("boards", VIEWERS, "board_read", shows="$board"),
     gql("card", VIEWERS, "board_read", id="$card"),
+    gql("cardNamed", VIEWERS, "board_read", name="$card"),
     gql("session", READ | RUNS_ANN | TREE, id="$member"),
     gql("sessions", READ | RUNS_ANN | TREE, shows="$member"),
     gql("schedules", READ, shows="$schedule"),

@@ -6,7 +6,7 @@ import typer
 
 from wakeboard.cli.gate_actions import Notes
 from wakeboard.cli.options import MAX_INT, AsJson, CardId, DataDir, text_of
-from wakeboard.cli.server import connect, report_change
+from wakeboard.cli.server import card_id_of, connect, report_change
 from wakeboard.client import Card, Client, Refusal
 from wakeboard.errors import UserError
 
@@ -31,7 +31,7 @@ def approve(
 ) -> None:
     """Let a change land, or approve a critical gated card."""
     with connect(data, as_json) as client:
-        report_change(_decide(client, card, head, revision, True, notes), as_json)
+        report_change(_decide(client, card_id_of(client, card), head, revision, True, notes), as_json)
 
 
 @app.command()
@@ -45,7 +45,7 @@ def reject(
 ) -> None:
     """Refuse approval, which parks the card."""
     with connect(data, as_json) as client:
-        report_change(_decide(client, card, head, revision, False, notes), as_json)
+        report_change(_decide(client, card_id_of(client, card), head, revision, False, notes), as_json)
 
 
 def _decide(

@@ -10,6 +10,7 @@ import typer
 
 from wakeboard.cli import completion
 from wakeboard.cli.options import (
+    CARD_HELP,
     MAX_INT,
     STAGES,
     STATUSES,
@@ -33,7 +34,17 @@ from wakeboard.cli.options import (
     time_option,
 )
 from wakeboard.cli.output import Cell, Listing, print_json, print_json_list, print_list, remark, report, say
-from wakeboard.cli.server import board_ref, connect, find_agent, find_board, find_card, report_change, unless_refused
+from wakeboard.cli.server import (
+    board_ref,
+    card_id_of,
+    card_ids_of,
+    connect,
+    find_agent,
+    find_board,
+    find_card,
+    report_change,
+    unless_refused,
+)
 from wakeboard.cli.times import read_period, read_time
 from wakeboard.cli.views.boards import flags, print_columns, print_heading, print_stats
 from wakeboard.cli.views.cards import status_sentence
@@ -162,17 +173,18 @@ def add(
     """Add a card. Its assignee starts on it at once."""
 
     with connect(data, as_json) as client:
+        ref = board_ref(client, board)
         result = client.board.create(
             title,
-            board=board_ref(client, board),
+            board=ref,
             body=body and text_of(body),
             status=status,
             assignee=assignee,
-            blocked_by=listed(blocked_by),
+            blocked_by=card_ids_of(client, listed(blocked_by), ref),
             key=key,
             priority=priority,
             labels=listed(labels),
-            parent_id=parent and parent.strip().lower(),
+            parent_id=parent and card_id_of(client, parent, ref),
             metadata=json_object(metadata),
         )
         made = unless_refused(result)
@@ -185,17 +197,15 @@ def add(
 
 @app.command()
 def done(
-    card: Annotated[
-        list[str], typer.Argument(metavar="[BOARD] CARD", help="The card's id.", autocompletion=completion.cards)
-    ],
+    card: Annotated[list[str], typer.Argument(metavar="[BOARD] CARD", help=CARD_HELP, autocompletion=completion.cards)],
     note: Note = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """Finish a card. It needs a note, unless it has one."""
-    board, card_id = _board_and(card, "one card")
-    card_id = card_id.strip().lower()
+    board, name = _board_and(card, "one card")
     with connect(data, as_json) as client:
+        card_id = card_id_of(client, name, board_ref(client, board))
         if board is not None and find_card(client, card_id).board_id != find_board(client, board).id:
             raise UserError(f"{card_id} is not on the board {board!r}.")
         report_change(client.board.update(card_id, "DONE", note and text_of(note)), as_json)
@@ -224,7 +234,7 @@ def watch(
             remark(f"{str(error).rstrip('.')}. Still trying; no event will be missed.")
 
     with connect(data, as_json) as client, suppress(KeyboardInterrupt):
-        watched = None if card is None else find_card(client, card.strip().lower())
+        watched = None if card is None else find_card(client, card, board_ref(client, board))
         found = find_board(client, watched.board_id if watched and board is None else board)
         if watched and watched.board_id != found.id:
             raise UserError(f"{watched.id} is not on the board {board!r}.")

@@ -26,7 +26,14 @@ from wakeboard.cli.options import (
     text_of,
 )
 from wakeboard.cli.output import dim, print_json, print_json_list, print_table, report, say
-from wakeboard.cli.server import connect, find_card, report_change, unless_refused
+from wakeboard.cli.server import (
+    blocker_ids_of,
+    card_id_of,
+    connect,
+    find_card,
+    report_change,
+    unless_refused,
+)
 from wakeboard.cli.views.cards import column, print_card, status_sentence
 from wakeboard.cli.views.changes import print_change
 from wakeboard.cli.views.events import print_events
@@ -47,7 +54,8 @@ def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     """Show a card with its comments."""
 
     with connect(data, as_json) as client:
-        found, comments = find_card(client, card), client.board.comments(card)
+        found = find_card(client, card)
+        comments = client.board.comments(found.id)
         if as_json:
             print_json(msgspec.to_builtins(found) | {"comments": list(comments)})
         else:
@@ -83,7 +91,7 @@ def why(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
             return
         say(one_line(status_sentence(found)) + ("" if found.waiting else " It waits for nothing."))
         blockers = [find_card(client, blocker) for blocker in found.blocked_by]
-        print_table([dim(each.id), state(column(each)), one_line(each.title)] for each in blockers)
+        print_table([dim(each.id), f"#{each.number}", state(column(each)), one_line(each.title)] for each in blockers)
 
 
 @app.command()
@@ -94,7 +102,7 @@ def children(card: CardId, as_json: AsJson = False, data: DataDir = None) -> Non
         if as_json:
             print_json_list(found)
         else:
-            print_table([dim(each.id), state(column(each)), one_line(each.title)] for each in found)
+            print_table([dim(each.id), f"#{each.number}", state(column(each)), one_line(each.title)] for each in found)
 
 
 @app.command()
@@ -118,7 +126,7 @@ def comment(
 ) -> None:
     """Comment on a card. This wakes nobody: see `reply`."""
     with connect(data, as_json) as client:
-        added = unless_refused(client.board.comment(card, text_of(text)))
+        added = unless_refused(client.board.comment(card_id_of(client, card), text_of(text)))
     report(added, as_json, f"Commented on {added.card_id}.")
 
 
@@ -134,7 +142,7 @@ def reply(
     A live run gets it at once. A parked card starts again, and a finished one is reopened.
     """
     with connect(data, as_json) as client:
-        sent = unless_refused(client.replies.send(card, text_of(text)))
+        sent = unless_refused(client.replies.send(card_id_of(client, card), text_of(text)))
     report(sent, as_json, f"Replied on {sent.card_id}. `wakeboard card show` says when its agent has got it.")
 
 
@@ -150,7 +158,7 @@ def assign(
     if (agent is None) != nobody:
         raise typer.BadParameter("Give either an agent's name or --nobody.")
     with connect(data, as_json) as client:
-        report_change(client.board.assign(card, agent), as_json)
+        report_change(client.board.assign(card_id_of(client, card), agent), as_json)
 
 
 @app.command()
@@ -163,7 +171,7 @@ def move(
 ) -> None:
     """Move a card, under the guards that hold for its assignee."""
     with connect(data, as_json) as client:
-        report_change(client.board.update(card, status, note and text_of(note)), as_json)
+        report_change(client.board.update(card_id_of(client, card), status, note and text_of(note)), as_json)
 
 
 @app.command()
@@ -208,7 +216,10 @@ def edit(
     if not fields:
         raise UserError("Name something to change, such as --title. --help lists the fields.")
     with connect(data, as_json) as client:
-        report_change(client.board.edit(card, expected_version=if_version, **fields), as_json)
+        card_id = card_id_of(client, card)
+        if "blocked_by" in fields:
+            fields["blocked_by"] = blocker_ids_of(client, fields["blocked_by"], card_id)
+        report_change(client.board.edit(card_id, expected_version=if_version, **fields), as_json)
 
 
 @app.command()
@@ -220,7 +231,9 @@ def wait(
 ) -> None:
     """Make a card wait for more cards."""
     with connect(data, as_json) as client:
-        report_change(client.board.add_blockers(card, [each.lower() for each in listed(blockers) or []]), as_json)
+        card_id = card_id_of(client, card)
+        blocker_ids = blocker_ids_of(client, listed(blockers) or [], card_id)
+        report_change(client.board.add_blockers(card_id, blocker_ids), as_json)
 
 
 @app.command()
@@ -233,4 +246,6 @@ def cancel(
 ) -> None:
     """End a card unfinished, and stop its run."""
     with connect(data, as_json) as client:
-        report_change(client.board.cancel(card, text_of(reason), with_children=with_children), as_json)
+        report_change(
+            client.board.cancel(card_id_of(client, card), text_of(reason), with_children=with_children), as_json
+        )

@@ -16,7 +16,7 @@ from wakeboard.cli.options import (
     one_of_argument,
     text_of,
 )
-from wakeboard.cli.server import connect, report_change
+from wakeboard.cli.server import card_id_of, connect, report_change
 from wakeboard.cli.times import read_length
 from wakeboard.client.types import Risk, Stage, Verdict
 
@@ -53,7 +53,7 @@ def plan(
         raise typer.BadParameter(f"{deadline!r} is not a length of time, such as 90m or 2d.", param_hint="--deadline")
     with connect(data, as_json) as client:
         result = client.gates.plan(
-            card,
+            card_id_of(client, card),
             text_of(criteria),
             assignee,
             scope=scope or None,
@@ -78,7 +78,9 @@ def submit(
 ) -> None:
     """Gated: hand the work in for review."""
     with connect(data, as_json) as client:
-        report_change(client.gates.submit(card, text_of(artifact), paths or [], confidence), as_json)
+        report_change(
+            client.gates.submit(card_id_of(client, card), text_of(artifact), paths or [], confidence), as_json
+        )
 
 
 @app.command()
@@ -92,7 +94,9 @@ def review(
 ) -> None:
     """Gated: give a verdict, as a reviewer's session."""
     with connect(data, as_json) as client:
-        report_change(client.gates.review(card, revision, verdict, notes and text_of(notes)), as_json)
+        report_change(
+            client.gates.review(card_id_of(client, card), revision, verdict, notes and text_of(notes)), as_json
+        )
 
 
 @app.command()
@@ -111,7 +115,11 @@ def check(
     passed = None if tests is None else tests == "PASS"
     with connect(data, as_json) as client:
         result = client.gates.check(
-            card, revision, tests_passed=passed, eval_score=eval_score, notes=notes and text_of(notes)
+            card_id_of(client, card),
+            revision,
+            tests_passed=passed,
+            eval_score=eval_score,
+            notes=notes and text_of(notes),
         )
         report_change(result, as_json)
 
@@ -126,4 +134,4 @@ def force(
 ) -> None:
     """Gated: move a card past its gates, on the record."""
     with connect(data, as_json) as client:
-        report_change(client.gates.force(card, stage, text_of(reason)), as_json)
+        report_change(client.gates.force(card_id_of(client, card), stage, text_of(reason)), as_json)

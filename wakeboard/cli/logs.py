@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from wakeboard.cli.options import DataDir
-from wakeboard.cli.server import connect
+from wakeboard.cli.server import connect, look_up_card_id
 from wakeboard.client import Client, ClientError
 from wakeboard.client.output import OutputEntry
 from wakeboard.client.text import one_line, output_as_text, printable
@@ -34,7 +34,7 @@ _OF_CARD = (
 @app.command()
 def logs(
     run: Annotated[
-        str | None, typer.Argument(help="A session's id, or a card's id or an agent's name for its newest run.")
+        str | None, typer.Argument(help="A session's id, or an agent's name or a card for its newest run.")
     ] = None,
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Keep printing until the run ends.")] = False,
     local: Annotated[bool, typer.Option("--local", help="Read the worker's files on this machine instead.")] = False,
@@ -81,11 +81,16 @@ def _from_server(client: Client, run: str | None, follow: bool) -> Iterator[str]
 
 def _runs_on_server(client: Client, run: str | None) -> list[Entry]:
     """The newest that have started, oldest first."""
-    if run and fold(run).strip().startswith("crd_"):
-        nodes = reversed(list(client.paginate(_OF_CARD, ["card", "sessions"], {"id": fold(run).strip()})))
-        started = (node for node in nodes if node["startedAt"])
-    else:
-        started = (node for node in client.paginate(_NEWEST, ["sessions"], {"agent": run}) if node["startedAt"])
+    is_id = run and fold(run).strip().startswith("crd_")
+    found = [] if is_id else _newest_started(client.paginate(_NEWEST, ["sessions"], {"agent": run}))
+    # An agent's name goes before a card's key.
+    if run and not found and (card_id := look_up_card_id(client, run)):
+        return _newest_started(reversed(list(client.paginate(_OF_CARD, ["card", "sessions"], {"id": card_id}))))
+    return found
+
+
+def _newest_started(newest_first: Iterable[dict[str, Any]]) -> list[Entry]:
+    started = (node for node in newest_first if node["startedAt"])
     found = [
         Entry(node["id"], node["agent"], node["cardId"], datetime.fromisoformat(node["startedAt"]))
         for node in islice(started, _LISTED)

@@ -93,10 +93,6 @@ def _bare_id(value: str) -> str:
     return value.strip().lower()
 
 
-def _bare_ids(values: list[str] | None) -> list[str] | None:
-    return values and [value.lower() for value in values]
-
-
 def id_argument(text: str, complete: Any = None) -> Any:
     return typer.Argument(help=text, callback=_bare_id, autocompletion=complete)
 
@@ -123,7 +119,8 @@ BoardName = Annotated[
     ),
 ]
 AgentName = Annotated[str, typer.Argument(help="The agent's name.", autocompletion=completion.agents)]
-CardId = Annotated[str, id_argument("The card's crd_ id.", completion.cards)]
+CARD_HELP = "Its number, its key, or the start of its id. On another board than the company's: OWNER#NUMBER."
+CardId = Annotated[str, typer.Argument(help=CARD_HELP, autocompletion=completion.cards)]
 Limit = Annotated[
     int | None,
     typer.Option("--limit", "-n", min=0, metavar="N", help="List at most this many. 0 lists all."),
@@ -138,7 +135,6 @@ BlockedBy = Annotated[
     typer.Option(
         metavar="CARD",
         help="A card to wait for. Repeat it, or use commas.",
-        callback=_bare_ids,
         autocompletion=completion.cards,
     ),
 ]

@@ -68,12 +68,41 @@ def find_agent(client: Client, name: str) -> AgentActivity:
     raise _Refused("unknown_member", f"There is no agent named {name!r}. {hint}")
 
 
-def find_card(client: Client, card_id: str) -> CardWithUsage:
-    if card := client.board.card(card_id):
+def look_up_card_id(client: Client, name: str, board: str | None = None) -> str | None:
+    """The id for a number, a key, `OWNER#NUMBER`, `OWNER#KEY`, or the start of an id. `board` is a reference.
+
+    A whole id is not looked up, so that a key which may only write can use it.
+    """
+    if _ID.fullmatch(name.strip().lower()):
+        return name.strip().lower()
+    card = client.board.card_named(name, board)
+    owner, _, rest = name.partition("#")
+    if card is None and owner.strip() and rest:
+        card = client.board.card_named(f"#{rest}" if rest.isdecimal() else rest, board_ref(client, owner))
+    return card.id if card else None
+
+
+def card_id_of(client: Client, name: str, board: str | None = None) -> str:
+    """A name that fits no card is passed on, so that the server refuses it as it would for any client."""
+    return look_up_card_id(client, name, board) or name.strip().lower()
+
+
+def card_ids_of(client: Client, names: list[str] | None, board: str | None) -> list[str] | None:
+    return names and [card_id_of(client, name, board) for name in names]
+
+
+def blocker_ids_of(client: Client, names: list[str], card_id: str) -> list[str]:
+    """A card waits only on cards of its own board, so that is where their numbers and keys are looked for."""
+    are_ids = all(_ID.fullmatch(name.strip().lower()) for name in names)
+    card = None if are_ids else client.board.card(card_id)
+    return card_ids_of(client, names, card.board_id if card else None) or []
+
+
+def find_card(client: Client, name: str, board: str | None = None) -> CardWithUsage:
+    if card := client.board.card(card_id_of(client, name, board)):
         return card
-    raise _Refused(
-        "unknown_card", f"There is no card {card_id!r}. `wakeboard board show` lists the cards with their ids."
-    )
+    hint = "`wakeboard board show` lists the cards. For a number on another board, write OWNER#NUMBER."
+    raise _Refused("unknown_card", f"There is no card {name!r}. {hint}")
 
 
 def board_ref(client: Client, name: str | None) -> str | None:

@@ -40,7 +40,7 @@ def list_sessions(
         name = agent and find_agent(client, agent).name
         sessions: Iterable[Session] = client.sessions.all(agent=name, status=status, newest_first=True)
         if card is not None:
-            runs = client.sessions.of_card(find_card(client, card.strip().lower()).id)
+            runs = client.sessions.of_card(find_card(client, card).id)
             wanted = [run for run in runs if name in (None, run.agent) and (not status or run.status in status)]
             sessions = sorted(wanted, key=lambda run: run.created_at, reverse=True)
         print_list(sessions, as_json, ["ID", "AGENT", "STATUS", "CAUSE", "QUEUED"], row, "No sessions.", limit)

@@ -66,6 +66,12 @@ class BoardCalls(Calls[Mode]):
     async def card(self, card_id: str) -> CardWithUsage | None:
         return await self._link.fetch(CardWithUsage, "($id: ID!)", "card(id: $id)", {"id": card_id})
 
+    @call
+    async def card_named(self, name: str, board: str | None = None) -> Card | None:
+        """By its number or key on that board, or by the start of its id. A name that fits several is an error."""
+        field, variables = "cardNamed(name: $name, board: $board)", {"name": name, "board": board}
+        return await self._link.fetch(Card, "($name: String!, $board: ID)", field, variables)
+
     @stream
     def cards(
         self,

@@ -108,6 +108,7 @@ class PersonQuestion(Record, frozen=True):
 class Card(Record, frozen=True):
     id: str
     board_id: str
+    number: int
     title: str
     body: str
     note: str | None
@@ -156,6 +157,7 @@ class Comment(Record, frozen=True):
 
 class CardSnapshot(Record, frozen=True):
     card_id: str
+    number: int
     title: str
     note: str | None
     status: CardStatus

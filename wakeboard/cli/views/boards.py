@@ -33,9 +33,9 @@ def print_columns(cards: Iterable[Card | CardSnapshot]) -> bool:
     for index, card in enumerate(ordered):
         if index == 0 or column(card) != column(ordered[index - 1]):
             name = state(column(card))
-            rows += [["", "", ""], [Styled(name.text.upper(), f"bold {name.style}"), "", ""]]
+            rows += [["", "", "", ""], [Styled(name.text.upper(), f"bold {name.style}"), "", "", ""]]
         card_id = card.id if isinstance(card, Card) else card.card_id
-        rows.append([dim(card_id), one_line(card.assignee or "-"), _title(card)])
+        rows.append([dim(card_id), f"#{card.number}", one_line(card.assignee or "-"), _title(card)])
     return print_table(rows)
 
 

@@ -24,7 +24,7 @@ def status_sentence(card: Card) -> str:
         return f"{card.id} is saved. This key may not read where it stands."
     where = "cancelled" if card.outcome == "CANCELLED" else word(column(card))
     holder = f", with {card.assignee}" if card.assignee and card.status != "DONE" else ""
-    return f"{card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")
+    return f"#{card.number} {card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")
 
 
 def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
@@ -33,6 +33,7 @@ def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
     blockers = [f"{each}{'' if each in card.blocked_by else '  (done)'}" for each in card.blockers]
     print_fields(
         [
+            ("number", f"#{card.number}"),
             ("id", card.id),
             ("status", [status, " (parked)" * card.parked]),
             ("waiting", card.waiting.message if card.waiting else None),

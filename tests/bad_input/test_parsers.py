@@ -160,6 +160,9 @@ TABLES = {
     "ThresholdsSpec": AGENT + GATES + "[gates.thresholds]\n",
     "ScheduleSpec": AGENT + '[[schedules]]\nagent = "lead"\ncron = "0 9 * * *"\nprompt = "Go"\n',
     "WebhookSpec": AGENT + '[[webhooks]]\nname = "hook"\n' + WEBHOOK,
+    "McpServer": AGENT + '[agents.runner]\nkind = "codex"\n[agents.runner.mcp_servers.own]\ncommand = "server"\n',
+    "NotifySpec": AGENT + '[[notify]]\nurl_env = "SLACK_URL"\n',
+    "RepositorySpec": AGENT + '[[repositories]]\npath = "."\n',
     "WorkerSpec": AGENT + "[worker]\n",
 }
 

@@ -94,9 +94,9 @@ async def test_everything_that_names_a_renamed_agent_follows_it(apply, client, o
     await apply(TEAM)
     done = accepted(await client.board.create("Done", assignee="writer")).card
     accepted(await client.board.update(done.id, "DONE", note="Done"))
+    waiting = accepted(await client.board.create("Waiting", assignee="writer")).card
     await apply(TEAM + SCHEDULE + GATES)
     writer, (schedule,) = await client.team.get("writer"), [each async for each in client.schedules.all()]
-    waiting = accepted(await client.board.create("Waiting", assignee="writer")).card
     key = accepted(await client.keys.create("gateway", ["sessions:write"], agents=["writer"]))
     assert [card.assignee async for card in client.board.cards(search="Waiting")] == ["writer"]
 

@@ -39,7 +39,8 @@ async def assert_no_stale_lock(crew, card_id, pids, stop_reason):
     next_id = await crew.add("holder", "Next")
     assert (await crew.card(card_id, "BLOCKED")).waiting.reason == "PARKED"
     assert (await crew.ended(card_id)).stop_reason == stop_reason
-    assert stop_reason in [comment.body async for comment in crew.client.board.comments(card_id)][-1]
+    how = "was stopped by admin" if stop_reason == "cancelled" else stop_reason
+    assert how in [comment.body async for comment in crew.client.board.comments(card_id)][-1]
     await eventually(lambda: not any(map(is_alive, pids)))
     await crew.card(next_id, "DONE")
 

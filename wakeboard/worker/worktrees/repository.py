@@ -14,6 +14,7 @@ from wakeboard.worker.worktrees.git import GitError, Host, run_git, run_plumbing
 
 # Where `fetch` puts the remote's branches. The user's own remote-tracking branches are left as they are.
 FETCHED = "refs/wakeboard/remote"
+_FETCH_ATTEMPTS = 5
 _NETWORK_SECONDS = 300
 
 
@@ -147,7 +148,13 @@ class Repository:
     async def fetch(self) -> None:
         """Bring the remote's branches to `FETCHED`, if there is a remote."""
         options = ["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="]
-        await self._with_remote("fetch", options, f"+refs/heads/*:{FETCHED}/*")
+        for attempts_left in reversed(range(_FETCH_ATTEMPTS)):
+            try:
+                return await self._with_remote("fetch", options, f"+refs/heads/*:{FETCHED}/*")
+            except GitError as error:
+                # Another process that fetches into this clone, such as a second worker, moved a ref meanwhile.
+                if not (attempts_left and "cannot lock ref" in str(error)):
+                    raise
 
     async def push(self, commit: str, branch: str) -> None:
         """Move the remote's branch forward, if there is a remote. It is never forced."""

@@ -115,6 +115,7 @@ def _environment(env: Mapping[str, str], author: str) -> dict[str, str]:
     env = {name: value for name, value in env.items() if name not in REPOSITORY_VARIABLES}
     name = author if any(map(str.isalnum, author)) else "wakeboard"  # Git refuses a name that is all punctuation.
     env |= {"GIT_AUTHOR_NAME": name, "GIT_COMMITTER_NAME": "wakeboard", "GIT_TERMINAL_PROMPT": "0"}
+    env["LANGUAGE"] = "en"  # Some of git's messages are read by this code.
     return env | {"GIT_AUTHOR_EMAIL": _EMAIL, "GIT_COMMITTER_EMAIL": _EMAIL, "GIT_LITERAL_PATHSPECS": "1"}
 
 

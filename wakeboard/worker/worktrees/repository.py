@@ -150,7 +150,8 @@ class Repository:
         options = ["--quiet", "--prune", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap="]
         for attempts_left in reversed(range(_FETCH_ATTEMPTS)):
             try:
-                return await self._with_remote("fetch", options, f"+refs/heads/*:{FETCHED}/*")
+                await self._with_remote("fetch", options, f"+refs/heads/*:{FETCHED}/*")
+                return
             except GitError as error:
                 # Another process that fetches into this clone, such as a second worker, moved a ref meanwhile.
                 if not (attempts_left and "cannot lock ref" in str(error)):

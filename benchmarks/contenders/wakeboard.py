@@ -73,10 +73,11 @@ class Wakeboard(GraphQLContender):
                 board.cards = await seeding.fill_board(sql, board.id, first, cards)
         return board
 
-    async def running_board(self, members: int) -> Board:
+    async def running_board(self, members: int, sandbox: str = "private") -> Board:
         """A board whose members are run by a `wakeboard worker`, until `stop_workers`."""
         board = await self.new_board(members=members)
-        runner = f'runner = {{ kind = "command", argv = [{json.dumps(str(self.stopwatch.script))}] }}'
+        script = json.dumps(str(self.stopwatch.script))
+        runner = f'runner = {{ kind = "command", argv = [{script}], sandbox = "{sandbox}" }}'
         team = self.home / f"{board.id}.toml"
         team.write_text("".join(f'[[agents]]\nname = "{name}"\n{runner}\n' for name in board.members))
         env = {"WAKEBOARD_URL": self.url, "WAKEBOARD_TOKEN": self.token}

@@ -34,9 +34,10 @@ async def time_to_start(server: Wakeboard | Hermes, board: Board, connection: Co
     return elapsed
 
 
-async def prepare_idle(server: Contender) -> Turn:
+async def prepare_idle(server: Contender, sandbox: str) -> Turn:
     assert isinstance(server, Wakeboard | Hermes)
-    board = await server.running_board(AGENTS)
+    settings = {"sandbox": sandbox} if isinstance(server, Wakeboard) else {}  # Hermes has none.
+    board = await server.running_board(AGENTS, **settings)
 
     async def timed(connection: Connection) -> float:
         await asyncio.sleep(REST_SECONDS)
@@ -71,14 +72,18 @@ async def prepare_loaded(server: Wakeboard) -> Turn:
 
 async def run(bench: Bench) -> list[Line]:
     server = await bench.shared(Wakeboard)
-    ours, hermes = await bench.compare([Wakeboard, Hermes], prepare_idle)
+    bare, hermes = await bench.compare([Wakeboard, Hermes], partial(prepare_idle, sandbox="none"))
     hermes.name += ", dispatched by hand"
+    async with server.awake():
+        await server.stop_workers()
+    (sandboxed,) = await bench.compare([Wakeboard], partial(prepare_idle, sandbox="private"))
     async with server.awake():
         await server.stop_workers()
     (loaded,) = await bench.compare([Wakeboard], prepare_loaded)
     async with server.awake():
         await server.stop_workers()
     return [
-        Line("assignment to the agent's first instruction, median", "ms", ours, hermes, at_most=0.5),
+        Line("assignment to the agent's first instruction, median, no sandbox", "ms", bare, hermes, at_most=0.5),
+        Line("the same in the default sandbox", "ms", sandboxed),
         Line("the same, p99 at half of peak load", "ms", loaded, at_most=100),
     ]

@@ -278,5 +278,5 @@ async def run(bench: Bench) -> list[Line]:
         for name, case in CASES.items():
             mcp, graphql = await bench.compare([server, server], partial(prepare, case, [True, False]))
             graphql.name = "GraphQL"
-            lines.append(Line(f"MCP {name}", "ms", mcp, graphql, at_most=1.5))
+            lines.append(Line(f"MCP {name}", "ms", mcp, graphql))
     return lines

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import rows
+from tests.support.sandbox import skip_without_sandbox
 
 
 def bench(*arguments):
@@ -16,6 +17,7 @@ def bench(*arguments):
 
 @pytest.mark.timeout(600)
 def test_every_row_gives_a_figure():
+    skip_without_sandbox()
     result = bench("--only-ours", "--small", "--rounds=1", "--seconds=0.1", "--verbose")
 
     assert result.returncode == 0, result.stdout + result.stderr

@@ -25,10 +25,11 @@ def drop_an_event(is_on):
 
     follow = Feed.follow
 
-    async def follow_but_for_one(self, board, after):
-        async for run in follow(self, board, after):
-            if kept := [event for event in run if event.number != 40 or not is_on()]:
-                yield kept
+    def follow_but_for_one(self, board, after, wanted=None):
+        def is_sent(event):
+            return (event.number != 40 or not is_on()) and (wanted is None or wanted(event))
+
+        return follow(self, board, after, is_sent)
 
     Feed.follow = follow_but_for_one
 

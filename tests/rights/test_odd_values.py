@@ -9,6 +9,7 @@ from graphql import get_named_type, get_nullable_type, is_enum_type, is_input_ob
 
 from tests.rights.calls import DONE, GRAPH, GraphQL, Mcp, selection
 from tests.rights.matrix import FIELDS, ROWS
+from tests.support.agents import mutate
 from wakeboard.mcp.tools import BY_NAME
 from wakeboard.models.storage.paging import make_cursor
 from wakeboard.rest import openapi
@@ -190,6 +191,8 @@ def forgeries(cursor):
 @pytest.mark.parametrize(("owner", "name"), LISTS)
 async def test_a_forged_cursor_gives_a_page_or_says_that_it_is_no_cursor(scene, owner, name):
     await ask(scene, "Query", "allNotes", {})  # So that the audit log has an entry.
+    if name == "children":
+        await mutate(scene.org, "createCard", title="A part", parentId=scene.fill(NODES[owner]))
     if name == "export":  # The scene's fits on one page.
         places = [(part, scene.ids["board"], 1, "2020-01-01/a") for part in ("history", "notes", "charges", "agents")]
         cursors, faults = [make_cursor(f"{scene.org.id}:export", *place) for place in places], []

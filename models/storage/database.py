@@ -1,5 +1,6 @@
 """The PostgreSQL connection pool, shared by Tortoise and our named SQL, and migrations."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -99,6 +100,9 @@ class Database(PostgresClient):
             await self.look_ups.expire_connections()
             patience = _GIVE_UP_SECONDS
             raise
+        except asyncio.CancelledError:
+            await _end_transaction(connection)
+            raise
         finally:
             # The pool closes a connection that it cannot take back. What was committed on it stands all the same.
             with suppress(Exception):
@@ -116,6 +120,19 @@ def set_local(settings: dict[str, str]) -> str:
 async def is_pooled(connection: "asyncpg.Connection[asyncpg.Record]") -> bool:
     """A pooler reports a made-up process id when a client connects, which differs from the real backend's."""
     return bool(connection.get_server_pid() != await connection.fetchval("SELECT pg_backend_pid()", timeout=10))
+
+
+async def _end_transaction(connection: Connection) -> None:
+    """For a connection whose user was cancelled.
+
+    Between preparing a statement and running it, PostgreSQL has a transaction open that asyncpg does not know of. Left
+    open, it would fail the next user's BEGIN.
+    """
+    try:
+        await connection.execute("ROLLBACK", timeout=_GIVE_UP_SECONDS)
+    except (Exception, asyncio.CancelledError):
+        with suppress(asyncpg.InterfaceError):  # The pool has already dropped it.
+            connection.terminate()
 
 
 async def _skip_reset(_: object) -> None:

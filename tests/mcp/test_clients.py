@@ -96,6 +96,10 @@ async def test_every_tool_is_listed_and_works_across_two_servers(request, org, l
         await mutate(org, "answerQuestion", questionId=(await eventually(questions))[0]["id"], answer="Yes")
         assert (await asking)["answer"] == "Yes"
 
+        unsure = (await call("board_write", op="create", title="Unsure", assignee="lead"))["card"]["id"]
+        asked = await call("ask_person", card_id=unsure, question="Which port?", options=["80", "443"])
+        assert asked["card"]["status"] == "blocked"
+
         await mutate(org, "configureBoard", gates={"ceiling": ["src/**"], "reviewers": []})
         gated = (await call("board_write", op="create", title="Gated"))["card"]["id"]
         planned = await call("board_gate", op="plan", card_id=gated, criteria="It works", assignee="bob")

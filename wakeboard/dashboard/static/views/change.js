@@ -32,13 +32,15 @@ import { useCard } from "./card-data.js";
  * @param {Change} change
  */
 function useDiff({ id }, { head }) {
-  const reader = useKept(`reader of ${id}`, () => ({ wants: head }));
+  const reader = useKept(`reader of ${id}`, () => ({ wants: head, isEmpty: true }));
+  if (reader.isEmpty) reader.wants = head; // There is nothing to read yet, so nothing to interrupt.
   const loaded = useData(`diff ${id} ${reader.wants}`, [], async (/** @type {Shown | undefined} */ earlier) => {
     if (earlier) return earlier; // Each read is an entry in the audit log.
     const diff = (await ask(CardDiff, { id })).card?.change;
     if (!diff) throw new Error("This card no longer has a change.");
     return { diff, view: diffView(diff.patch ?? "", diff.files) };
   });
+  reader.isEmpty = !loaded.data?.diff.files.length;
   const showNewest = () => ((reader.wants = head), redraw());
   return { loaded, showNewest };
 }

@@ -117,7 +117,7 @@ class Mutation:
 async def lifespan(app: Starlette) -> AsyncIterator[None]:
     credentials = {name: os.environ[f"PG{name.upper()}"] for name in ("host", "user", "database")}
     connection = {"engine": "tortoise.backends.asyncpg", "credentials": {**credentials, "maxsize": 16}}
-    tables = {"models": [registry]}
+    tables = {"models": [registry.__name__]}
     await Tortoise.init(
         {"connections": {"default": connection}, "apps": {"wakeboard": tables}}, _enable_global_fallback=True
     )

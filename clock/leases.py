@@ -14,9 +14,13 @@ from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.sessions.ending import end
 from wakeboard.models.sessions.stopping import note_stopped
-from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.querysets import compiled_once
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
+
+_lapsing = compiled_once(
+    Session, lambda by: Session.model.filter(lease_until__lte=by).order_by("lease_until").limit(1_000)
+)
 
 
 def lapses_at(session: Session, lease: timedelta, outage: Outage) -> datetime | None:
@@ -50,8 +54,7 @@ async def expire_leases(store: Store, outage: Outage, now: datetime, horizon: da
         expects = [SESSION(session.id)]
         return store.write(SYSTEM, session.lock_id, lambda uow: expire_lease(uow, session.id, outage), expects=expects)
 
-    lapsing = Session.model.filter(lease_until__lte=horizon).order_by("lease_until").limit(1_000)
-    sessions = await fetch(store.read.select, Session, lapsing)
+    sessions = await _lapsing(store.read.select, horizon)
     moments = [lapses_at(session, store.tuning.lease, outage) or now for session in sessions]
     for session, moment in zip(sessions, moments, strict=True):
         if moment <= now:

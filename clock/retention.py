@@ -9,7 +9,7 @@ from wakeboard.models.records.landing import ChangeText
 from wakeboard.models.records.note import Note
 from wakeboard.models.records.privacy_policy import Policy
 from wakeboard.models.records.question import Question
-from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.querysets import compiled_once, fetch
 from wakeboard.models.storage.reader import Select
 from wakeboard.models.store import Store
 
@@ -17,11 +17,12 @@ _BATCH = 2_000
 _ORGANIZATIONS_A_STATEMENT = 1_000
 # Each kind, with the column that names the board whose lock a write to it takes.
 _KINDS = ((Note.model, "guard_id"), (Question.model, "guard_id"), (ChangeText.model, "board_id"))
+_policies = compiled_once(Policy, lambda _: Policy.model.filter(retention_days__isnull=False))
 
 
 async def enforce_retention(store: Store) -> None:
     """One batch a pass, and none from a board that is locked, so that this never holds up the clock's other duties."""
-    policies = await fetch(store.read.select, Policy, Policy.model.filter(retention_days__isnull=False))
+    policies = await _policies(store.read.select, store.now())
     if policies and (expired := await store.read.on_indexes(partial(_expired, policies, store.now()))):
         async with locking_boards(store, {each.guard_id for each in expired}, wait=False) as (connection, locked):
             await delete(connection, [each for each in expired if each.guard_id in locked])

@@ -20,7 +20,7 @@ from wakeboard.models.organizations.uptime import check_in
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.storage.database import OUTAGES
-from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.querysets import compiled_once
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.transfer.importing import forget_old_imports
@@ -33,6 +33,11 @@ _SHORTEST_PAUSE = 0.05
 class _Due(Row, frozen=True):
     id: str
     sweep_at: datetime
+
+
+_due_boards = compiled_once(
+    _Due, lambda by: Board.model.filter(sweep_at__lte=by).order_by("sweep_at").limit(10_000).values("id", "sweep_at")
+)
 
 
 class Clock:
@@ -71,8 +76,7 @@ class Clock:
             store, self._interval * 1.5 + timedelta(seconds=1) if self._has_checked_in else timedelta()
         )
         self._has_checked_in = True
-        due = Board.model.filter(sweep_at__lte=horizon).order_by("sweep_at").limit(10_000)
-        for board in await fetch(store.read.select, _Due, due.values(*_Due.__struct_fields__)):
+        for board in await _due_boards(store.read.select, horizon):
             self._sweep_at(board.id, board.sweep_at, now)
         self._pass_by(await expire_leases(store, outage, now, horizon))
         self._pass_by(await fire_schedules(store, horizon))

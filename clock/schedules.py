@@ -15,7 +15,7 @@ from wakeboard.models.records.session import SessionStatus
 from wakeboard.models.schedules.firing import fire, skip
 from wakeboard.models.schedules.rules import timed
 from wakeboard.models.storage.query import Query
-from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.querysets import compiled_once
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -27,6 +27,17 @@ class _Coming(Row, frozen=True):
     agent_id: str
     card_id: str | None
     next_fire_at: datetime
+
+
+_soonest = compiled_once(
+    _Coming,
+    lambda by: (
+        Schedule.model.filter(next_fire_at__lte=by)
+        .order_by("next_fire_at")
+        .limit(10_000)
+        .values(*_Coming.__struct_fields__)
+    ),
+)
 
 
 def fire_if_due(uow: UnitOfWork, schedule_id: str) -> None:
@@ -51,8 +62,7 @@ async def fire_schedules(store: Store, horizon: datetime) -> datetime | None:
         return store.write(SYSTEM, due.organization_id, lambda uow: fire_if_due(uow, due.id), expects=expects)
 
     now = store.now()
-    soonest = Schedule.model.filter(next_fire_at__lte=horizon).order_by("next_fire_at").limit(10_000)
-    for coming in await fetch(store.read.select, _Coming, soonest.values(*_Coming.__struct_fields__)):
+    for coming in await _soonest(store.read.select, horizon):
         if coming.next_fire_at > now:
             return coming.next_fire_at
         # Not awaited: a lock that another server holds must not hold up the pass.

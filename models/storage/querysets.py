@@ -1,5 +1,8 @@
 """Runs querysets through the reader, which gives immutable records and deals with outages and timeouts."""
 
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -13,6 +16,7 @@ from wakeboard.models.storage.rows import Count
 from wakeboard.models.storage.tortoise_internals import sql_of
 
 id_of = attrgetter("id")
+_PLACEHOLDER = datetime(1999, 9, 9, tzinfo=UTC)
 
 
 def given(**filters: object) -> dict[str, Any]:
@@ -24,6 +28,22 @@ async def fetch(select: Select, row: type[R], queryset: AwaitableQuery[Any]) -> 
     """`select` is `store.read.select`, or the one that `store.read.on_indexes` passes."""
     sql, arguments = sql_of(queryset)
     return await select(row, sql, *arguments)
+
+
+def compiled_once(
+    row: type[R], queryset_at: Callable[[datetime], AwaitableQuery[Any]]
+) -> Callable[[Select, datetime], Awaitable[list[R]]]:
+    """Like `fetch`, for a queryset in which only one moment varies.
+
+    Building a queryset takes longer than running it, and the clock runs several on every pass.
+    """
+    statement = cache(lambda: sql_of(queryset_at(_PLACEHOLDER)))
+
+    def fetch_at(select: Select, moment: datetime) -> Awaitable[list[R]]:
+        sql, arguments = statement()
+        return select(row, sql, *[moment if each == _PLACEHOLDER else each for each in arguments])
+
+    return fetch_at
 
 
 async def count(select: Select, queryset: QuerySet[Any]) -> int:

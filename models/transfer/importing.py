@@ -24,7 +24,7 @@ from wakeboard.models.records.imports import Import, Result
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.models.storage.database import OUTAGES, Connection
 from wakeboard.models.storage.query import load
-from wakeboard.models.storage.querysets import fetch
+from wakeboard.models.storage.querysets import compiled_once, fetch
 from wakeboard.models.storage.reader import ON_INDEXES, unreachable
 from wakeboard.models.store import Store
 from wakeboard.models.transfer import staging
@@ -84,10 +84,12 @@ async def discard_import(store: Store, caller: Caller, *, key: str) -> bool:
     return await _forget(store, _id_of(caller, key))
 
 
+_begun_before = compiled_once(Import, lambda moment: Import.model.filter(created_at__lt=moment).limit(10))
+
+
 async def forget_old_imports(store: Store) -> None:
     """An unfinished import may hold users' content, which must not be stored for ever."""
-    old = Import.model.filter(created_at__lt=store.now() - KEPT_FOR).limit(10)
-    for found in await fetch(store.read.select, Import, old):
+    for found in await _begun_before(store.read.select, store.now() - KEPT_FOR):
         await _forget(store, found.id)
 
 

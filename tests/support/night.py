@@ -124,7 +124,7 @@ class Night:
 
     def work_done(self):
         """A card's id, for each time that its work was done."""
-        return (self.crew.folder / "work/work.log").read_text().split()
+        return [card for log in self.crew.folder.glob("work/*/work.log") for card in log.read_text().split()]
 
     @asynccontextmanager
     async def interrupting(self):
@@ -134,7 +134,7 @@ class Night:
         """
 
         def waiting():
-            return list(self.crew.folder.glob("work/*.waits"))
+            return list(self.crew.folder.glob("work/*/*.waits"))
 
         async def all_wait():
             return len(waiting()) == len(self.agents) and await self.charged() == self.billed()
@@ -166,10 +166,17 @@ async def night_in(folder, database_url, redis_url, agents_per_cli=2):
     async with AsyncExitStack() as stack:
         models = {kind: stack.enter_context(MockModel(diligent, trouble=Provider())) for kind in KINDS}
         agents = {f"{kind}-{number}": kind for kind in KINDS for number in range(1, agents_per_cli + 1)}
-        (folder / "work").mkdir()
-        runner = partial(cli_runner, cwd="work", idle_timeout=IDLE_SECONDS, sandbox=default_level())
+        # A folder each: in a shared one, two of Codex's own sandboxes race to make and remove their mount points.
+        for name in agents:
+            (folder / "work" / name).mkdir(parents=True)
+        runner = partial(cli_runner, idle_timeout=IDLE_SECONDS, sandbox=default_level())
         team = [{"name": "boss", "ceo": True}] + [
-            {"name": name, "runner": runner(kind, models[kind], folder / name, allowed_tools=SHELL_TOOLS[kind])}
+            {
+                "name": name,
+                "runner": runner(
+                    kind, models[kind], folder / name, cwd=f"work/{name}", allowed_tools=SHELL_TOOLS[kind]
+                ),
+            }
             for name, kind in agents.items()
         ]
         (folder / "team.toml").write_text(f"agents = {toml(team)}\n")

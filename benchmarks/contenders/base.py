@@ -124,5 +124,5 @@ class Contender:
         """The first 100 cards, undecoded and unchecked: pass them to `listed`."""
         raise NotImplementedError
 
-    def listed(self, answer: bytes) -> list[Listed]:
+    def listed(self, answer: bytes) -> Sequence[Listed]:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The documents that Wakeboard, Mercurius and plain Strawberry all answer."""
+"""What Wakeboard, Mercurius and plain Strawberry have in common: the harness speaks GraphQL to them."""
 
 from typing import Any
 
@@ -9,26 +9,17 @@ from benchmarks.harness.checks import WrongAnswer, expect
 from benchmarks.harness.http import Connection
 
 CARD_FIELDS = "id boardId title body note status assignee priority version updatedAt"
-READ = f"query Read($board: ID) {{ board(ref: $board) {{ cards(first: 100) {{ nodes {{ {CARD_FIELDS} }} }} }} }}"
 RETITLE = """mutation Retitle($input: EditCardInput!) {
   editCard(input: $input) { __typename ... on CardChanged { card { id title version } } }
 }"""
-BOARD_CHANGED = """subscription Follow($board: ID) {
-  boardChanged(board: $board) { number kind card { id title status version } }
-}"""
 
 
-class Card(Listed, rename="camel"):
-    """Decoding into this fails if a field is missing or of another type."""
+class Usage(msgspec.Struct):
+    tokens: int
 
-    board_id: str
-    body: str
-    note: str | None
-    status: str
-    assignee: str | None
-    priority: int
-    version: int
-    updated_at: str
+
+class Card(Listed):
+    usage: Usage
 
 
 class Cards(msgspec.Struct):
@@ -69,12 +60,8 @@ class GraphQLContender(Contender):
         changed = (await self.mutate(connection, RETITLE, cardId=card, title=title))["card"]
         expect((changed["id"], changed["title"]), (card, title))
 
-    async def read(self, connection: Connection, board: Board) -> bytes:
-        request = msgspec.json.encode({"query": READ, "variables": {"board": board.id}})
-        return await connection.send("POST", "/graphql", request)
-
-    def listed(self, answer: bytes) -> list[Listed]:
+    def listed(self, answer: bytes) -> list[Card]:
         try:
-            return list(msgspec.json.decode(answer, type=ReadAnswer).data.board.cards.nodes)
+            return msgspec.json.decode(answer, type=ReadAnswer).data.board.cards.nodes
         except msgspec.ValidationError as error:
             raise WrongAnswer(f"{error}: {answer[:300]!r}") from None

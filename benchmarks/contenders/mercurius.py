@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from benchmarks.contenders.documents import CONTRACT
 from benchmarks.contenders.twin import Twin
 from benchmarks.contenders.wakeboard import Wakeboard
 from benchmarks.harness import installs
@@ -31,6 +32,7 @@ class Mercurius(Twin):
             **ours.database.variables,
             "REDIS_SOCKET": str(self.bench.storage.services.redis.socket_path),
             "REDIS_PASSWORD": self.bench.storage.services.redis.password,
+            "SCHEMA": str(CONTRACT / "schema.graphql"),
             "PORT": str(self.port),
             "NODE_ENV": "production",
         }

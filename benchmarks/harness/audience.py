@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import msgspec
 
 from benchmarks.contenders.base import Board
-from benchmarks.contenders.graphql import BOARD_CHANGED, GraphQLContender
+from benchmarks.contenders.documents import BOARD_CHANGED
+from benchmarks.contenders.graphql import GraphQLContender
 from benchmarks.harness.checks import WrongAnswer, expect
 from benchmarks.harness.http import Connection
 from benchmarks.harness.load import fresh_title, together

@@ -1,9 +1,8 @@
-"""Writers retitle cards on a board that 1,000 WebSockets follow. Each writes again once all have heard.
+"""One writer retitles cards on a board that 1,000 WebSockets follow, and writes again once all have heard.
 
-Four writers' events can share a round of deliveries. A lone writer's cannot, so it has a line of its own.
+They follow it with the dashboard's own subscription. Wakeboard renders an event once for all subscribers with equal
+rights. Mercurius loads it once, and runs the document for each.
 """
-
-from functools import partial
 
 from benchmarks.contenders.graphql import GraphQLContender
 from benchmarks.contenders.mercurius import Mercurius
@@ -16,10 +15,9 @@ from benchmarks.harness.results import Cpu, Line, Sample
 
 ORDER = 50
 SUBSCRIBERS = 1000
-WRITERS = 4
 
 
-async def prepare(writers: int, server: GraphQLContender) -> Turn:
+async def prepare(server: GraphQLContender) -> Turn:
     board = await server.new_board(cards=100)
     subscribers = server.bench.size(SUBSCRIBERS)
 
@@ -27,10 +25,10 @@ async def prepare(writers: int, server: GraphQLContender) -> Turn:
         audience = Audience(server, board, subscribers)
 
         async def broadcast(connection: Connection, client: int) -> None:
-            await audience.broadcast(connection, board.cards[-1 - client])
+            await audience.broadcast(connection, board.cards[-1])
 
         async with audience.listening():
-            writes = await load.rate(server, broadcast, writers, seconds)
+            writes = await load.rate(server, broadcast, 1, seconds)
         assert writes.cpu
         return Sample(writes.value * subscribers, Cpu(*(part / subscribers for part in writes.cpu)))
 
@@ -38,7 +36,6 @@ async def prepare(writers: int, server: GraphQLContender) -> Turn:
 
 
 async def run(bench: Bench) -> list[Line]:
-    work = f"deliveries to {bench.size(SUBSCRIBERS):,} subscribers"
-    several = await bench.compare([Wakeboard, Mercurius], partial(prepare, WRITERS))
-    lone = await bench.compare([Wakeboard, Mercurius], partial(prepare, 1))
-    return [Line(work, "/s", several[0], several[1], at_least=2), Line(f"{work}, one writer", "/s", lone[0], lone[1])]
+    work = f"deliveries of the dashboard's subscription to {bench.size(SUBSCRIBERS):,} subscribers, one writer"
+    ours, mercurius = await bench.compare([Wakeboard, Mercurius], prepare)
+    return [Line(work, "/s", ours, mercurius, at_least=2)]

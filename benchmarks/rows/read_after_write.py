@@ -1,15 +1,19 @@
-"""Each client retitles a card and then reads its 100 cards. Only the reads are timed.
+"""Each client retitles a card and then reads its page of 100 cards. Only the reads are timed.
 
-Every client has a board of its own, so that no answer can be reused for another.
+The requests are those of the dashboard and the Python client, on boards in mid-work (contenders/working_board.py).
+Every client has a board of its own, so that no answer can be reused for another. Wakeboard does reuse what it has kept
+of the 99 cards that did not change, and the peers keep nothing.
 """
 
 from functools import partial
 
 from benchmarks.contenders.base import Contender
+from benchmarks.contenders.documents import PAGES, PageRequest, client_page
+from benchmarks.contenders.graphql import GraphQLContender
 from benchmarks.contenders.mercurius import Mercurius
 from benchmarks.contenders.paperclip import Paperclip
-from benchmarks.contenders.plain_strawberry import PlainStrawberry
 from benchmarks.contenders.wakeboard import Wakeboard
+from benchmarks.contenders.working_board import expect_our_answer, working_board
 from benchmarks.harness import load
 from benchmarks.harness.bench import Bench, Turn
 from benchmarks.harness.checks import expect
@@ -20,9 +24,12 @@ ORDER = 40
 CLIENTS = 16
 
 
-async def prepare(server: Contender) -> Turn:
-    boards = [await server.new_board(cards=100) for _ in range(CLIENTS)]
-    written = [""] * CLIENTS
+async def prepare(page: PageRequest, server: Contender) -> Turn:
+    clients = server.bench.size(CLIENTS)
+    boards = [await working_board(server) for _ in range(clients)]
+    await expect_our_answer(server, boards[0], page)
+    requests = [page(board.id) for board in boards]
+    written = [""] * clients
 
     async def write(connection: Connection, client: int) -> None:
         cards = boards[client].cards
@@ -32,17 +39,23 @@ async def prepare(server: Contender) -> Turn:
 
     async def read(connection: Connection, client: int) -> None:
         board = boards[client]
-        titles = {card.id: card.title for card in server.listed(await server.read(connection, board))}
+        if isinstance(server, GraphQLContender):
+            answer = await connection.send("POST", "/graphql", requests[client])
+        else:
+            answer = await server.read(connection, board)
+        titles = {card.id: card.title for card in server.listed(answer)}
         expect((len(titles), titles.get(board.cards[0])), (100, written[client]))
 
-    return partial(load.rate_after, server, write, read, CLIENTS)
+    return partial(load.rate_after, server, write, read, clients)
 
 
 async def run(bench: Bench) -> list[Line]:
-    ours, mercurius, plain, paperclip = await bench.compare([Wakeboard, Mercurius, PlainStrawberry, Paperclip], prepare)
-    work = "reads of 100 cards, each after a write"
-    return [
-        Line(work, "/s", ours, mercurius),
-        Line(work, "/s", ours, plain, at_least=6),
-        Line(work, "/s", ours, paperclip, at_least=3),
-    ]
+    lines = []
+    for name, page in PAGES.items():
+        # Paperclip has one list of cards, whole ones, so it meets the request that selects the most.
+        contenders: list[type[Contender]] = [Wakeboard, Mercurius, *[Paperclip] * (page is client_page)]
+        ours, mercurius, *paperclip = await bench.compare(contenders, partial(prepare, page))
+        work = f"{name} of 100 cards, each after a write: our cached cards against no cache"
+        lines.append(Line(work, "/s", ours, mercurius, at_least=1))
+        lines += [Line(work, "/s", ours, series, at_least=3) for series in paperclip]
+    return lines

@@ -1,10 +1,15 @@
-"""All clients read the same 100 cards, ten fields of each, and nobody writes."""
+"""All clients read the same page of 100 cards, and nobody writes. Wakeboard answers from its cache; Mercurius has none.
+
+The requests are those of the dashboard and the Python client, on a board in mid-work (contenders/working_board.py).
+"""
 
 from functools import partial
 
-from benchmarks.contenders.base import Contender
+from benchmarks.contenders.documents import PAGES, PageRequest
+from benchmarks.contenders.graphql import GraphQLContender
 from benchmarks.contenders.mercurius import Mercurius
 from benchmarks.contenders.wakeboard import Wakeboard
+from benchmarks.contenders.working_board import expect_our_answer, working_board
 from benchmarks.harness import load
 from benchmarks.harness.bench import Bench, Turn
 from benchmarks.harness.checks import expect
@@ -15,13 +20,14 @@ ORDER = 30
 CLIENTS = 32
 
 
-async def prepare(server: Contender) -> Turn:
-    board = await server.new_board(cards=100)
-    checked = b""
+async def prepare(page: PageRequest, server: GraphQLContender) -> Turn:
+    board = await working_board(server)
+    await expect_our_answer(server, board, page)
+    request, checked = page(board.id), b""
 
     async def read(connection: Connection, client: int) -> None:
         nonlocal checked
-        answer = await server.read(connection, board)
+        answer = await connection.send("POST", "/graphql", request)
         if not checked or answer != checked:
             expect(sorted(card.id for card in server.listed(answer)), sorted(board.cards))
             checked = answer
@@ -30,5 +36,9 @@ async def prepare(server: Contender) -> Turn:
 
 
 async def run(bench: Bench) -> list[Line]:
-    ours, mercurius = await bench.compare([Wakeboard, Mercurius], prepare)
-    return [Line("reads of 100 cards, board unchanged", "/s", ours, mercurius, at_least=2)]
+    lines = []
+    for name, page in PAGES.items():
+        ours, mercurius = await bench.compare([Wakeboard, Mercurius], partial(prepare, page))
+        work = f"{name} of 100 cards, board unchanged: our cache against no cache"
+        lines.append(Line(work, "/s", ours, mercurius, at_least=2.5))
+    return lines

@@ -1,7 +1,8 @@
 """A whole gateway, on the GraphQL API alone. Usage: python gateway.py AGENT PROGRAM [ARGUMENT...]
 
 It needs `pip install 'gql[websockets]'`, WAKEBOARD_URL, and a key with the scope sessions:write in WAKEBOARD_TOKEN.
-A person's reply appears as a file in the folder WAKEBOARD_REPLIES. The program deletes it to say that it has read it.
+A person's reply appears as a file in the folder WAKEBOARD_REPLIES. The program deletes it to say that it has read it,
+and cannot finish its card until then.
 """
 
 import asyncio
@@ -26,6 +27,7 @@ START = """mutation($input: StartSessionInput!) { reply: startSession(input: $in
 HEARTBEAT = "mutation($input: HeartbeatInput!) { reply: heartbeat(input: $input) { ... on Refusal { code } } }"
 APPEND = "mutation($input: AppendOutputInput!) { reply: appendOutput(input: $input) { __typename } }"
 REPLIES = "subscription($agent: String!) { replySent(agents: [$agent]) { sessionId text comment { id } } }"
+CLAIM = "mutation($input: ClaimReplyInput!) { reply: claimReply(input: $input) { ... on Refusal { code } } }"
 MARK = "mutation($input: MarkRepliesDeliveredInput!) { markRepliesDelivered(input: $input) { __typename } }"
 END = "mutation($input: EndSessionInput!) { reply: endSession(input: $input) { __typename } }"
 
@@ -47,6 +49,9 @@ async def relay(api, session_id, process, message):
 async def pass_on(api, reply, folders):
     """If the run ends without reading it, the mark is refused, and the card's next run gets the reply."""
     reply_id, folder = reply["comment"]["id"], folders / reply["sessionId"]
+    claim = {"sessionId": reply["sessionId"], "replyId": reply_id}
+    if (await api.execute(GraphQLRequest(CLAIM, variable_values={"input": claim})))["reply"]:
+        return  # Refused: the run tried to finish, and got the reply that way.
     folder.mkdir(exist_ok=True)  # A reply can overtake the answer to startSession.
     (folders / reply_id).write_text(reply["text"], encoding="utf-8")
     path = (folders / reply_id).rename(folder / reply_id)  # So that it appears whole.

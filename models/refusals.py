@@ -133,6 +133,10 @@ class AlreadyResolved(Refusal):
     """The card is done, which is final."""
 
 
+class AlreadyDelivered(Refusal):
+    """The reply is no longer for this run to get."""
+
+
 class MissingNote(Refusal):
     """A done card needs a note."""
 

@@ -34,15 +34,19 @@ class AskPersonInput:
 
 
 @input_type
+class ClaimReplyInput:
+    """A reply that a gateway is about to give to a run."""
+
+    session_id: ID = plain("The running session.")
+    reply_id: ID = plain("The id of its comment. It is safe to claim it again.")
+
+
+@input_type
 class MarkRepliesDeliveredInput:
     """Replies that a run has been given."""
 
     session_id: ID = plain("The running session.")
     reply_ids: list[ID] = plain("Up to 50 ids of comments. One that is marked already stays as it is.")
-    queued: bool | None = optional(
-        "The run only holds them so far, and shows them to its model after the current tool call. They stay"
-        " undelivered, but the next `unread_reply` leaves out their text."
-    )
 
 
 @shows(PendingReply)
@@ -67,6 +71,15 @@ async def reply_to_card(info: Info, input: ReplyToCardInput) -> CommentAdded:
 async def ask_person(info: Info, input: AskPersonInput) -> CardChanged:
     """Block a card until a person replies. Its run should then end, and its agent takes its next card."""
     return CardChanged(card=await commands.ask_person(info.context.store, info.context.caller, **given(input)))
+
+
+@mutation(no.InvalidInput, no.SessionEnded, no.AlreadyDelivered)
+async def claim_reply(info: Info, input: ClaimReplyInput) -> SessionChanged:
+    """Undertake to give a reply to a run, which then cannot also get it in a refusal. For its gateway, or the session.
+
+    The run cannot finish its card until markRepliesDelivered names the reply.
+    """
+    return SessionChanged(session=await commands.claim_reply(info.context.store, info.context.caller, **given(input)))
 
 
 @mutation(no.InvalidInput, no.SessionEnded)

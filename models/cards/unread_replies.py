@@ -78,33 +78,29 @@ def refuse_if_unread(uow: UnitOfWork, card: Card) -> UnreadReply | None:
     unread = load_replies(uow, card, card.unread_reply_ids)
     if not unread:
         return None
-    queued_ids = _take_queued(uow, uow.require(CARD(card.id)), session_id)
-    on_their_way = [reply for reply in unread if reply.id in queued_ids]
-    others = [reply for reply in unread if reply.id not in queued_ids]
+    claimed_ids = _claimed(card, session_id)
+    on_their_way = [reply for reply in unread if reply.id in claimed_ids]
+    others = [reply for reply in unread if reply.id not in claimed_ids]
     replies = first_that_fit(others, _ROOM_IN_A_REFUSAL) or others[:1]
     deliver(uow, uow.require(CARD(card.id)), replies, session_id)
-    parts = [f"A person's reply, {reply.id}, follows this result as a message." for reply in on_their_way]
+    parts = [
+        f"A person's reply, {reply.id}, is on its way to you as a message. If it is not next, end your turn to get it."
+        for reply in on_their_way
+    ]
     advice = "The card is as it was, since you had not seen this. Act on it, and then try again if that is still right."
     message = "\n\n".join([*parts, *map(reply_to_model, replies), advice])
     return UnreadReply(message, [reply.id for reply in (*on_their_way, *replies)])
 
 
-def note_queued(uow: UnitOfWork, card: Card, reply: Comment, session_id: str) -> None:
-    state = card.replies or Replies()
-    queued_ids = tuple(each for each in card.unread_reply_ids if each == reply.id or each in _queued(card, session_id))
-    uow.put(replace(card, replies=replace(state, queued_ids=queued_ids, queued_session_id=session_id)))
+def note_claim(uow: UnitOfWork, card: Card, reply: Comment, session_id: str) -> None:
+    wanted = {reply.id, *_claimed(card, session_id)}
+    claimed_ids = tuple(reply_id for reply_id in card.unread_reply_ids if reply_id in wanted)
+    replies = replace(card.replies or Replies(), claimed_ids=claimed_ids, claimed_session_id=session_id)
+    uow.put(replace(card, replies=replies))
 
 
-def _queued(card: Card, session_id: str) -> tuple[str, ...]:
-    return card.replies.queued_ids if card.replies and card.replies.queued_session_id == session_id else ()
-
-
-def _take_queued(uow: UnitOfWork, card: Card, session_id: str) -> tuple[str, ...]:
-    """One refusal leaves their text out, so as not to repeat it. If they are still unread at the next, that has it."""
-    queued_ids = _queued(card, session_id)
-    if card.replies and queued_ids:
-        uow.put(replace(card, replies=replace(card.replies, queued_ids=(), queued_session_id=None)))
-    return queued_ids
+def _claimed(card: Card, session_id: str) -> tuple[str, ...]:
+    return card.replies.claimed_ids if card.replies and card.replies.claimed_session_id == session_id else ()
 
 
 def _run_of_gateway(uow: UnitOfWork, card: Card) -> str | None:

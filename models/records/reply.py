@@ -15,9 +15,9 @@ class Replies(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Those that this session's briefing holds. They are fixed at its start, so that its gateway knows which to mark.
     briefed_ids: tuple[str, ...] = ()
     briefed_session_id: str | None = None
-    # Unread ones that this session's program holds, and will show its model after the tool call that is under way.
-    queued_ids: tuple[str, ...] = ()
-    queued_session_id: str | None = None
+    # Unread ones that this session's gateway has undertaken to pass on, so that no refusal may hold them too.
+    claimed_ids: tuple[str, ...] = ()
+    claimed_session_id: str | None = None
 
 
 class PersonQuestion(msgspec.Struct, frozen=True, kw_only=True):

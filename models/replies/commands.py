@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from wakeboard.models import text
 from wakeboard.models.access.withholding import answers_with
@@ -46,16 +46,27 @@ async def ask_person(
     return await store.write(caller, board_id, rule, expects=[CARD(card_id)])
 
 
-async def mark_replies_delivered(
-    store: Store, caller: Caller, *, session_id: str, reply_ids: Sequence[str], queued: bool | None = None
+async def claim_reply(store: Store, caller: Caller, *, session_id: str, reply_id: str) -> Session:
+    return await _write_for_run(store, caller, session_id, lambda uow, session: runs.claim(uow, session, reply_id))
+
+
+async def mark_replies_delivered(store: Store, caller: Caller, *, session_id: str, reply_ids: Sequence[str]) -> Session:
+    def rule(uow: UnitOfWork, session: Session) -> Session:
+        text.check_count("reply_ids", reply_ids, sending.MOST_UNREAD)
+        return runs.mark_delivered(uow, session, reply_ids)
+
+    return await _write_for_run(store, caller, session_id, rule)
+
+
+async def _write_for_run(
+    store: Store, caller: Caller, session_id: str, rule: Callable[[UnitOfWork, Session], Session]
 ) -> Session:
     """For the session itself, or a gateway that may run it."""
     if caller.session_id != session_id:
         caller.require(Scope.SESSIONS_WRITE)
-    text.check_count("reply_ids", reply_ids, sending.MOST_UNREAD)
 
-    def rule(uow: UnitOfWork, session: Session) -> Session:
+    def checked(uow: UnitOfWork, session: Session) -> Session:
         require_gateway_of(caller, session)
-        return runs.mark_delivered(uow, session, reply_ids, bool(queued))
+        return rule(uow, session)
 
-    return await write_session(store, caller, session_id, rule)
+    return await write_session(store, caller, session_id, checked)

@@ -12,7 +12,7 @@ from wakeboard.models.cards.unread_replies import (
     first_that_fit,
     is_at_work,
     load_replies,
-    note_queued,
+    note_claim,
     record_delivery,
 )
 from wakeboard.models.feed import topics
@@ -21,9 +21,10 @@ from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.comments import COMMENT
 from wakeboard.models.records.caller import SYSTEM, Tool
 from wakeboard.models.records.card import Card, CardStatus, ParkReason
+from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.reply import Replies
 from wakeboard.models.records.session import Session, SessionStatus, WakeReason
-from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.refusals import AlreadyDelivered, InvalidInput
 from wakeboard.models.replies.sending import due_again
 from wakeboard.models.sessions.running import session_ended
 from wakeboard.models.unit_of_work import UnitOfWork
@@ -52,25 +53,38 @@ def brief_run(uow: UnitOfWork, started: follow_ups.SessionStarted) -> None:
         uow.put(replace(card, replies=replies))
 
 
-def mark_delivered(uow: UnitOfWork, session: Session, reply_ids: Sequence[str], queued: bool = False) -> Session:
+def claim(uow: UnitOfWork, session: Session, reply_id: str) -> Session:
+    """The live run and a refusal can both deliver a reply. This decides between them, before either has done so."""
+    unread = _unread_by(uow, session, [reply_id], "reply_id")
+    if not unread:
+        raise AlreadyDelivered(f"Do not pass {reply_id} on: the run has it already, or the card has a new assignee.")
+    note_claim(uow, uow.require(CARD(unread[0].card_id)), unread[0], session.id)
+    return session
+
+
+def mark_delivered(uow: UnitOfWork, session: Session, reply_ids: Sequence[str]) -> Session:
     """Marking a reply again changes nothing."""
+    for reply in _unread_by(uow, session, reply_ids, "reply_ids"):
+        deliver(uow, uow.require(CARD(reply.card_id)), [reply], session.id)
+    return session
+
+
+def _unread_by(uow: UnitOfWork, session: Session, reply_ids: Sequence[str], field: str) -> list[Comment]:
+    """Those of the replies that the running session has yet to get."""
     if not session.live:
         raise session_ended(session)
     if session.status is SessionStatus.QUEUED:
         raise InvalidInput(f"Session {session.id} has not been started. Start it first.", "session_id")
     uow.expect([*map(COMMENT, reply_ids), *map(CARD, session.held_cards)])
-    for reply_id in reply_ids:
+    unread = []
+    for reply_id in dict.fromkeys(reply_ids):
         reply = uow.get(COMMENT(reply_id))
         if not (reply and reply.is_reply and reply.card_id in session.held_cards):
-            raise InvalidInput(f"There is no reply {text.quoted(reply_id)} on this session's cards.", "reply_ids")
+            raise InvalidInput(f"There is no reply {text.quoted(reply_id)} on this session's cards.", field)
         card = uow.require(CARD(reply.card_id))
-        if reply.id not in card.unread_reply_ids or card.assignee != session.agent:  # It is for the new assignee.
-            continue
-        if queued:
-            note_queued(uow, card, reply, session.id)
-        else:
-            deliver(uow, card, [reply], session.id)
-    return session
+        if reply.id in card.unread_reply_ids and card.assignee == session.agent:  # Else it is for the new assignee.
+            unread.append(reply)
+    return unread
 
 
 def follow_ended_run(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:

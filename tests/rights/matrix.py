@@ -136,6 +136,7 @@ ROWS = [
     gql("commentOnCard", WRITE | WRITERS, "board_write", cardId="$card", body="A comment"),
     gql("replyToCard", WRITE, cardId="$card", body="A reply"),
     gql("askPerson", WRITE | MEMBER, "ask_person", cardId="$claimed", question="Which?", options=["This", "That"]),
+    gql("claimReply", these("admin gateway worker stranger"), sessionId="$stranger", replyId="$reply"),
     gql("markRepliesDelivered", these("admin gateway worker stranger"), sessionId="$stranger", replyIds=["$reply"]),
     gql("assignCard", WRITE | WRITERS, "board_write", cardId="$card", assignee="bob"),
     gql("addBlockers", WRITE | OWNER | MEMBER, "board_wait", cardId="$card", blockedBy=["$bystander"]),

@@ -198,6 +198,7 @@ WAYS = {
     ("cancelCard", "unread_reply"): [do("replyToCard"), do("cancelCard", "owner")],
     ("submitCard", "unread_reply"): [do("replyToCard", cardId="$claimed"), do("submitCard", "member")],
     ("askPerson", "unread_reply"): [do("replyToCard", cardId="$claimed"), do("askPerson", "member")],
+    ("claimReply", "already_delivered"): [do("markRepliesDelivered"), do("claimReply")],
     ("askPerson", "already_resolved"): [do("cancelCard"), do("askPerson", cardId="$card")],
     ("askPerson", "not_allowed"): [do("askPerson", "owner")],
     ("updateCard", "uncommitted_work"): [do("updateCard", cardId="$uncommitted", status="DONE")],

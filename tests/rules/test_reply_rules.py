@@ -10,7 +10,7 @@ from wakeboard.models.named_queries.comments import COMMENT
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.card import CardStatus
 from wakeboard.models.records.session import Usage, WakeReason
-from wakeboard.models.refusals import InvalidInput, NotAllowed, UnreadReply
+from wakeboard.models.refusals import AlreadyDelivered, InvalidInput, NotAllowed, UnreadReply
 from wakeboard.models.replies import asking, runs, sending
 from wakeboard.models.sessions import running
 
@@ -21,8 +21,12 @@ def reply(board, card, body="Use the other port"):
     return board.apply(sending.send_reply, board[card], body)
 
 
-def mark(board, run, *replies, queued=False):
-    board.apply(runs.mark_delivered, board.uow.require(SESSION(run.session_id)), [each.id for each in replies], queued)
+def mark(board, run, *replies):
+    board.apply(runs.mark_delivered, board.uow.require(SESSION(run.session_id)), [each.id for each in replies])
+
+
+def claim(board, run, sent):
+    board.apply(runs.claim, board.uow.require(SESSION(run.session_id)), sent.id)
 
 
 def is_delivered(board, sent):
@@ -53,21 +57,36 @@ def test_finishing_with_an_unread_reply_is_refused_once_with_its_text(board):
     assert wakes(board) == []
 
 
-@pytest.mark.parametrize("arrives", [True, False])
-def test_a_reply_that_the_run_holds_already_is_not_repeated_in_the_refusal(board, arrives):
+def test_a_claimed_reply_is_in_no_refusal_and_holds_the_card_until_it_is_delivered(board):
     card, run = at_work(board)
     held, later = reply(board, card, "Held"), reply(board, card, "Later")
-    mark(board, run, held, queued=True)
-    with pytest.raises(UnreadReply) as refused:
-        board.move(card, DONE, "Finished", by=run)
-    assert ("> Held" in refused.value.message, "> Later" in refused.value.message) == (False, True)
-    assert (refused.value.reply_ids, is_delivered(board, held)) == ([held.id, later.id], False)
-    if arrives:
-        mark(board, run, held)
-    else:
-        with pytest.raises(UnreadReply, match="> Held"):
+    claim(board, run, held)
+    claim(board, run, held)
+    for named in [held.id, later.id], [held.id]:
+        with pytest.raises(UnreadReply) as refused:
             board.move(card, DONE, "Finished", by=run)
+        assert ("> Held" in refused.value.message, "> Later" in refused.value.message) == (False, later.id in named)
+        assert (refused.value.reply_ids, is_delivered(board, held)) == (named, False)
+    mark(board, run, held)
     assert board.move(card, DONE, "Finished", by=run).status is DONE
+
+
+def test_a_reply_that_came_in_a_refusal_cannot_be_claimed(board):
+    card, run = at_work(board)
+    sent = reply(board, card)
+    with pytest.raises(UnreadReply):
+        board.move(card, DONE, "Finished", by=run)
+    with pytest.raises(AlreadyDelivered):
+        claim(board, run, sent)
+
+
+def test_a_claim_ends_with_its_run(board):
+    card, run = at_work(board)
+    sent = reply(board, card)
+    claim(board, run, sent)
+    board.end(run)
+    board.start(next(each for each in board.sweep() if each.card_id))
+    assert board[card].replies.briefed_ids == (sent.id,)
 
 
 def test_long_replies_come_whole_and_in_order_in_as_many_refusals_as_it_takes(board):

@@ -63,7 +63,7 @@ async def test_a_reply_sent_while_the_model_writes_its_last_call_is_heard_once(c
         yield move(card_id, "done", body=f"Times heard: {str(coder.model.log[-1].request).count('Use port 8080')}")
 
     async def is_held():
-        return "queued_ids" in (await crew.org.gql("{ export { lines } }"))["export"]["lines"]
+        return "claimed_ids" in (await crew.org.gql("{ export { lines } }"))["export"]["lines"]
 
     async def is_delivered():
         return (await replies_on(crew, card_id))[0].delivered_at

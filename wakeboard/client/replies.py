@@ -42,12 +42,15 @@ class ReplyCalls(Calls[Mode]):
         return self._link.follow(PendingReply, "replySent", {"agents": ("[String!]", agents)})
 
     @call
-    async def mark_delivered(
-        self, session_id: str, reply_ids: Sequence[str], *, queued: bool = False
-    ) -> Refusal | None:
-        """With `queued`, the run holds them and its model has yet to read them. Mark them again once it has."""
-        input = {"sessionId": session_id, "replyIds": reply_ids, "queued": queued}
-        answer = await self._link.mutate(
-            "markRepliesDelivered", input, "SessionChanged { __typename }", repeatable=True
-        )
+    async def claim(self, session_id: str, reply_id: str) -> Refusal | None:
+        """Before passing a reply on, so that it cannot also come in a refusal. If this is refused, drop the reply."""
+        return await self._report("claimReply", {"sessionId": session_id, "replyId": reply_id})
+
+    @call
+    async def mark_delivered(self, session_id: str, reply_ids: Sequence[str]) -> Refusal | None:
+        """Once the run has them."""
+        return await self._report("markRepliesDelivered", {"sessionId": session_id, "replyIds": reply_ids})
+
+    async def _report(self, mutation: str, input: dict[str, object]) -> Refusal | None:
+        answer = await self._link.mutate(mutation, input, "SessionChanged { __typename }", repeatable=True)
         return answer if isinstance(answer, Refusal) else None

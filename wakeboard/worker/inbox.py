@@ -1,18 +1,27 @@
 """Messages for the model of a run that is under way."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+
+Claim = Callable[[], Awaitable[bool]]
 
 
 @dataclass
 class Message:
     text: str
-    # Set once the CLI holds it, or it is settled.
-    left_inbox: asyncio.Event = field(default_factory=asyncio.Event)
+    claim: Claim | None = None
     delivered: asyncio.Future[bool] = field(default_factory=asyncio.Future)
 
+    async def may_be_sent(self) -> bool:
+        """Ask just before sending it. False if the model has got it in another way meanwhile."""
+        if self.claim and not await self.claim():
+            self.settle(delivered=False)
+            return False
+        self.claim = None  # It stays ours if the conversation starts afresh.
+        return True
+
     def settle(self, *, delivered: bool) -> None:
-        self.left_inbox.set()
         if not self.delivered.done():
             self.delivered.set_result(delivered)
 
@@ -26,9 +35,9 @@ class Inbox:
         self._taken = 0
         self._closed = False
 
-    def send(self, text: str) -> Message:
+    def send(self, text: str, claim: Claim | None = None) -> Message:
         """Its `delivered` is True once it is in the model's conversation, and False if the run ends first."""
-        message = Message(text)
+        message = Message(text, claim)
         if self._closed:
             message.settle(delivered=False)
         else:

@@ -68,20 +68,25 @@ class Replies:
             reply = await waiting.get()
             if reply.comment.id not in seen:  # It is announced again after a reconnect.
                 seen.add(reply.comment.id)
-                marks.append(asyncio.create_task(self._mark_once_read(run, reply, run.inbox.send(reply.text))))
+                message = run.inbox.send(reply.text, partial(self._claim, run, reply))
+                marks.append(asyncio.create_task(self._mark_once_read(run, reply, message)))
+
+    async def _claim(self, run: Run, reply: PendingReply) -> bool:
+        """The model may be making the call that finishes its card, whose refusal would hold the reply too."""
+        try:
+            return await persist(partial(self._client.replies.claim, run.session.id, reply.comment.id)) is None
+        except ClientError as error:
+            log.warning("Cannot claim a reply for %s, which gets it when it tries to finish: %s", run.session.id, error)
+            return False
 
     async def _mark_once_read(self, run: Run, reply: PendingReply, message: Message) -> None:
-        await message.left_inbox.wait()
-        if not message.delivered.done():
-            # The model may be writing the call that finishes its card, whose refusal must not repeat the reply.
-            await self._mark(run, [reply.comment.id], queued=True)
         if await message.delivered:
             run.output.program_line(f"[wakeboard] {reply.text}")
             await self._mark(run, [reply.comment.id])
 
-    async def _mark(self, run: Run, reply_ids: Collection[str], *, queued: bool = False) -> None:
+    async def _mark(self, run: Run, reply_ids: Collection[str]) -> None:
         try:
             # A refusal means that the session has ended, and then the card's next run gets them.
-            await persist(partial(self._client.replies.mark_delivered, run.session.id, list(reply_ids), queued=queued))
+            await persist(partial(self._client.replies.mark_delivered, run.session.id, list(reply_ids)))
         except ClientError as error:
             log.warning("Cannot report that %s got its replies, so it may get them again: %s", run.session.id, error)

@@ -8,7 +8,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from contextlib import aclosing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pytest
 
@@ -20,8 +20,8 @@ from wakeboard.models.errors import Unauthenticated
 from wakeboard.models.landing import commands as landing
 from wakeboard.models.records.change import ChangeState, SendBackCause
 from wakeboard.models.records.session import SessionCause, SessionStatus
-from wakeboard.models.refusals import Refusal, StaleChange, UnreadReply
-from wakeboard.models.replies.commands import ask_person, mark_replies_delivered, reply_to_card
+from wakeboard.models.refusals import AlreadyDelivered, Refusal, StaleChange, UnreadReply
+from wakeboard.models.replies.commands import ask_person, claim_reply, mark_replies_delivered, reply_to_card
 from wakeboard.models.replies.queries import briefed_reply_ids, follow_replies
 from wakeboard.models.stages.refusals import WipLimit
 
@@ -34,7 +34,6 @@ MOST_CRASHES = 3
 class Run:
     caller: object
     card: object
-    heard: set = field(default_factory=set)
     has_put_down: bool = False
 
 
@@ -54,10 +53,9 @@ class Race:
         self.sent.append(word := f"reply-{len(self.sent)}")
         await reply_to_card(self.elsewhere.store, self.world.person, card_id=card.id, body=word)
 
-    def hear(self, run, text, way):
+    def hear(self, text, way):
         words = WORD.findall(text)
         self.times_heard.update(words)
-        run.heard.update(words)
         self.happened[way] += len(words)
 
     async def mark(self, run, reply_ids):
@@ -89,24 +87,32 @@ class Race:
         if unlucky:  # The provider refuses the first request, so no model reads the briefing.
             await self.end(run, "rate_limited")
             return
-        self.hear(run, "".join(IN_A_BRIEFING.findall(briefing)), "briefing")
+        self.hear("".join(IN_A_BRIEFING.findall(briefing)), "briefing")
         await self.world.spend(caller, 1)
         await self.world.move(run.card, DOING, by=run.caller)
 
-    def fresh(self, run):
-        return [each for each in self.announced.pop(run.caller.id, ()) if each.comment.body not in run.heard]
+    async def claimed(self, run):
+        """The gateway does not see the run's tool calls, so it cannot know what a refusal has held."""
+        for each in self.announced.pop(run.caller.id, ()):
+            with suppress(AlreadyDelivered):
+                ids = {"session_id": run.caller.id, "reply_id": each.comment.id}
+                await claim_reply(self.elsewhere.store, self.world.admin, **ids)
+                yield each
+
+    async def pass_on_while_finishing(self, run):
+        await asyncio.gather(*self.rng.sample([self.pass_on(run), self.finish(run)], 2))
 
     async def pass_on(self, run):
-        for each in self.fresh(run):
-            self.hear(run, each.text, "live")
+        async for each in self.claimed(run):
+            self.hear(each.text, "live")
             await self.mark(run, [each.comment.id])
 
     async def crash(self, run):
         """Between telling the model and telling the server."""
         if self.happened["crash"] < MOST_CRASHES:
             self.happened["crash"] += 1
-            for each in self.fresh(run):
-                self.hear(run, each.text, "live")
+            async for each in self.claimed(run):
+                self.hear(each.text, "live")
                 self.met_a_crash.add(each.comment.body)
             await self.end(run, "worker_error")
 
@@ -117,7 +123,7 @@ class Race:
         except WipLimit:  # The submission is kept, and waits for room.
             run.has_put_down = True
         except UnreadReply as refusal:
-            self.hear(run, refusal.message, "refusal")
+            self.hear(refusal.message, "refusal")
 
     async def finish(self, run):
         if run.card.gate:
@@ -151,7 +157,8 @@ class Race:
                 choices = [self.end] if is_calm else [self.end, self.end, self.pass_on, self.crash]
             else:
                 troubles = [self.park, self.ask, self.end, self.meet_a_limit, self.crash]
-                choices = [self.finish] if is_calm else [self.finish] * 6 + [self.pass_on] * 10 + troubles
+                work = [self.finish, self.pass_on_while_finishing] * 3 + [self.pass_on] * 10
+                choices = [self.finish] if is_calm else work + troubles
             steps.append(rng.choice(choices)(run))
         for session in await self.world.sessions(status=[SessionStatus.QUEUED]):
             if session.card_id:

@@ -96,8 +96,8 @@ async def _converse(cli: CliProcess) -> None:
         await cli.send(Message(cli.run.task))
     while not cli.failure:
         if message := inbox.take():
-            await cli.send(message)
-            message.left_inbox.set()
+            if await message.may_be_sent():
+                await cli.send(message)
         elif not cli.turn_over.is_set():
             await _first_of(inbox.arrived.wait(), cli.turn_over.wait())
         elif reminded:

@@ -44,7 +44,7 @@ def run_reviews(uow: UnitOfWork, board_id: str) -> None:
             continue
         panel = independence.panel_of(uow, card)
         card = advance(uow, card, panel)
-        if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(board_id).paused:
+        if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(board_id).starts_nothing:
             _call_reviewers(uow, card, panel)
 
 

@@ -35,7 +35,7 @@ def sweep(uow: UnitOfWork, board_id: str) -> None:
     if board.gating:
         block_expired_cards(uow, board_id)
         run_reviews(uow, board_id)
-    if not board.paused:
+    if not board.starts_nothing:
         wake_due_cards(uow, board_id)
         send_digest(uow, board_id)
 

@@ -137,6 +137,10 @@ class AlreadyDelivered(Refusal):
     """The reply is no longer for this run to get."""
 
 
+class StillOpen(Refusal):
+    """The card is not done, or the board has work under way, so it cannot be archived."""
+
+
 class MissingNote(Refusal):
     """A done card needs a note."""
 

@@ -25,7 +25,7 @@ async def follow_run(store: Store, caller: Caller, session_id: str) -> AsyncGene
     signalled = asyncio.Event()
     announced = None
     with ExitStack() as listeners:
-        # Starts and usage send no signal, which would cost every run. The bus's regular look finds them.
+        # Starts, usage and reads of notes send no signal, which would cost every run. A regular look finds them.
         for topic in (
             topics.end_of(session.id),
             topics.questions_of(caller.organization_id),
@@ -52,4 +52,4 @@ async def follow_run(store: Store, caller: Caller, session_id: str) -> AsyncGene
 
 def _shown(session: Session) -> object:
     """A renewed lease is no news."""
-    return session.id, session.agent, session.status, session.card_id, session.usage, session.labels
+    return session.id, session.agent, session.status, session.card_id, session.usage, session.labels, session.note_reads

@@ -1,6 +1,7 @@
 from datetime import datetime
 from typing import Annotated
 
+import strawberry
 from strawberry import ID
 
 from wakeboard.models import refusals as no
@@ -10,6 +11,7 @@ from wakeboard.models.boards import queries
 from wakeboard.models.cards.queries import list_cards
 from wakeboard.models.history.queries import cards_at, find_event, list_events
 from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board, Counts
 from wakeboard.models.records.card import PROSE_FIELDS, Card, CardSnapshot, CardStatus
 from wakeboard.models.records.event import DETAIL_FIELDS, Event
@@ -44,6 +46,8 @@ from wakeboard.schema.results import mutation
 from wakeboard.schema.scalars import BigInt
 from wakeboard.schema.stats import BoardStatsType
 
+strawberry.enum(ArchiveFilter, description="Whether a list leaves out what is archived, includes it, or has only that.")
+
 
 @shows(Counts)
 class CardCountsType:
@@ -52,8 +56,9 @@ class CardCountsType:
     todo: int = versioned("Cards in todo.")
     doing: int = versioned("Cards in doing.")
     blocked: int = versioned("Cards in blocked.")
-    done: int = versioned("Cards in done.")
+    done: int = versioned("Cards in done, without the archived ones.")
     unassigned: int = versioned("Open cards with no assignee.")
+    archived: int = versioned("Archived cards.")
 
 
 @shows(Board)
@@ -65,6 +70,7 @@ class BoardType(Node):
 
     cursor: str = versioned("The newest event's cursor.")
     paused: bool = versioned("A paused board starts nothing.")
+    archived_at: datetime | None = versioned("Null unless it is archived. An archived board starts nothing either.")
     max_wakes: int = versioned("How often a card is started before it needs a person.")
     max_cards: int = versioned("How many cards agents may create in one session, and below one top-level card.")
     counts: CardCountsType = versioned("How many cards stand in each column.")
@@ -95,6 +101,8 @@ class BoardType(Node):
         search: Annotated[
             str | None, about("Only cards with these words in their text or comments, or with this number.")
         ] = None,
+        archived: Annotated[ArchiveFilter | None, about("Omitted: EXCLUDE, or with `search` INCLUDE.")] = None,
+        newest_done_first: Annotated[bool, about("List the done cards from the highest number down.")] = False,
         first: First = None,
         after: After = None,
     ) -> Page[Card]:
@@ -108,6 +116,8 @@ class BoardType(Node):
             assignee=assignee,
             label=label,
             search=search,
+            archived=archived,
+            newest_done_first=newest_done_first,
             first=first,
             after=after,
             prose=info.context.may_select((*PROSE_FIELDS, "bodyHtml", "noteHtml")),
@@ -216,9 +226,16 @@ async def board(info: Info, ref: BoardRef = None) -> Board | None:
 
 
 @field(BoardConnection)
-async def boards(info: Info, first: First = None, after: After = None) -> Page[Board]:
+async def boards(
+    info: Info,
+    archived: Annotated[ArchiveFilter | None, about("Omitted: EXCLUDE.")] = None,
+    first: First = None,
+    after: After = None,
+) -> Page[Board]:
     """The boards that the caller can reach, oldest first."""
-    return await queries.list_boards(info.context.store, info.context.caller, first=first, after=after)
+    return await queries.list_boards(
+        info.context.store, info.context.caller, archived=archived, first=first, after=after
+    )
 
 
 @mutation(no.UnknownMember)

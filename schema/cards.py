@@ -117,6 +117,7 @@ class CardType(Node):
     updated_at: datetime = versioned("When its fields last changed.")
     started_at: datetime | None = versioned("When it was first in doing.")
     completed_at: datetime | None = versioned("When it became done.")
+    archived_at: datetime | None = versioned("Null unless it is archived, and so in no list of its board.")
     question: PersonQuestionType | None = versioned("Null unless it waits for a person's answer.")
     gate: GateType | None = versioned("Null unless the card is gated.")
     change: ChangeType | None = versioned("Null unless a gateway has given the card a git branch.")
@@ -161,7 +162,7 @@ class CardType(Node):
     @field(ChildCardConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def children(root: Card, info: Info, first: First = None, after: After = None) -> Page[Card]:
-        """The cards whose parent it is, oldest first."""
+        """The cards whose parent it is, oldest first, archived ones too."""
         return await queries.list_children(info.context.store, info.context.caller, root, first=first, after=after)
 
     @field(CommentConnection, cache=Cache.BY_BOARD_VERSION)

@@ -26,7 +26,7 @@ BoardRef = Annotated[
     ID | None, about("A brd_ id or its owner's agt_ id. Omitted: a session's seat, or for a key the company board.")
 ]
 Kinds = Annotated[list[EventKind] | None, about("Only events of these kinds.")]
-_MOST_CHANGES = len(tracked_fields(Card)) + len(tracked_fields(Gate))
+_MOST_CHANGES = len(tracked_fields(Card)) + len(tracked_fields(Gate)) + 1  # With `archived`.
 
 
 @shows(CardSnapshot)
@@ -45,6 +45,7 @@ class CardSnapshotType:
     labels: list[str] = versioned("Its labels.")
     blocked_by: list[ID] = versioned("Its open blockers.")
     parked: bool = versioned("Whether it was parked.")
+    archived: bool = versioned("Whether it was archived.")
     version: int = versioned("Its version.")
 
 

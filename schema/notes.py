@@ -11,7 +11,8 @@ from wakeboard.models import refusals as no
 from wakeboard.models.notes import commands, queries
 from wakeboard.models.notes.queries import Reading
 from wakeboard.models.notes.views import LEAST_TOKENS_A_NOTE, MOST_TOKENS, View
-from wakeboard.models.records.note import Entry, NoteScope
+from wakeboard.models.records.note import Entry, Notebook, NoteScope
+from wakeboard.models.records.session import NoteRead
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.connections import connection
 from wakeboard.schema.context import Info
@@ -76,6 +77,24 @@ class NotesViewType:
     total: int = plain("How many notes are held, replaced ones included.")
 
 
+@shows(Notebook)
+class NotebookType:
+    """How full the notes of one tree or one board are."""
+
+    held: int = plain("How many notes it holds, replaced ones included.")
+    room: int = plain("The most that it can hold.")
+
+
+@shows(NoteRead)
+class NoteReadType:
+    """One time that a session read notes."""
+
+    at: datetime = plain("When it did.")
+    scope: NoteScope = plain("Whose notes they were.")
+    count: int = plain("How many it was shown, whole or in summary.")
+    newest: int | None = plain("The number of the newest of them. Null if it was shown none.")
+
+
 @input_type
 class NotesInput:
     """Which notes to read. Without `view`, `budget` or `limit`: the newest 50."""
@@ -115,6 +134,13 @@ class NoteWritten:
 async def notes(info: Info, input: Annotated[NotesInput, about("What to read.")]) -> Reading:
     """Notes as a model reads them: the biggest view that fits."""
     return await queries.read_notes(info.context.store, info.context.caller, **given(input))
+
+
+@field(NotebookType)
+async def notebook(info: Info, session_id: SessionId = None, board: BoardRef = None, scope: Scope = None) -> Notebook:
+    """How many notes a tree or a board holds, and has room for."""
+    store, caller = info.context.store, info.context.caller
+    return await queries.find_notebook(store, caller, session_id=session_id, board=board, scope=scope)
 
 
 @field(NoteConnection)

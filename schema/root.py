@@ -7,6 +7,7 @@ from strawberry.tools import create_type
 
 from wakeboard.schema import (
     agents,
+    archiving,
     boards,
     card_writes,
     cards,
@@ -40,6 +41,7 @@ from wakeboard.schema.scalars import BIG_INT, JSON_VALUE, BigInt
 # Each `@field`, `@mutation` and `@subscription` at the top level of these modules is a field of a root type.
 _PARTS = (
     agents,
+    archiving,
     boards,
     card_writes,
     cards,

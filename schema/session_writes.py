@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from strawberry import ID
+from strawberry.scalars import JSON
 
 from wakeboard.models import refusals as no
 from wakeboard.models.agents.budgets import Allowance
@@ -26,6 +27,7 @@ class CreateSessionInput:
     labels: list[str] | None = optional("Marks such as `untrusted`, added to its parent's.")
     shadow: bool | None = optional("A shadow session reads but writes nothing.")
     subject: str | None = optional("For a root: the data subject that its tree concerns.")
+    metadata: JSON | None = optional("A JSON object of up to 16 KB, without the keys `board` and `schedule_id`.")
 
 
 @input_type

@@ -8,18 +8,21 @@ from strawberry import ID
 from strawberry.scalars import JSON
 
 from wakeboard.models.briefings.queries import briefing_of
+from wakeboard.models.cards.of_tree import cards_of_tree
+from wakeboard.models.notes.reads import MOST_READS
 from wakeboard.models.output.queries import ShownEntry, output_of
 from wakeboard.models.privacy import content
 from wakeboard.models.questions.queries import questions_of
+from wakeboard.models.records.card import Card
 from wakeboard.models.records.question import Question
-from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
+from wakeboard.models.records.session import NoteRead, Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.replies.queries import briefed_reply_ids
 from wakeboard.models.run_changes import follow_run
 from wakeboard.models.sessions import queries
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.trees import MOST_SESSIONS
 from wakeboard.models.storage.paging import Page
-from wakeboard.schema.connections import Node, SessionConnection
+from wakeboard.schema.connections import Node, SessionConnection, TreeCardConnection
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import (
     After,
@@ -34,6 +37,7 @@ from wakeboard.schema.declare import (
     shows,
     subscription,
 )
+from wakeboard.schema.notes import NoteReadType
 from wakeboard.schema.output import OutputEntryConnection
 from wakeboard.schema.questions import QuestionConnection
 from wakeboard.schema.values import UsageType
@@ -54,7 +58,7 @@ class SessionType(Node):
     board_id: ID | None = plain("Its agent's seat when it was queued.")
     parent_id: ID | None = plain("The session that delegated to it.")
     root_id: ID = plain("The top of its tree. Its own id if it has no parent.")
-    metadata: JSON = plain("For a wake, `board` holds `card_id` and `board_id`.")
+    metadata: JSON = plain("What its creator gave. For a wake, `board` holds `card_id` and `board_id`.")
     labels: list[str] = plain("Marks such as `untrusted`, which only grow.")
     shadow: bool = plain("A shadow session reads but writes nothing.")
     subject: str | None = plain("The data subject that its tree concerns.")
@@ -121,6 +125,18 @@ class SessionType(Node):
     async def tree(root: Session, info: Info) -> list[Session]:
         """Every session under its root, itself included, oldest first. At most 200."""
         return await queries.tree_of(info.context.store, info.context.caller, root)
+
+    @field(TreeCardConnection)
+    @staticmethod
+    async def tree_cards(root: Session, info: Info, first: First = None, after: After = None) -> Page[Card]:
+        """The cards of its board that its tree was started on, created, moved or assigned, oldest first."""
+        return await cards_of_tree(info.context.store, info.context.caller, root, first=first, after=after)
+
+    @field(list[NoteReadType], most=MOST_READS)
+    @staticmethod
+    def note_reads(root: Session) -> Sequence[NoteRead]:
+        """Its latest 50 reads of notes, oldest first. One that repeats another within a minute is left out."""
+        return root.note_reads or ()
 
 
 @field(SessionType | None)

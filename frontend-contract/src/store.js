@@ -10,7 +10,7 @@ import { ApiError, request, toError } from "./request.js";
  * @typedef {object} BoardState
  * @property {"connecting" | "live" | "reconnecting" | "failed"} connection `failed` is final: see `error`.
  * @property {BoardInfoFragment | null} board Its `counts` are as of the last load or reconnect.
- * @property {ReadonlyMap<string, BoardCardFragment>} cards By id. The map is reused; a changed card is a new object.
+ * @property {ReadonlyMap<string, BoardCardFragment>} cards By id, without archived ones. The map is reused; a changed card is a new object.
  * @property {boolean} complete Whether every page of cards has arrived.
  * @property {string | null} cursor Where the store would resume.
  * @property {Error | null} error Why the store is not live.
@@ -184,7 +184,8 @@ export function createBoardStore(client, { board: ref, onEvent, retryDelay = bac
     lastNumber = event.number;
     failures = 0;
     for (const card of event.card ? [event.card, ...event.affected] : event.affected) {
-      cards.set(card.id, card);
+      if (card.archivedAt) cards.delete(card.id);
+      else cards.set(card.id, card);
       if (loading) delivered.add(card.id);
     }
     // Pausing a large board, say, changes more cards than one event carries.

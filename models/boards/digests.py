@@ -18,7 +18,7 @@ def update_digest(uow: UnitOfWork, board_id: str, **changes: Any) -> None:
     board = uow.board(board_id)
     digest = replace(board.digest, **changes)
     uow.put(replace(board, digest=digest))
-    if digest.send_at and not board.paused:
+    if digest.send_at and not board.starts_nothing:
         sweep_by(uow, board_id, digest.send_at)
 
 

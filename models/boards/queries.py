@@ -3,6 +3,7 @@ from tortoise.expressions import Q
 from wakeboard.models.boards.refs import board_id_for, reaches
 from wakeboard.models.boards.rules import open_board
 from wakeboard.models.named_queries.boards import BOARD
+from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import SYSTEM, Caller, Scope, Tool
 from wakeboard.models.storage.paging import Page
@@ -27,12 +28,19 @@ async def find_board(store: Store, caller: Caller, ref: str | None) -> Board | N
 
 
 async def list_boards(
-    store: Store, caller: Caller, *, first: int | None = None, after: str | None = None
+    store: Store,
+    caller: Caller,
+    *,
+    archived: ArchiveFilter | None = None,
+    first: int | None = None,
+    after: str | None = None,
 ) -> Page[Board]:
     """The boards that are in use, and those on which any agent is seated."""
     require_reader(caller)
     in_use = Q(opened=True) | Q(owner__board=True) | Q(owner__ceo=True)
     boards = Board.model.filter(in_use, organization_id=caller.organization_id)
+    if archived is not ArchiveFilter.INCLUDE:
+        boards = boards.filter(archived_at__isnull=archived is not ArchiveFilter.ONLY)
     if not caller.is_key:
         boards = boards.filter(id=caller.home_board or "")
     return await fetch_page(store.read.select, Board, boards, "boards", first, after)

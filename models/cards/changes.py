@@ -5,6 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups
+from wakeboard.models.boards.archived import bring_back_paused
 from wakeboard.models.boards.digests import note_unreported
 from wakeboard.models.boards.rules import sweep_by
 from wakeboard.models.cards import hand_ins
@@ -96,6 +97,8 @@ def save_card(
         changes += transitions.gate_changes(before, card)
     if before and card.change is not before.change:
         changes += hand_ins.field_changes(before, card)
+    if before and card.archived_at != before.archived_at:
+        changes += differences(before, card, ["archived"])
     version, updated_at = (before.version + 1, uow.now) if changes and before else (card.version, card.updated_at)
     card = replace(card, ready=is_ready(card), in_flight=is_in_flight(card), version=version, updated_at=updated_at)
     uow.put(card)
@@ -118,6 +121,8 @@ def save_card(
             affects=freed_or_taken,
         )
     _update_board(uow, before, card)
+    if uow.board(card.board_id).archived_at and actor is not SYSTEM and _is_new_work(before, card):
+        bring_back_paused(uow, card.board_id)
     if card.handed_in or (before and before.handed_in):
         uow.signal(topics.landing_of(card.organization_id))
 
@@ -158,6 +163,7 @@ def _after_move(uow: UnitOfWork, before: Card | None, card: Card, actor: Caller)
         outcome=(card.outcome or Outcome.COMPLETED) if status is DONE else None,
         started_at=card.started_at or (uow.now if status is DOING else None),
         completed_at=uow.now if status is DONE else None,
+        archived_at=None,
     )
 
 
@@ -206,8 +212,15 @@ def _agents_affected(before: Card | None, card: Card) -> tuple[str, ...]:
     return () if held_before == held_now else tuple(name for name in (held_before, held_now) if name)
 
 
+def _is_new_work(before: Card | None, card: Card) -> bool:
+    """Whether an open card has just been created, moved or handed to an agent."""
+    if card.status is DONE:
+        return False
+    return before is None or card.status is not before.status or card.assignee not in (None, before.assignee)
+
+
 def _update_board(uow: UnitOfWork, before: Card | None, card: Card) -> None:
-    if before is None or (before.status, before.assignee is None) != (card.status, card.assignee is None):
+    if before is None or _counted_by(before) != _counted_by(card):
         board = uow.board(card.board_id)
         counts = counted(board.counts, card, 1)
         uow.put(replace(board, counts=counted(counts, before, -1) if before else counts))
@@ -223,8 +236,12 @@ def _update_board(uow: UnitOfWork, before: Card | None, card: Card) -> None:
         note_unreported(uow, card.board_id)
 
 
+def _counted_by(card: Card) -> tuple[object, ...]:
+    return card.status, card.assignee is None, card.archived_at
+
+
 def counted(counts: Counts, card: Card, step: int) -> Counts:
-    column = card.status.lower()
+    column = "archived" if card.archived_at else card.status.lower()
     unassigned = counts.unassigned + (step if card.assignee is None and card.status is not DONE else 0)
     return replace(counts, unassigned=unassigned, **{column: getattr(counts, column) + step})
 

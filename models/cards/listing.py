@@ -1,9 +1,10 @@
 """Finds a page of cards, at a cost that does not grow with the board."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from wakeboard.models.page_cache import NOTHING, STAMP, CachedPage, Stamped
+from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import CardStatus
 from wakeboard.models.records.gate import Stage
@@ -31,6 +32,7 @@ class Listing:
     cached: CachedPage
     parent_id: str | None = None
     newest_done_first: bool = False
+    archived: ArchiveFilter = ArchiveFilter.EXCLUDE
 
     async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> CachedPage:
         """In the order of `columns`, starting after a number in the first of them."""
@@ -41,6 +43,8 @@ class Listing:
 
     async def _search(self, select: Select, starts: dict[CardStatus, int], limit: int) -> Stamped:
         card_filter, share, open_share = await rarest(select, self.board, self.filters)
+        if self._is_cheaper_to_test_all(share):
+            return await self._read(select, starts, limit, None)
         done = {CardStatus.DONE: starts[CardStatus.DONE]} if CardStatus.DONE in starts else {}
         if open_share != 0 or len(done) == len(starts) or not self._is_common(share, limit):
             return await self._filter(select, starts, limit, card_filter, share)
@@ -54,7 +58,8 @@ class Listing:
         return found + await self._filter(select, done, room, card_filter, share) if room else found
 
     async def count(self, select: Select, columns: Sequence[CardStatus]) -> int:
-        card_filter = (await rarest(select, self.board, self.filters)).card_filter if self.filters else None
+        rare = await rarest(select, self.board, self.filters) if self.filters else None
+        card_filter = rare.card_filter if rare and not self._is_cheaper_to_test_all(rare.share) else None
         params = Parameters()
         prelude, tests = self._tests(params, card_filter, columns)
         scans = [scan for column in columns for scan in self._scans(params, column, 0, tests)]
@@ -63,9 +68,20 @@ class Listing:
         counts = " + ".join(f"(SELECT count(*) FROM ({scan}) cards)" for scan in scans)
         return (await select(Count, f"{prelude} SELECT {counts} AS count", *params.arguments))[0].count
 
+    def size_of(self, columns: Collection[CardStatus]) -> int:
+        """How many cards these columns have before any filter but `archived`."""
+        counts = self.board.counts
+        current = 0 if self.archived is ArchiveFilter.ONLY else sum(getattr(counts, each.lower()) for each in columns)
+        has_archive = CardStatus.DONE in columns and self.archived is not ArchiveFilter.EXCLUDE
+        return current + (counts.archived if has_archive else 0)
+
     @property
     def _size(self) -> int:
-        return sum(getattr(self.board.counts, column.lower()) for column in CardStatus)
+        return self.size_of(list(CardStatus))
+
+    def _is_cheaper_to_test_all(self, share: float) -> bool:
+        """The search index also lists the archived cards that pass, which can far outnumber those on the board."""
+        return self.archived is ArchiveFilter.EXCLUDE and self._size * _TEST_COST < share * self.board.counts.archived
 
     def _is_common(self, share: float, limit: int) -> bool:
         """Whether so many cards match that scanning in order fills the page sooner than the search index could list
@@ -89,7 +105,7 @@ class Listing:
         prelude, tests = self._tests(params, card_filter, starts)
         size = params.bind(limit)
         columns = [[f"{scan} LIMIT {size}" for scan in self._scans(params, *start, tests)] for start in starts.items()]
-        page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({_concatenated(columns, size)}) cards"
+        page = f"{prelude}SELECT id, {STAMP} AS stamp FROM ({self._concatenated(starts, columns, size)}) cards"
         return await self._fetch(select, params, page) if any(columns) else NOTHING
 
     async def _scan_in_order(
@@ -107,7 +123,7 @@ class Listing:
             ]
             for start in starts.items()
         ]
-        return await self._fetch(select, params, _concatenated(columns, size)) if any(columns) else NOTHING
+        return await self._fetch(select, params, self._concatenated(starts, columns, size)) if any(columns) else NOTHING
 
     async def _fetch(self, select: Select, params: Parameters, page: str) -> Stamped:
         sql = self.cached.sql_for(params, page)
@@ -124,10 +140,26 @@ class Listing:
 
     def _scans(self, params: Parameters, column: CardStatus, after: int, tests: str) -> list[str]:
         """The SQL index scans that together cover the column. Each gives its cards in order of number."""
+        scans = []
+        if self.archived is not ArchiveFilter.ONLY:
+            scans += self._scans_by_key(params, column, after, f"{tests} AND archived_at IS NULL")
+        if self.archived is not ArchiveFilter.EXCLUDE and column is CardStatus.DONE:
+            scans += self._archive_scans(params, after, f"{tests} AND archived_at IS NOT NULL")
+        return scans
+
+    def _archive_scans(self, params: Parameters, after: int, tests: str) -> list[str]:
+        """The archive has indexes of its own, but none by stage: every gated card in it is in the same one."""
+        if self.stages is None:
+            return self._scans_by_key(params, CardStatus.DONE, after, tests)
+        if Stage.DONE not in self.stages:
+            return []
+        return replace(self, stages=None)._archive_scans(params, after, f"{tests} AND gate IS NOT NULL")
+
+    def _scans_by_key(self, params: Parameters, column: CardStatus, after: int, tests: str) -> list[str]:
         stages = [stage for stage in _STAGES[column] if stage in (self.stages or ())]
         if self.stages is not None and not stages:
             return []
-        backwards = self.newest_done_first and column is CardStatus.DONE
+        backwards = self._is_backwards(column)
         onward = "<" if backwards and after else ">"
         rest = f"board_id = {params.bind(self.board.id)} AND number {onward} {params.bind(after)} AND {tests}"
         if self.parent_id is not None and stages:
@@ -142,6 +174,20 @@ class Listing:
                 return [_index_scan(key, params.bind(value), f"{rest} AND status = '{column}'", backwards)]
         return [_index_scan("status", f"'{column}'", rest, backwards)]
 
+    def _concatenated(self, columns: Collection[CardStatus], scans_of_each: list[list[str]], size: str) -> str:
+        """The columns are read in order, and only until the page is full."""
+        merged = []
+        for column, scans in zip(columns, scans_of_each, strict=True):
+            order = "number DESC" if self._is_backwards(column) else "number"
+            if scans:
+                merged.append(
+                    f"({scans[0]})" if len(scans) == 1 else f"(({') UNION ALL ('.join(scans)}) ORDER BY {order})"
+                )
+        return f"SELECT * FROM ({' UNION ALL '.join(merged)}) columns LIMIT {size}"
+
+    def _is_backwards(self, column: CardStatus) -> bool:
+        return self.newest_done_first and column is CardStatus.DONE
+
 
 def _index_scan(key: str, value: str, rest: str, backwards: bool) -> str:
     """SQL for one index scan.
@@ -152,13 +198,3 @@ def _index_scan(key: str, value: str, rest: str, backwards: bool) -> str:
     order = f"{key} DESC, number DESC" if backwards else f"{key}, number"
     return f"""SELECT id, board_id, number, labels, xmin, updated_at FROM cards
                WHERE {rest} AND {key} BETWEEN {value} AND {value} ORDER BY {order}"""
-
-
-def _concatenated(columns: list[list[str]], size: str) -> str:
-    """The columns are read in order, and only until the page is full."""
-    merged = [
-        f"({scans[0]})" if len(scans) == 1 else f"(({') UNION ALL ('.join(scans)}) ORDER BY number)"
-        for scans in columns
-        if scans
-    ]
-    return f"SELECT * FROM ({' UNION ALL '.join(merged)}) columns LIMIT {size}"

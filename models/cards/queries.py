@@ -11,6 +11,7 @@ from wakeboard.models.cards.summaries import CHILD_COUNT
 from wakeboard.models.cards.waiting import Waiting, depends_on_board, own_waiting, why_waiting
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD, IN_FLIGHT
+from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.card import Card, CardStatus
@@ -82,12 +83,17 @@ async def list_cards(
     label: str | None = None,
     search: str | None = None,
     parent_id: str | None = None,
+    archived: ArchiveFilter | None = None,
     newest_done_first: bool = False,
     first: int | None = None,
     after: str | None = None,
     prose: bool = True,
 ) -> Page[Card]:
-    """In column order, and oldest first within a column. Without `prose`, every card's PROSE_FIELDS are blank."""
+    """In column order, and oldest first within a column. Without `prose`, every card's PROSE_FIELDS are blank.
+
+    Unless `archived` says otherwise, only a search finds archived cards.
+    """
+    archived = archived or (ArchiveFilter.INCLUDE if search and not search.isspace() else ArchiveFilter.EXCLUDE)
     size = page_size(first)
     scope = f"{board.id}:{'latest' if newest_done_first else 'cards'}"
     # Each page's cursor carries the board's version at the first page, so a subscription from that version misses no
@@ -104,13 +110,16 @@ async def list_cards(
     ahead = [each for each in columns if _COLUMNS.index(each) >= column]
     start = number if _COLUMNS[column] in ahead else 0
     # The cache key can be a hash of the filters: after a collision the answer is still right, only slower.
-    key = board.id, hash((*ahead, start, size, *(stage or ()), assignee, label, search, parent_id, newest_done_first))
+    key = (
+        board.id,
+        hash((*ahead, start, size, *(stage or ()), assignee, label, search, parent_id, newest_done_first, archived)),
+    )
     filters, cached = await filters_for(store.read.select, label, search), store.pages.get(key, prose)
-    listing = Listing(board, stage, assignee, filters, cached, parent_id, newest_done_first)
+    listing = Listing(board, stage, assignee, filters, cached, parent_id, newest_done_first, archived)
 
     async def count() -> int:
         if stage is None and assignee is None and parent_id is None and not listing.filters:
-            return sum(getattr(board.counts, each.lower()) for each in columns)
+            return listing.size_of(columns)
         return await store.read.on_indexes(lambda select: listing.count(select, columns))
 
     kept = await listing.cards(store.read, ahead, start, size + 1)

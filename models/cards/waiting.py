@@ -85,6 +85,8 @@ def own_waiting(card: Card) -> Waiting | None:
 
 def why_waiting(card: Card, board: Board, in_flight: Sequence[Card]) -> Waiting | None:
     """`in_flight` are the other cards that take up its assignee on this board."""
+    if card.ready and board.archived_at:
+        return Waiting(WaitReason.PAUSED, "The board is archived. Unarchive it to start this card.")
     if card.ready and board.paused:
         return Waiting(WaitReason.PAUSED, "The board is paused. Resume it to start this card.")
     if board.cooldowns and depends_on_board(card) and board.holds_back(name := card.assignee or ""):

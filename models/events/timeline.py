@@ -29,5 +29,9 @@ _EVENTS_BEFORE = NamedQuery(
 
 def events_before(board: Board, moment: datetime) -> Query[Count]:
     """How many of the board's events came before the moment, which is also the number of the last of them."""
-    moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-    return _EVENTS_BEFORE(board.id, board.last_event, min(max(moment, _EARLIEST), _LATEST))
+    return _EVENTS_BEFORE(board.id, board.last_event, on_calendar(moment))
+
+
+def on_calendar(moment: datetime) -> datetime:
+    """A caller's time as one that a query can take. Without a zone it is in UTC."""
+    return min(max(moment.replace(tzinfo=moment.tzinfo or UTC), _EARLIEST), _LATEST)

@@ -97,7 +97,7 @@ def advance(uow: UnitOfWork, before: Card, panel: Collection[str]) -> Card:
 
 def _go_on(uow: UnitOfWork, card: Card, panel: Collection[str]) -> Card:
     card = advance(uow, card, panel)
-    if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(card.board_id).paused:
+    if card.stage is Stage.IN_REVIEW and not card.handed_in and not uow.board(card.board_id).starts_nothing:
         # A reviewer may have lost its independence, in which case its replacement has yet to be woken.
         open_reviews = gating_of(uow, card.board_id).open_reviews
         if any(gate_of(card).verdict_of(name) is None and name not in open_reviews for name in panel):

@@ -27,6 +27,7 @@ STOPPED_CARDS = NamedQuery(
         AND status <> 'DONE' AND (parked_because IS NOT NULL OR deleted_assignee IS NOT NULL
             OR (status = 'DOING' AND in_flight AND session_id IS NULL)
             OR (gate->>'stage' = 'BACKLOG' AND assignee IS NOT NULL))
+        AND board_id <> ALL(ARRAY(SELECT id FROM boards WHERE organization_id = wanted.id AND archived_at IS NOT NULL))
         ORDER BY (parked_because IS NULL OR question IS NOT NULL) DESC, id DESC LIMIT {MOST_ITEMS + 1}""",
     id="text",
 )

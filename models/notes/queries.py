@@ -12,14 +12,17 @@ from tortoise.queryset import QuerySet
 from wakeboard.models.errors import BadInput, Unavailable
 from wakeboard.models.feed import topics
 from wakeboard.models.named_queries.notes import NOTEBOOK
+from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.notes import views
 from wakeboard.models.notes.notebooks import readable_notebook
+from wakeboard.models.notes.reads import record_read
 from wakeboard.models.notes.views import NameCount, Selection, View
 from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
-from wakeboard.models.records.note import Entry, Note, Notebook, NoteScope
+from wakeboard.models.records.note import Entry, Note, Notebook, NoteScope, scope_of
+from wakeboard.models.records.session import NoteRead, Session
 from wakeboard.models.storage.paging import DEFAULT_SIZE, MAX_SIZE, Page, make_cursor, page_of, page_size, read_position
 from wakeboard.models.storage.parameters import checked
 from wakeboard.models.storage.querysets import count, fetch
@@ -73,6 +76,35 @@ async def read_notes(
 ) -> Reading:
     """The biggest view that fits the budget, and is no bigger than the one named."""
     notebook_id = await readable_notebook(store, caller, scope, session_id, board)
+    reading = _read_within_budget(store, caller, notebook_id, kinds, tags, after, limit, chain, view, budget)
+    found, reader = await asyncio.gather(reading, _reader(store, caller))
+    await _record_read(store, reader, notebook_id, found.notes)
+    return found
+
+
+async def find_notebook(
+    store: Store,
+    caller: Caller,
+    *,
+    session_id: str | None = None,
+    board: str | None = None,
+    scope: NoteScope | None = None,
+) -> Notebook:
+    return await _notebook(store, await readable_notebook(store, caller, scope, session_id, board))
+
+
+async def _read_within_budget(
+    store: Store,
+    caller: Caller,
+    notebook_id: str,
+    kinds: Sequence[str] | None,
+    tags: Sequence[str] | None,
+    after: int | None,
+    limit: int | None,
+    chain: bool | None,
+    view: View | None,
+    budget: int | None,
+) -> Reading:
     has_content = reads_content(caller)
     if tags and not has_content:
         caller.require(Scope.CONTENT_READ)
@@ -116,6 +148,7 @@ async def list_notes(
     size = page_size(first)
     entries = await _oldest(store, caller, _after(notebook_id, read_position(after, notebook_id, 0), chain), size + 1)
     await _account_for(store, caller, notebook_id, entries[:size])
+    await _record_read(store, await _reader(store, caller), notebook_id, entries[:size])
     total = partial(count, store.read.select, _after(notebook_id, None, chain))
     return page_of(entries, size, after, lambda entry: make_cursor(notebook_id, entry.number), total)
 
@@ -202,3 +235,13 @@ async def _account_for(store: Store, caller: Caller, notebook_id: str, shown: Se
         labels = [label for entry in shown for label in entry.labels]
         detail = f"{len(shown)} of #{shown[0].number} to #{shown[-1].number}"
         await account_for(store, caller, AuditAction.NOTES_READ, notebook_id, labels, detail)
+
+
+async def _reader(store: Store, caller: Caller) -> Session | None:
+    return await store.read.one(SESSION(caller.session_id)) if caller.session_id else None
+
+
+async def _record_read(store: Store, reader: Session | None, notebook_id: str, shown: Sequence[Entry]) -> None:
+    if reader:
+        newest = shown[-1].number if shown else None
+        await record_read(store, reader, NoteRead(store.now(), scope_of(notebook_id), len(shown), newest))

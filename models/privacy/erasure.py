@@ -31,7 +31,10 @@ from wakeboard.models.unit_of_work import UnitOfWork
 
 # A few trees at a time, so that no board stays locked for long.
 _TREES_AT_ONCE = 20
-_BLANK = "UPDATE sessions SET message = NULL, result = NULL, subject = NULL WHERE root_id = ANY($1::text[])"
+# A session that someone asked for has that caller's metadata. Any other has only ids in it, which the server relies on.
+_BLANK = """UPDATE sessions SET message = NULL, result = NULL, subject = NULL,
+                metadata = CASE WHEN cause IN ('MANUAL', 'DELEGATION') THEN '{}' ELSE metadata END
+            WHERE root_id = ANY($1::text[])"""
 _CHANGE_TEXTS = """DELETE FROM change_texts WHERE id IN (
                        SELECT card || kind FROM sessions, unnest(held_cards || card_id::text) card,
                                                 unnest(ARRAY[':patch', ':output']) kind

@@ -20,6 +20,8 @@ class Counts(msgspec.Struct, frozen=True):
     done: int = 0
     # Open cards with no assignee.
     unassigned: int = 0
+    # These are not among the done ones.
+    archived: int = 0
 
 
 class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -54,6 +56,7 @@ class Board(Record, frozen=True, kw_only=True):
     # Every agent has a row from the start, so that there is always something to lock. First use opens it.
     opened: bool = False
     paused: bool = False
+    archived_at: datetime | None = None
     max_wakes: int = DEFAULT_MAX_WAKES
     max_cards: Annotated[int, Column(db_default=DEFAULT_MAX_CARDS)] = DEFAULT_MAX_CARDS
     counts: Counts = Counts()
@@ -85,6 +88,15 @@ class Board(Record, frozen=True, kw_only=True):
     @property
     def lock_id(self) -> str:
         return self.id
+
+    @property
+    def archived(self) -> bool:
+        return self.archived_at is not None
+
+    @property
+    def starts_nothing(self) -> bool:
+        """Whether it holds back every wake, review, digest and scheduled run."""
+        return self.paused or self.archived_at is not None
 
     def holds_back(self, agent: str) -> bool:
         """Whether a cooldown keeps the agent from starting."""

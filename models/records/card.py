@@ -62,7 +62,7 @@ class Run(msgspec.Struct, frozen=True):
     started: bool
 
 
-@table("cards", unique=[("board_id", "number")], indexes=[("board_id", "status", "number")])
+@table("cards", unique=[("board_id", "number")])
 class Card(Record, frozen=True, kw_only=True):
     organization_id: Annotated[str, References("Organization", db_constraint=False)]
     board_id: Annotated[str, References("Board")]
@@ -136,6 +136,8 @@ class Card(Record, frozen=True, kw_only=True):
     updated_at: datetime
     started_at: datetime | None = None
     completed_at: datetime | None = None
+    # Only on a done card, which is then left out of its board's lists and counts.
+    archived_at: datetime | None = None
 
     @classmethod
     def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
@@ -153,6 +155,10 @@ class Card(Record, frozen=True, kw_only=True):
     @property
     def parked(self) -> bool:
         return self.parked_because is not None
+
+    @property
+    def archived(self) -> bool:
+        return self.archived_at is not None
 
     def is_parked_only_for(self, reason: ParkReason) -> bool:
         """A gated card may have run out of time or tokens as well."""
@@ -218,6 +224,7 @@ _SNAPSHOT_FIELDS: list[Any] = [
     *snapshot_fields(Card, always_written=("status", "version")),
     ("parked", bool, False),
     ("stage", Stage | None, None),
+    ("archived", bool, False),
 ]
 
 if TYPE_CHECKING:

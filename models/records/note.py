@@ -30,7 +30,7 @@ class Notebook(Record, frozen=True, kw_only=True):
 
     @property
     def room(self) -> int:
-        return ROOM[NoteScope.BOARD if self.id.startswith("brd_") else NoteScope.TREE]
+        return ROOM[scope_of(self.id)]
 
 
 @table(
@@ -81,6 +81,10 @@ class Entry(Row, frozen=True, kw_only=True):
     supersedes: int | None
     superseded_by: int | None
     created_at: datetime
+
+
+def scope_of(notebook_id: str) -> NoteScope:
+    return NoteScope.BOARD if notebook_id.startswith("brd_") else NoteScope.TREE
 
 
 def note_id(notebook_id: str, number: int) -> str:

@@ -5,11 +5,14 @@ from typing import Annotated, Any
 import msgspec
 
 from wakeboard.models.ids import board_of
+from wakeboard.models.records.note import NoteScope
 from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Choice, Record, Row
 
 # The largest integer that JSON clients hold exactly. Sums stop here.
 MOST_USAGE = 2**53 - 1
+# The keys of `metadata` that the server writes, and by which it knows a wake or a scheduled run.
+RESERVED_METADATA = ("board", "schedule_id")
 
 
 class SessionStatus(Choice):
@@ -49,6 +52,16 @@ class WakeReason(Choice):
 class Usage(Row, frozen=True):
     tokens: int = 0
     micro_usd: int = 0
+
+
+class NoteRead(msgspec.Struct, frozen=True):
+    """One time that a session read notes."""
+
+    at: datetime
+    scope: NoteScope
+    # How many notes it was shown, whole or in summary, and the number of the newest of them.
+    count: int
+    newest: int | None
 
 
 @table(
@@ -110,6 +123,8 @@ class Session(Record, frozen=True, kw_only=True):
     cards_created: Annotated[int, Column(db_default=0)] = 0
     questions_asked: int = 0
     questions_received: int = 0
+    # Its latest reads of notes, oldest first.
+    note_reads: tuple[NoteRead, ...] | None = None
     created_at: datetime
     started_at: datetime | None = None
     ended_at: datetime | None = None

@@ -68,7 +68,9 @@ def _held_back(uow: UnitOfWork, card: Card | None) -> str | None:
         return "The card waits for a person's answer."
     if card and card.change and (card.handed_in or card.change.running or card.change.sent_back):
         return "The work of its last run has yet to land."
-    return "The board is paused." if card and uow.board(card.board_id).paused else None
+    if card and (board := uow.board(card.board_id)).starts_nothing:
+        return "The board is archived." if board.archived else "The board is paused."
+    return None
 
 
 def _start_on(uow: UnitOfWork, schedule: Schedule, agent: Agent, before: Card, again: WakeReason | None) -> Session:

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.agent import fold
 from wakeboard.models.records.caller import Caller, Scope, Tool
-from wakeboard.models.records.session import Session, Usage
+from wakeboard.models.records.session import RESERVED_METADATA, Session, Usage
 from wakeboard.models.refusals import InvalidInput, NotAllowed, Refusal
 from wakeboard.models.sessions import running, trees
 from wakeboard.models.sessions.ending import cancel_with_descendants
@@ -35,6 +35,7 @@ async def create_session(
     labels: Sequence[str] | None = None,
     shadow: bool | None = None,
     subject: str | None = None,
+    metadata: Any = None,
     rejoin: bool = False,
 ) -> Session:
     """With `rejoin`, a live child with the same agent and message is returned, so a retry starts no second run."""
@@ -44,6 +45,7 @@ async def create_session(
     clean_labels = text.clean_labels(labels or ())
     if subject is not None:
         text.check_filled("subject", subject, text.KEY)
+    metadata = _checked_metadata(metadata)
     if caller.session_id and parent_id not in (None, caller.session_id):
         raise NotAllowed("What a session creates is its own child. Leave the parent out.")
     parent_id = caller.session_id or parent_id
@@ -51,13 +53,13 @@ async def create_session(
     def rule(uow: UnitOfWork) -> Session:
         runner = member(uow, agent)
         if parent_id is None:
-            return trees.create_root(uow, runner, message, clean_labels, bool(shadow), subject)
+            return trees.create_root(uow, runner, message, clean_labels, bool(shadow), subject, metadata)
         parent = _session(uow, parent_id, "parent_id")
         if subject not in (None, parent.subject):
             raise InvalidInput("A child has its parent's subject. Leave the subject out.", "subject")
         if rejoin and (child := trees.live_child(uow, parent, runner, message)):
             return child
-        return trees.create_child(uow, parent, runner, message, clean_labels, bool(shadow))
+        return trees.create_child(uow, parent, runner, message, clean_labels, bool(shadow), metadata)
 
     query = named(caller.organization_id, agent)
     found = await store.read.one(query)
@@ -95,13 +97,13 @@ async def end_session(
 
 
 @answers_with(Session, "status", "cause")
-async def cancel_session(store: Store, caller: Caller, *, session_id: str) -> Session:
-    """For an operator, or for a gateway that may run the session."""
+async def cancel_session(store: Store, caller: Caller, *, session_id: str, ended_ok: bool = False) -> Session:
+    """For an operator, or for a gateway that may run the session. With `ended_ok`, an ended one is no refusal."""
 
     def rule(uow: UnitOfWork, session: Session) -> Session | Refusal:
         # Descendants can outlive their parent, and this is the way to stop them.
         after = cancel_with_descendants(uow, session, "cancelled")
-        return after if session.live else running.session_ended(session)
+        return after if session.live or ended_ok else running.session_ended(session)
 
     if caller.has(Scope.SESSIONS_WRITE) and not caller.has(Scope.AGENTS_WRITE):
         return await _as_gateway(store, caller, session_id, rule)
@@ -139,6 +141,16 @@ async def _as_gateway(
         return rule(uow, session)
 
     return await write_session(store, caller, session_id, if_allowed)
+
+
+def _checked_metadata(metadata: Any) -> dict[str, Any]:
+    if metadata is None:
+        return {}
+    text.check_metadata(metadata)
+    for key in RESERVED_METADATA:
+        if key in metadata:
+            raise InvalidInput(f"The server writes `{key}` in a session's metadata. Use another key.", "metadata")
+    return dict(metadata)
 
 
 def _signing_off(caller: Caller, session_id: str) -> Caller:

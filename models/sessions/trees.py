@@ -1,6 +1,7 @@
 """Sessions that someone asks for: by hand, or as the child of another."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -21,11 +22,19 @@ MOST_SESSIONS = 200
 
 
 def create_root(
-    uow: UnitOfWork, agent: Agent, message: str, labels: Sequence[str], shadow: bool, subject: str | None
+    uow: UnitOfWork,
+    agent: Agent,
+    message: str,
+    labels: Sequence[str],
+    shadow: bool,
+    subject: str | None,
+    metadata: dict[str, Any],
 ) -> Session:
     if refusal := over_budget(uow, agent):
         raise refusal
-    session = queue_session(uow, agent, SessionCause.MANUAL, message, labels=labels, shadow=shadow, subject=subject)
+    session = queue_session(
+        uow, agent, SessionCause.MANUAL, message, labels=labels, shadow=shadow, subject=subject, metadata=metadata
+    )
     tell_board(uow, session, "queued", None)
     return session
 
@@ -39,7 +48,13 @@ def live_child(uow: UnitOfWork, parent: Session, agent: Agent, message: str) -> 
 
 
 def create_child(
-    uow: UnitOfWork, parent: Session, agent: Agent, message: str, labels: Sequence[str], shadow: bool
+    uow: UnitOfWork,
+    parent: Session,
+    agent: Agent,
+    message: str,
+    labels: Sequence[str],
+    shadow: bool,
+    metadata: dict[str, Any],
 ) -> Session:
     if not parent.live:
         raise session_ended(parent)
@@ -75,6 +90,7 @@ def create_child(
         labels=(*parent.labels, *added),
         shadow=parent.shadow or shadow,
         subject=parent.subject,
+        metadata=metadata,
     )
     tell_board(uow, child, "queued", None)
     return child

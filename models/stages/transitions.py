@@ -128,7 +128,7 @@ def _expiry(uow: UnitOfWork, card: Card, gate: Gate) -> datetime | None:
 
 
 def counted_as(card: Card | None) -> tuple[str, ...]:
-    if card is None:
+    if card is None or card.archived:
         return ()
     gate = gate_of(card)
     if gate.stage is Stage.PLANNED and card.in_flight:

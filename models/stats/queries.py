@@ -86,6 +86,7 @@ async def board_stats(
 
     # Work back from today's counts by undoing moves, so that history from before the period is never read.
     standing: Counter[CardStatus | None] = Counter({each: getattr(board.counts, each.lower()) for each in CardStatus})
+    standing[CardStatus.DONE] += board.counts.archived  # Archiving changes nothing of what was done.
     gained: defaultdict[date, Counter[CardStatus | None]] = defaultdict(Counter)
     for move in moves:
         gained[move.day][move.target] += move.count

@@ -28,7 +28,7 @@ from wakeboard.models.records.note import Note
 from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.schedule import Schedule
-from wakeboard.models.records.session import Session, SessionCause, SessionStatus, WakeReason
+from wakeboard.models.records.session import NoteRead, Session, SessionCause, SessionStatus, WakeReason
 from wakeboard.models.storage.rows import Row
 
 FORMAT = 1
@@ -125,6 +125,7 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     updated_at: datetime
     started_at: datetime | None = None
     completed_at: datetime | None = None
+    archived_at: datetime | None = None
 
 
 class ExportedBoard(msgspec.Struct, frozen=True, kw_only=True):
@@ -133,6 +134,7 @@ class ExportedBoard(msgspec.Struct, frozen=True, kw_only=True):
     owner_id: str
     opened: bool = False
     paused: bool = False
+    archived_at: datetime | None = None
     max_wakes: int = 5
     max_cards: int = 500
     counts: Counts = Counts()
@@ -215,6 +217,7 @@ class ExportedSession(msgspec.Struct, frozen=True, kw_only=True):
     cards_created: int = 0
     questions_asked: int = 0
     questions_received: int = 0
+    note_reads: tuple[NoteRead, ...] | None = None
     created_at: datetime
     started_at: datetime | None = None
     ended_at: datetime | None = None

@@ -19,6 +19,8 @@ SERVED_BUT_NOT_TRACKED |= {"created_at", "updated_at", "started_at", "completed_
 SERVED_BUT_NOT_TRACKED |= {"question"}
 # It changes only with the comment that says that the schedule has gone.
 SERVED_BUT_NOT_TRACKED |= {"schedule_id"}
+# `save_card` lists a change to it as one to `archived`, so that no card's creation has to.
+SERVED_BUT_NOT_TRACKED |= {"archived_at"}
 
 
 def served(graphql_type):

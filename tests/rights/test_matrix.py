@@ -126,9 +126,10 @@ async def test_only_those_whom_the_row_names_succeed(scene, row):
 def fields_under(scene, row):
     """The rows of FIELDS that can be selected in this call's answer."""
     reachable = types_in(GRAPH.type_map[row.finds] if row.finds else row.field.type)
+    is_elsewhere = row.name in ("boards", "archiveBoard", "unarchiveBoard")
     for label, rights in FIELDS.items():
         owner, name, arguments = re.fullmatch(r"(\w+)\.(\w+)(.*)", label).groups()
-        if owner in reachable and not ("$" in arguments and row.name == "boards"):  # A cursor fits one board only.
+        if owner in reachable and not ("$" in arguments and is_elsewhere):  # A cursor fits one board only.
             yield (owner, name, scene.fill(re.sub(r"\$\w+", r'"\g<0>"', arguments))), *rights
 
 

@@ -121,7 +121,7 @@ async def test_text_that_is_accepted_comes_back_unchanged(scene, row):
 def test_every_json_input_is_one_that_is_tested_below():
     rows = [row for row in ROWS if isinstance(row, GraphQL) and row.kind == "mutation"]
     found = {row.name for row in rows for field in row.inputs.values() if get_named_type(field.type).name == "JSON"}
-    assert found == {"createCard", "editCard"}
+    assert found == {"createCard", "editCard", "createSession"}
     others = [row for row in ROWS if not isinstance(row, GraphQL)]
     assert [row.name for row in others if "metadata" in json_inputs(row)] == []
 
@@ -144,6 +144,9 @@ async def test_json_that_is_accepted_comes_back_unchanged(scene):
         await must(org, "editCard", cardId=scene.ids["card"], metadata=value)
         for card_id in (scene.ids["card"], await new_card(org, metadata=value)):
             assert spelled(await metadata_of(org, card_id)) == spelled(value)
+        await must(org, "createSession", agent="bob", message="Go", metadata=value)
+        newest = (await org.gql("{ sessions(newestFirst: true, first: 1) { nodes { metadata } } }"))["sessions"]
+        assert spelled(newest["nodes"][0]["metadata"]) == spelled(value)
     await assert_survives_transfer(scene)
 
     new = [{"key": str(key), "title": some_text(chance), "metadata": value} for key, value in enumerate(values)]

@@ -157,6 +157,8 @@ WAYS = {
     ("editCard", "missing_note"): [do("editCard", status="DONE")],
     ("editCard", "version_conflict"): [do("editCard", expectedVersion=99)],
     ("editCard", "wip_limit"): [*NO_ROOM, do("editCard", cardId="$backlog", status="DOING")],
+    ("archiveCard", "still_open"): [do("archiveCard", cardId="$in_line")],
+    ("archiveBoard", "still_open"): [do("archiveBoard", board="$board")],
     ("planCard", "gate_failed"): [do("planCard", scope=["../elsewhere"])],
     ("planCard", "not_allowed"): [do("planCard", "member")],
     ("submitCard", "already_claimed"): [do("submitCard", "owner")],

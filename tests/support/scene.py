@@ -181,6 +181,9 @@ async def set_scene(server):
 
     await card("bystander", title="secret-board")
     await card("card", assignee="ann")
+    for name in ("done", "archived"):
+        await card(name, status="DONE", body="Finished")
+    await write("archiveCard", cardId="$archived")
     await make("comment", "commentOnCard", "CommentAdded", cardId="$card", body="secret-comment")
     await run("coder", "ann")
     for name in ("coding", "committed", "uncommitted", "unapproved", "in_line", "reserved"):

@@ -122,7 +122,11 @@ def board_ref(client: Client, name: str | None) -> str | None:
     if found:
         return found[0]
     # A session may see its own board's owner but not the rest of the team.
-    owned = (board.id for board in client.board.all() if board.owner.name.casefold() == name.strip().casefold())
+    owned = (
+        board.id
+        for board in client.board.all(archived="INCLUDE")
+        if board.owner.name.casefold() == name.strip().casefold()
+    )
     try:
         return find_agent(client, name).id
     except ApiError as error:

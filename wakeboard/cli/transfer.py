@@ -50,7 +50,7 @@ def export(
     with connect(data) as client, _writing(file) as output, _progress() as progress:
         count = 0
         if as_csv:
-            boards = [find_board(client, board)] if board else client.board.all()
+            boards = [find_board(client, board)] if board else client.board.all(archived="INCLUDE")
             count = write_history((row for each in boards for row in history_rows(client, each.id, *period)), output)
         else:
             for page in export_pages(client):

@@ -30,7 +30,7 @@ def list_webhooks(as_json: AsJson = False, data: DataDir = None) -> None:
         return [one_line(webhook.name), owners.get(webhook.board_id, webhook.board_id), f"{webhook.behind:,}", about]
 
     with connect(data, as_json) as client:
-        owners = {board.id: one_line(board.owner.name) for board in client.board.all()}
+        owners = {board.id: one_line(board.owner.name) for board in client.board.all(archived="INCLUDE")}
         print_list(client.webhooks.all(), as_json, ["NAME", "BOARD", "BEHIND", "STATE"], row, "No webhooks.")
 
 

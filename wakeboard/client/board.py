@@ -15,6 +15,7 @@ from wakeboard.client.link import Arguments, given
 from wakeboard.client.modes import Calls, Mode, call, stream
 from wakeboard.client.types import (
     UNSET,
+    ArchiveFilter,
     Board,
     BoardState,
     BoardStats,
@@ -38,8 +39,8 @@ class BoardCalls(Calls[Mode]):
         return await self._link.fetch(Board, "($ref: ID)", "board(ref: $ref)", {"ref": board})
 
     @stream
-    def all(self) -> AsyncGenerator[Board, None]:
-        return self._link.records(Board, "boards", {})
+    def all(self, *, archived: ArchiveFilter | None = None) -> AsyncGenerator[Board, None]:
+        return self._link.records(Board, "boards", {"archived": ("ArchiveFilter", archived)})
 
     @call
     async def ensure(self, agent_id: str) -> BoardState | Refusal:
@@ -82,13 +83,18 @@ class BoardCalls(Calls[Mode]):
         assignee: str | None = None,
         label: str | None = None,
         search: str | None = None,
+        archived: ArchiveFilter | None = None,
+        newest_done_first: bool = False,
     ) -> AsyncGenerator[CardWithUsage, None]:
+        """Unless `archived` says otherwise, only a search finds archived cards."""
         filters = {
             "status": ("[CardStatus!]", status),
             "stage": ("[Stage!]", stage),
             "assignee": ("String", assignee),
             "label": ("String", label),
             "search": ("String", search),
+            "archived": ("ArchiveFilter", archived),
+            "newestDoneFirst": ("Boolean!", newest_done_first or None),
         }
         return self._link.records(CardWithUsage, "cards", filters, ("board", board))
 

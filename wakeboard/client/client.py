@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import msgspec
 
+from wakeboard.client.archive import ArchiveCalls
 from wakeboard.client.board import BoardCalls
 from wakeboard.client.changes import ChangeCalls
 from wakeboard.client.credentials import Credentials, load_credentials
@@ -37,6 +38,7 @@ class _Client(Calls[Mode]):
         super().__init__(link, mode)
         self.url = server.url
         self.board: BoardCalls[Mode] = BoardCalls(link, mode)
+        self.archive: ArchiveCalls[Mode] = ArchiveCalls(link, mode)
         self.gates: GateCalls[Mode] = GateCalls(link, mode)
         self.changes: ChangeCalls[Mode] = ChangeCalls(link, mode)
         self.landing: LandingCalls[Mode] = LandingCalls(link, mode)

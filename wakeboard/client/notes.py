@@ -43,6 +43,11 @@ class NotesView(Record, frozen=True):
     total: int
 
 
+class Notebook(Record, frozen=True):
+    held: int
+    room: int
+
+
 class Question(Record, frozen=True):
     id: str
     from_session_id: str
@@ -102,6 +107,20 @@ class NoteCalls(Calls[Mode]):
         input = given(sessionId=session_id, board=board, scope=scope, kinds=kinds, tags=tags, after=after)
         input |= given(limit=limit, chain=chain, view=view, budget=budget)
         found = await self._link.fetch(NotesView, "($input: NotesInput!)", "notes(input: $input)", {"input": input})
+        assert found
+        return found
+
+    @call
+    async def notebook(
+        self, session_id: str | None = None, *, board: str | None = None, scope: NoteScope | None = None
+    ) -> Notebook:
+        """How many notes are held, and the most that can be."""
+        found = await self._link.fetch(
+            Notebook,
+            "($sessionId: ID, $board: ID, $scope: NoteScope)",
+            "notebook(sessionId: $sessionId, board: $board, scope: $scope)",
+            given(sessionId=session_id, board=board, scope=scope),
+        )
         assert found
         return found
 

@@ -1,15 +1,16 @@
 """`client.sessions`: runs of agents, and the calls with which a gateway runs them."""
 
 import os
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
 from wakeboard.client.errors import ClientError
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
-from wakeboard.client.types import QueuedSession, Refusal, Session, SessionStarted, SessionStatus, Usage
+from wakeboard.client.types import CardWithUsage, QueuedSession, Refusal, Session, SessionStarted, SessionStatus, Usage
 
 
 class SessionCalls(Calls[Mode]):
@@ -36,6 +37,11 @@ class SessionCalls(Calls[Mode]):
         return self._link.records(Session, "sessions", {}, ("card", card_id))
 
     @stream
+    def tree_cards(self, session_id: str) -> AsyncGenerator[CardWithUsage, None]:
+        """The cards of its board that its tree was started on, created, moved or assigned."""
+        return self._link.records(CardWithUsage, "treeCards", {}, ("session", session_id))
+
+    @stream
     def queued(
         self, agents: Sequence[str] | None = None, *, on_outage: Callable[[ClientError], None] | None = None
     ) -> AsyncGenerator[QueuedSession, None]:
@@ -52,9 +58,10 @@ class SessionCalls(Calls[Mode]):
         labels: Sequence[str] | None = None,
         shadow: bool | None = None,
         subject: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> Session | Refusal:
         input = given(agent=agent, message=message, parentId=parent_id, labels=labels, shadow=shadow, subject=subject)
-        return await self._link.change(Session, "createSession", input)
+        return await self._link.change(Session, "createSession", input | given(metadata=metadata))
 
     @call
     async def start(self, session_id: str, attempt: str | None = None) -> SessionStarted | Refusal:

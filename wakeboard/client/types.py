@@ -19,6 +19,7 @@ T = TypeVar("T")
 Clearable: TypeAlias = T | UnsetType | None
 CardStatus: TypeAlias = Literal["TODO", "DOING", "BLOCKED", "DONE"]
 Stage: TypeAlias = Literal["BACKLOG", "PLANNED", "IN_PROGRESS", "IN_REVIEW", "BLOCKED", "DONE"]
+ArchiveFilter: TypeAlias = Literal["EXCLUDE", "INCLUDE", "ONLY"]
 Risk: TypeAlias = Literal["LOW", "MED", "HIGH", "CRITICAL"]
 Verdict: TypeAlias = Literal["PASS", "FAIL", "BLOCK"]
 SessionStatus: TypeAlias = Literal["QUEUED", "RUNNING", "COMPLETED", "FAILED", "CANCELLED"]
@@ -132,6 +133,7 @@ class Card(Record, frozen=True):
     updated_at: datetime
     started_at: datetime | None
     completed_at: datetime | None
+    archived_at: datetime | None
     gate: Gate | None
     withheld: list[str]  # In a write's answer to a caller that may not read: the fields that hold only a blank.
 
@@ -164,6 +166,7 @@ class CardSnapshot(Record, frozen=True):
     outcome: str | None
     stage: Stage | None
     assignee: str | None
+    archived: bool
     version: int
 
 
@@ -206,6 +209,16 @@ class CardCounts(Record, frozen=True):
     doing: int
     blocked: int
     done: int
+    archived: int
+
+
+class StageCounts(Record, frozen=True):
+    backlog: int
+    planned: int
+    in_progress: int
+    in_review: int
+    blocked: int
+    done: int
 
 
 class Thresholds(Record, frozen=True):
@@ -233,6 +246,7 @@ class BoardState(Record, frozen=True):
     id: str
     cursor: str
     paused: bool
+    archived_at: datetime | None
     max_wakes: int
     max_cards: int
     counts: CardCounts
@@ -241,6 +255,7 @@ class BoardState(Record, frozen=True):
 
 class Board(BoardState, frozen=True):
     owner: Owner
+    stage_counts: StageCounts | None
 
 
 class CycleTime(Record, frozen=True):

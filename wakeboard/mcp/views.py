@@ -53,6 +53,7 @@ def _heading(card: Card) -> dict[str, Any]:
         "stage": card.stage and card.stage.lower(),
         "outcome": card.outcome and card.outcome.lower(),
         "parked": card.parked,
+        "archived": card.archived,
         "priority": card.priority,
         "labels": card.labels,
         "parent_id": card.parent_id,

@@ -21,7 +21,7 @@ class FinishedCards:
         self.count = 0
 
     async def catch_up(self) -> None:
-        async for board in self._client.board.all():
+        async for board in self._client.board.all(archived="INCLUDE"):
             if self._versions.get(board.id) != board.cursor:
                 await self._read(board.id)
                 self._versions[board.id] = board.cursor

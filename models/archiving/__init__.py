@@ -1,0 +1,1 @@
+"""Putting done cards and idle boards out of the way, and bringing them back."""

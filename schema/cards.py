@@ -73,7 +73,7 @@ class CommentType(Node):
     @staticmethod
     async def body_html(root: Comment, info: Info) -> str:
         """Its text, rendered as `Card.bodyHtml` is."""
-        return await info.context.store.markdown.html(root.body, root.board_id)
+        return await info.context.html(root.body, root.board_id)
 
 
 @shows(PersonQuestion)
@@ -126,13 +126,13 @@ class CardType(Node):
     @staticmethod
     async def body_html(root: Card, info: Info) -> str:
         """The brief's Markdown as HTML that is safe to show: it holds no raw HTML, image or unsafe link."""
-        return await info.context.store.markdown.html(root.body, root.board_id)
+        return await info.context.html(root.body, root.board_id)
 
     @field(str | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod
     async def note_html(root: Card, info: Info) -> str | None:
         """The note, rendered as `bodyHtml` is."""
-        return root.note and await info.context.store.markdown.html(root.note, root.board_id)
+        return root.note and await info.context.html(root.note, root.board_id)
 
     @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod

@@ -79,7 +79,7 @@ class EventType:
     async def note_html(root: Event, info: Info) -> str | None:
         """The note that this event wrote on its card, if any, rendered as `Card.bodyHtml` is."""
         note = next((change.after for change in root.changes if change.field == "note"), None)
-        return await info.context.store.markdown.html(note, root.board_id) if note else None
+        return await info.context.html(note, root.board_id) if note else None
 
     @field(CardType | None, cache=Cache.BY_BOARD_VERSION)
     @staticmethod

@@ -72,10 +72,10 @@ def render(text: str, board_id: str) -> str:
     try:
         tokens = _PARSER.parse(text, env)
     except _TooIntricate:
-        return _as_written(text)
+        return as_written(text)
     rendered: str = _PARSER.renderer.render(tokens, OptionsDict({**_PARSER.options, "highlight": Highlighter()}), env)  # type: ignore[typeddict-item]
-    return rendered if len(rendered) <= _LONGEST_HTML else _as_written(text)
+    return rendered if len(rendered) <= _LONGEST_HTML else as_written(text)
 
 
-def _as_written(text: str) -> str:
+def as_written(text: str) -> str:
     return f"<pre><code>{html.escape(text)}</code></pre>\n"

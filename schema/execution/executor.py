@@ -115,6 +115,7 @@ class Execution:
         self._operation = operation
         self._context = context
         context.field_names = operation.document.field_names
+        context.rendering = None
         self._limits = limits
         self._board_cache = board_cache
         self._bytes = self._rows = 0

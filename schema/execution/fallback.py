@@ -26,6 +26,7 @@ async def stream(
 ) -> None:
     async with aclosing(await schema.subscribe(**_request(operation, context))) as results:
         async for result in results:
+            context.rendering = None
             await context.client.wait_for_room()
             await deliver(_encoded(result, limits).decode())
 

@@ -35,7 +35,6 @@ from wakeboard.client.link import Link
 from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.storage import reader
 from wakeboard.models.storage.rows import Row
-from wakeboard.models.wiring import open_store
 from wakeboard.schema import boards
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Engine, Limits, Rejected
@@ -183,12 +182,6 @@ async def test_the_clients_lists_and_the_clis_own_documents_fit_with_the_largest
             texts = (value for value in vars(import_module(found.name)).values() if isinstance(value, str))
             documents += [text for text in texts if re.match(r"\s*(query|subscription)\s*[({]", text)]
     assert [document for document in documents if not fits_with_the_largest_pages(parse(document))] == []
-
-
-@pytest.fixture
-async def store(server):
-    async with open_store(server.database_url, server.redis_url) as opened:
-        yield opened
 
 
 async def test_equal_look_ups_in_one_request_run_once(org, store, monkeypatch):

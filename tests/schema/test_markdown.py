@@ -1,14 +1,22 @@
 """Briefs, notes and comments as HTML."""
 
+import asyncio
 import html
+import json
 import random
 from html.parser import HTMLParser
 
 import pytest
 
 from tests.support.calls import hire, must, new_card
+from wakeboard.models.access.authentication import authenticate
+from wakeboard.models.markdown import renderer
 from wakeboard.models.markdown.highlighting import LANGUAGES
 from wakeboard.models.markdown.rendering import render
+from wakeboard.schema.context import Context
+from wakeboard.schema.execution.engine import Engine
+from wakeboard.schema.execution.limits import Limits
+from wakeboard.schema.root import schema
 
 AWAY = 'rel="nofollow noopener noreferrer" target="_blank"'
 TAGS = "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul"
@@ -112,3 +120,33 @@ async def test_cards_comments_and_events_have_html_in_every_list(org):
         pages.append(([each["kind"] for each in page["nodes"]], page["pageInfo"]["hasPreviousPage"]))
         before = page["pageInfo"]["startCursor"]
     assert pages == [(["EDITED", "EDITED"], True), (["CREATED", "COMMENTED"], False)]
+
+
+async def test_a_request_renders_only_until_its_allowance_is_spent(org, store, monkeypatch):
+    monkeypatch.setattr(renderer, "SECONDS_FOR_A_REQUEST", 1e-9)  # Any one text spends it.
+    await hire(org)
+    card_id = await new_card(org)
+    for number in range(3):
+        await must(org, "commentOnCard", cardId=card_id, body=f"*{number}*")
+    engine, caller = Engine(schema, Limits()), await authenticate(store, org.token)
+    document = "query($id: ID!) { card(id: $id) { comments { nodes { bodyHtml } } } }"
+
+    async def request():
+        answer = await engine.execute(engine.prepare(document, None, {"id": card_id}), Context(store, caller))
+        return [each["bodyHtml"] for each in json.loads(answer)["data"]["card"]["comments"]["nodes"]]
+
+    rendered = [f"<p><em>{number}</em></p>\n" for number in range(3)]
+    written = [f"<pre><code>*{number}*</code></pre>\n" for number in range(3)]
+    assert await request() == rendered[:1] + written[1:]
+    assert await request() == rendered[:2] + written[2:]
+
+
+async def test_a_short_request_does_not_wait_for_all_of_a_long_one_on_its_board():
+    markdown, long_request, finished = renderer.Renderer(), renderer.Allowance(), []
+
+    async def show(text, allowance):
+        await markdown.html(text, "brd_1", allowance)
+        finished.append(text)
+
+    await asyncio.gather(*[show(f"long {n}", long_request) for n in range(5)], show("short", renderer.Allowance()))
+    assert finished[:2] == ["long 0", "short"]

@@ -13,7 +13,6 @@ from tests.schema.execution import toy
 from tests.support.api import Org
 from tests.support.waiting import eventually
 from wakeboard.models.organizations.commands import create_organization
-from wakeboard.models.wiring import open_store
 from wakeboard.schema.execution import Engine, Limits
 from wakeboard.schema.transport.endpoint import graphql_routes
 from wakeboard.schema.transport.service import GraphQLService
@@ -24,12 +23,6 @@ from wakeboard.web.caller_limits import CallerLimits
 @pytest.fixture
 def world():
     return toy.reset()
-
-
-@pytest.fixture
-async def store(server):
-    async with open_store(server.database_url, server.redis_url) as opened:
-        yield opened
 
 
 @pytest.fixture

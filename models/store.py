@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from wakeboard.models.feed.bus import Bus
 from wakeboard.models.feed.follower import Feed
+from wakeboard.models.feed.shared_watches import SharedWatches
 from wakeboard.models.markdown.renderer import Renderer
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.sessions import SESSION
@@ -50,6 +51,7 @@ class Store:
         self.now = now
         self.read = Reader(database)
         self.feed = Feed(bus, self.read)
+        self.watches = SharedWatches(bus)
         self.follow_up_writes: list[FollowUpWrites[UnitOfWork]] = []
         # Called with the unit of work of each transaction, once it has committed.
         self.after_commit: list[Callable[[UnitOfWork], None]] = [self._publish]

@@ -47,13 +47,11 @@ def follow_team(store: Store, caller: Caller) -> AsyncGenerator[TeamStamps, None
     Most changes are found by the bus's backstop, so that no write pays for a signal.
     """
     caller.require(Scope.AGENTS_READ)
-    last: list[TeamStamps] = []
+    organization_id = caller.organization_id
 
-    async def read_news() -> list[TeamStamps]:
-        nonlocal last
+    async def read() -> TeamStamps:
         today = store.now().astimezone(UTC).date()
-        stamps = await store.read.on_indexes(lambda select: select(TeamStamps, _STAMPS, caller.organization_id, today))
-        previous, last = last, stamps
-        return [] if stamps == previous else stamps
+        (stamps,) = await store.read.on_indexes(lambda select: select(TeamStamps, _STAMPS, organization_id, today))
+        return stamps
 
-    return store.bus.poll(topics.rights_of(caller.organization_id), read_news)
+    return store.watches.follow(("team", organization_id), [topics.rights_of(organization_id)], read)

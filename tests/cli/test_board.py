@@ -88,7 +88,7 @@ def test_others_text_stays_text_and_fits_the_screen(cli, client):
     for command in (["board", "show"], ["board", "history"], ["card", "show", card]):
         plain = re.sub(r"\x1b\[(0|1|2|(1;)?3\d)m", "", cli.on_screen(*command))
         assert plain.replace("\n", "").isprintable()
-        assert all(part in plain for part in (card, "[red]x[/]", "[/nope]", ":smile:"))
+        assert all(part in plain for part in ("#1", "[red]x[/]", "[/nope]", ":smile:"))
         assert max(map(cell_len, plain.splitlines())) <= 80
         assert cli(*command).replace("\n", "").isprintable()
     raw = cli("card", "show", card, "--json")

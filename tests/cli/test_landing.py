@@ -26,7 +26,7 @@ def test_a_diff_shows_every_character_and_how_to_approve_it(cli, card_id):
     shown = cli("card", "diff", card_id)
     assert "+admin = True  # \\x1b[8m\\u202ehidden\n" in shown
     assert "binary" in shown
-    assert f"wakeboard card approve {card_id} --head {HEAD[:12]}" in shown
+    assert f"wakeboard card approve '#1' --head {HEAD[:12]}" in shown
 
 
 def test_an_approval_names_the_head_that_was_seen(cli, client, card_id):
@@ -35,7 +35,7 @@ def test_an_approval_names_the_head_that_was_seen(cli, client, card_id):
     cli("card", "approve", card_id, "--head", HEAD[:7])
     assert client.changes.get(card_id).state == "QUEUED"
     status = cli("land", "status")
-    assert ("No worker runs it." in status, card_id in status) == (True, True)
+    assert ("No worker runs it." in status, "#1  queued" in status) == (True, True)
 
 
 def test_the_status_of_a_held_queue_has_what_the_check_printed(cli, client):

@@ -117,6 +117,8 @@ async def test_logs_follow_a_run_to_its_end_without_terminal_escapes(crew):
     assert (crew.data_dir / f"logs/{session.id}.log").stat().st_mode & 0o077 == 0
     assert "last" in run_cli("logs", card_id, data=crew.data_dir).stdout
     assert session.id in run_cli("logs", data=crew.data_dir).stdout
+    assert "last" in run_cli("logs", card_id[:-3], "--local", data=crew.data_dir).stdout
+    assert "last" in run_cli("logs", "1", "--local", data=crew.data_dir, url=crew.org.url, token=crew.org.token).stdout
     assert "no log of" in run_cli("logs", "nobody", "--local", data=crew.data_dir).stderr
     with_workers_key = run_cli("logs", "talker", data=crew.data_dir, url=crew.org.url, token=crew.key.token)
     assert ("last" in with_workers_key.stdout, "content:read" in with_workers_key.stderr) == (True, True)

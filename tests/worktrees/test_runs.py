@@ -127,7 +127,10 @@ async def test_secrets_large_files_and_nested_repositories_are_named_and_kept_un
     [kept] = crew.data_dir.glob(f"worktrees/*/aside/{card_id}/*")
     assert (kept / "inner/file").read_text() == "inner\n"
     assert "is kept of crd_other" in run_cli("kept", "prune", "crd_other", "--yes", "--data", crew.data_dir).stderr
-    assert run_cli("kept", "prune", card_id, "--yes", "--data", crew.data_dir).returncode == 0
+    assert "needs no server" in run_cli("kept", "prune", "1", "--yes", "--data", crew.data_dir).stderr
+    served = {"data": crew.data_dir, "url": crew.org.url, "token": crew.org.token}
+    assert f"{card_id}  #1  " in run_cli("kept", "list", **served).stdout
+    assert run_cli("kept", "prune", "1", card_id[:-3], "--yes", **served).returncode == 0
     assert not kept.parent.exists()
 
 

@@ -1,11 +1,13 @@
 """`wakeboard card`. The actions of gated cards are in `gate_actions`."""
 
+from shlex import quote
 from typing import Annotated, Any
 
 import msgspec
 import typer
 
 from wakeboard.cli import approval, completion, gate_actions
+from wakeboard.cli.card_names import card_names
 from wakeboard.cli.options import (
     MAX_INT,
     STATUSES,
@@ -59,7 +61,7 @@ def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
         if as_json:
             print_json(msgspec.to_builtins(found) | {"comments": list(comments)})
         else:
-            print_card(found, comments)
+            print_card(found, comments, card_names(client, [*found.blockers, found.parent_id]))
 
 
 @app.command()
@@ -68,13 +70,14 @@ def diff(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
     with connect(data, as_json) as client:
         card_id = find_card(client, card).id
         change = client.changes.diff(card_id)
+        name = card_names(client, [card_id])[card_id]
     if change is None:
-        raise UserError(f"{card_id} has no git branch. Only a card that has run in a git worktree has one.")
+        raise UserError(f"{name} has no git branch. Only a card that has run in a git worktree has one.")
     if as_json:
         return print_json(change)
     print_change(change)
     if change.state == "APPROVAL":
-        say(f"\nTo let it land: wakeboard card approve {card_id} --head {(change.head or '')[:12]}")
+        say(f"\nTo let it land: wakeboard card approve {quote(name)} --head {(change.head or '')[:12]}")
     return None
 
 
@@ -127,7 +130,7 @@ def comment(
     """Comment on a card. This wakes nobody: see `reply`."""
     with connect(data, as_json) as client:
         added = unless_refused(client.board.comment(card_id_of(client, card), text_of(text)))
-    report(added, as_json, f"Commented on {added.card_id}.")
+        report(added, as_json, f"Commented on {card_names(client, [added.card_id])[added.card_id]}.")
 
 
 @app.command()
@@ -143,7 +146,8 @@ def reply(
     """
     with connect(data, as_json) as client:
         sent = unless_refused(client.replies.send(card_id_of(client, card), text_of(text)))
-    report(sent, as_json, f"Replied on {sent.card_id}. `wakeboard card show` says when its agent has got it.")
+        name = card_names(client, [sent.card_id])[sent.card_id]
+    report(sent, as_json, f"Replied on {name}. `wakeboard card show` says when its agent has got it.")
 
 
 @app.command()

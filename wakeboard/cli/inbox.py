@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from wakeboard.cli.card_names import CardNames, card_names
 from wakeboard.cli.options import AsJson, DataDir, time_option
 from wakeboard.cli.output import ROWS_FOR_PEOPLE, bold, dim, print_json, print_table, say
 from wakeboard.cli.server import connect
@@ -28,10 +29,10 @@ def inbox(as_json: AsJson = False, data: DataDir = None) -> None:
     """List everything that needs a person, with the commands that resolve it."""
     with connect(data, as_json) as client:
         needs = client.needs_you.get()
-    if as_json:
-        print_json(needs)
-    else:
-        _print_inbox(needs)
+        if as_json:
+            print_json(needs)
+        else:
+            _print_inbox(needs, card_names(client, (need.card_id for need in needs.items)))
 
 
 @app.command()
@@ -47,24 +48,29 @@ def report(
         found = client.reports.get(
             period.get("since"), period.get("until"), MOST_LISTED if as_json else ROWS_FOR_PEOPLE
         )
-    if as_json:
-        print_json(found)
-    else:
-        _print_report(found)
+        if as_json:
+            print_json(found)
+        else:
+            _print_report(found, card_names(client, _card_ids_in(found)))
 
 
-def _print_inbox(needs: NeedsYou) -> None:
+def _card_ids_in(report: Report) -> list[str | None]:
+    finished, recovered = [card.id for card in report.cards], [run.card_id for run in report.recoveries]
+    return [*finished, *recovered, *(need.card_id for need in report.needs_you.items)]
+
+
+def _print_inbox(needs: NeedsYou, names: CardNames) -> None:
     say(bold(f"Needs you: {needs.count}{'+' * needs.has_more}") if needs.count else "Nothing needs you.")
-    print_needs(needs)
+    print_needs(needs, names)
 
 
-def _print_report(report: Report) -> None:
+def _print_report(report: Report, names: CardNames) -> None:
     say(dim(f"From {local(report.since)} to {local(report.until)}"))
     cancelled = f". Cancelled: {report.cancelled:,}" if report.cancelled else ""
     landed = f", of which {report.landed:,} landed" if report.landed else ""
     _heading(f"Finished: {count(report.completed, 'card')}{landed}{cancelled}")
     print_table(
-        [card.id, one_line(card.assignee or ""), (card.landed_as or "")[:10], one_line(card.title)]
+        [names[card.id], one_line(card.assignee or ""), (card.landed_as or "")[:10], one_line(card.title)]
         for card in report.cards
     )
     _print_rest(report.completed - len(report.cards))
@@ -78,12 +84,12 @@ def _print_report(report: Report) -> None:
     if report.recovered:
         _heading(f"Recovered by itself: {count(report.recovered, 'run')}")
         print_table(
-            [each.card_id or each.session_id, _RECOVERIES[each.reason], one_line(each.title or "")]
+            [names[each.card_id or each.session_id], _RECOVERIES[each.reason], one_line(each.title or "")]
             for each in report.recoveries
         )
         _print_rest(report.recovered - len(report.recoveries))
     say("")
-    _print_inbox(report.needs_you)
+    _print_inbox(report.needs_you, names)
 
 
 def _heading(text: str) -> None:

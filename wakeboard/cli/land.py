@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from wakeboard.cli.card_names import CardNames, card_names
 from wakeboard.cli.options import AsJson, DataDir, Yes, confirm
 from wakeboard.cli.output import Styled, bold, dim, print_json, print_section, print_table, remark, say
 from wakeboard.cli.server import connect
@@ -30,13 +31,15 @@ def status(as_json: AsJson = False, data: DataDir = None) -> None:
     """Show each landing queue: its cards, and why it is held."""
     with connect(data, as_json) as client:
         queues = [queue for each in client.landing.all() if (queue := client.landing.get(each.name))]
-        outputs = {queue.name: client.landing.hold_output(queue.name) for queue in queues if queue.held and not as_json}
-    if as_json:
-        return print_json(queues)
+        if as_json:
+            return print_json(queues)
+        outputs = {queue.name: client.landing.hold_output(queue.name) for queue in queues if queue.held}
+        waiting = [card.id for queue in queues for card in queue.cards]
+        names = card_names(client, [*waiting, *(queue.mending_card_id for queue in queues)])
     if not queues:
         remark("No card has had a branch to land on. Set `land` under [[repositories]] in the team file.")
     for queue in queues:
-        _print_queue(queue)
+        _print_queue(queue, names)
         print_section("What the check printed", outputs.get(queue.name))
     return None
 
@@ -79,12 +82,12 @@ async def _reset(team: Team, path: Path, data_dir: Path) -> Reset | None:
         guardian.close()
 
 
-def _print_queue(queue: QueueWithCards) -> None:
+def _print_queue(queue: QueueWithCards, names: CardNames) -> None:
     is_stalled = not queue.claimed and any(card.change.state == "QUEUED" for card in queue.cards)
     about = Styled("No worker runs it.", "yellow") if is_stalled else dim("" if queue.cards else "Nothing waits.")
     say([bold(one_line(queue.name)), "  ", about])
     if queue.held:
         say(Styled(f"Held. {one_line(queue.held.message)}", "red"))
     if queue.mending_card_id:
-        say(f"The card that is to mend it: {queue.mending_card_id}")
-    print_table([dim(card.id), state(card.change.state), one_line(card.title)] for card in queue.cards)
+        say(f"The card that is to mend it: {names[queue.mending_card_id]}")
+    print_table([names[card.id], state(card.change.state), one_line(card.title)] for card in queue.cards)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from itertools import chain, islice
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from wakeboard.cli.card_names import CardNames, card_names, card_names_if_served, local_card_id
 from wakeboard.cli.options import DataDir
 from wakeboard.cli.server import connect, look_up_card_id
 from wakeboard.client import Client, ClientError
@@ -71,7 +73,7 @@ def _from_server(client: Client, run: str | None, follow: bool) -> Iterator[str]
     elif run or follow:
         session_id = found[-1].session_id
     else:
-        yield from _listing(found)
+        yield from _listing(found, card_names(client, (each.card_id for each in found)))
         return
     output = client.output.follow(session_id) if follow else client.output.read(session_id)
     if (first := next(output, None)) is None:
@@ -106,19 +108,28 @@ def _as_text(entry: OutputEntry) -> str:
 def _from_files(data: Path | None, run: str | None, follow: bool) -> Iterator[str]:
     folder = logs_folder(data_folder(data))
     if not (found := _runs_in_files(data, run)):
-        raise UserError(f"{folder} has no log of {_subject(run)}.")
-    return read(folder, found[-1], follow=follow) if run or follow else _listing(found)
+        hint = " A card's number or key is found only while the server answers." if run else ""
+        raise UserError(f"{folder} has no log of {_subject(run)}.{hint}")
+    if run or follow:
+        return read(folder, found[-1], follow=follow)
+    return _listing(found, card_names_if_served(data, (each.card_id for each in found)))
 
 
 def _runs_in_files(data: Path | None, run: str | None) -> deque[Entry]:
-    wanted, runs = fold(run or ""), entries(logs_folder(data_folder(data)))
-    return deque((e for e in runs if not wanted or wanted in (e.session_id, e.card_id, fold(e.agent))), _LISTED)
+    wanted, runs = fold(run or ""), list(entries(logs_folder(data_folder(data))))
+    found = [e for e in runs if not wanted or wanted in (e.session_id, fold(e.agent))]
+    if run and runs and not found:
+        with suppress(ClientError):
+            card_id = local_card_id(data, run, {e.card_id for e in runs if e.card_id})
+            found = [e for e in runs if card_id and e.card_id == card_id]
+    return deque(found, _LISTED)
 
 
-def _listing(runs: Iterable[Entry]) -> Iterator[str]:
+def _listing(runs: Iterable[Entry], names: CardNames) -> Iterator[str]:
     for run in runs:
         started = f"{run.started_at.astimezone():%Y-%m-%d %H:%M:%S}"
-        yield f"{started}  {run.session_id}  {run.card_id or '-':<30}  {one_line(run.agent)}\n"
+        card = f"{run.card_id or '-':<30}  {one_line(run.agent)}  {names.get(run.card_id or '', '')}"
+        yield f"{started}  {run.session_id}  {card.rstrip()}\n"
 
 
 def _subject(run: str | None) -> str:

@@ -77,8 +77,17 @@ def look_up_card_id(client: Client, name: str, board: str | None = None) -> str 
         return name.strip().lower()
     card = client.board.card_named(name, board)
     owner, _, rest = name.partition("#")
-    if card is None and owner.strip() and rest:
-        card = client.board.card_named(f"#{rest}" if rest.isdecimal() else rest, board_ref(client, owner))
+    # A key such as `ops#12` must not silently stand in for the card that the CLI shows under that name.
+    if owner.strip() and rest and (card is None or rest.isdecimal()):
+        try:
+            owned = client.board.card_named(f"#{rest}" if rest.isdecimal() else rest, board_ref(client, owner))
+        except (_Refused, ApiError):
+            if card is None:
+                raise
+            owned = None
+        if card and owned and card.id != owned.id:
+            raise UserError(f"{name!r} is the key of {card.id} and the number of {owned.id}. Give the id.")
+        card = card or owned
     return card.id if card else None
 
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from wakeboard.cli.card_names import card_names
 from wakeboard.cli.options import AgentName, AsJson, DataDir, Limit, agent_option, any_of, id_argument, text_of
 from wakeboard.cli.output import Cell, dim, print_fields, print_json, print_list, print_section, report
 from wakeboard.cli.server import connect, find_agent, find_card, unless_refused
@@ -52,6 +53,7 @@ def show(session: SessionId, as_json: AsJson = False, data: DataDir = None) -> N
 
     with connect(data, as_json) as client:
         found = client.sessions.get(session)
+        names = card_names(client, [found.card_id] if found and not as_json else [])
     if found is None:
         raise UserError(f"There is no session {session!r}. `wakeboard session list` shows their ids.")
     if as_json:
@@ -64,7 +66,7 @@ def show(session: SessionId, as_json: AsJson = False, data: DataDir = None) -> N
             ("agent", found.agent),
             ("status", [state(found.status), f" ({found.stop_reason})" if found.stop_reason else ""]),
             ("cause", word(found.cause)),
-            ("card", found.card_id),
+            ("card", found.card_id and names[found.card_id]),
             ("parent", found.parent_id),
             ("labels", ", ".join(found.labels)),
             ("queued", local(found.created_at)),

@@ -1,6 +1,6 @@
 """One card, in full."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import msgspec
 
@@ -27,10 +27,10 @@ def status_sentence(card: Card) -> str:
     return f"#{card.number} {card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")
 
 
-def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
+def print_card(card: CardWithUsage, comments: Iterable[Comment], names: Mapping[str, str]) -> None:
     say(bold(one_line(card.title)))
     status = state("CANCELLED" if card.outcome == "CANCELLED" else column(card))
-    blockers = [f"{each}{'' if each in card.blocked_by else '  (done)'}" for each in card.blockers]
+    blockers = [f"{names[each]}{'' if each in card.blocked_by else '  (done)'}" for each in card.blockers]
     print_fields(
         [
             ("number", f"#{card.number}"),
@@ -40,7 +40,7 @@ def print_card(card: CardWithUsage, comments: Iterable[Comment]) -> None:
             ("options", "\n".join(map(one_line, card.question.options)) if card.question else None),
             ("assignee", card.assignee),
             ("blocked by", "\n".join(blockers)),
-            ("part of", card.parent_id),
+            ("part of", card.parent_id and names[card.parent_id]),
             ("priority", str(card.priority or "")),
             ("labels", one_line(", ".join(card.labels))),
             *(_gate_fields(card.gate) if card.gate else []),

@@ -6,7 +6,7 @@ from datetime import date
 
 import msgspec
 
-from wakeboard.cli.output import Cell, bold, dim, say, width
+from wakeboard.cli.output import bold, dim, say, width
 from wakeboard.cli.views.formatting import word
 from wakeboard.client import Event
 from wakeboard.client.text import one_line
@@ -18,7 +18,7 @@ _QUOTED_CHARACTERS = 200
 
 def print_events(events: Iterable[Event], *, of_one_card: bool = False) -> bool:
     """Prints each event as it arrives. Returns whether there was any."""
-    room, day, card_id = width(), date.min, None
+    room, day = width(), date.min
     for event in events:
         at, actor, sentence = (
             event.at.astimezone(),
@@ -35,18 +35,15 @@ def print_events(events: Iterable[Event], *, of_one_card: bool = False) -> bool:
                 say(bold(f"{at:%A %Y-%m-%d}"))
             lines = textwrap.wrap(sentence, max(20, room - _INDENT), break_on_hyphens=False)
             actor = actor if len(actor) <= _ACTOR_WIDTH else f"{actor[: _ACTOR_WIDTH - 1]}…"
-            line: Cell = [dim(f"{at:%H:%M:%S}  "), f"{actor:<{_ACTOR_WIDTH}}  ", f"\n{' ' * _INDENT}".join(lines)]
-            if event.card_id not in (None, card_id) and not of_one_card:
-                line = [*line, dim(f"\n{' ' * _INDENT}{event.card_id}")]
-            say(line)
-        day, card_id = at.date(), event.card_id or card_id
+            say([dim(f"{at:%H:%M:%S}  "), f"{actor:<{_ACTOR_WIDTH}}  ", f"\n{' ' * _INDENT}".join(lines)])
+        day = at.date()
     return day != date.min
 
 
 def describe_event(event: Event, of_one_card: bool = False) -> str:
     """What the event's actor did."""
     card, attempt = event.snapshot, event.attempt
-    title = "it" if of_one_card else f'"{card.title}"' if card else "a card"
+    title = "it" if of_one_card else f'#{card.number} "{card.title}"' if card else "a card"
     because = f" ({word(event.reason)})" if event.reason else ""
     changed = {change.field: change.after for change in event.changes}
     match event.kind:

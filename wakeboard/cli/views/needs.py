@@ -2,7 +2,8 @@
 
 from shlex import quote
 
-from wakeboard.cli.output import Styled, bold, dim, print_section, say
+from wakeboard.cli.card_names import CardNames
+from wakeboard.cli.output import Cell, Styled, bold, dim, print_section, say
 from wakeboard.cli.times import ago
 from wakeboard.cli.views.formatting import word
 from wakeboard.client.needs_you import Need, NeedsYou
@@ -28,29 +29,32 @@ _COMMANDS = {
 }
 
 
-def print_needs(needs: NeedsYou) -> None:
+def print_needs(needs: NeedsYou, names: CardNames) -> None:
     for need in needs.items:
         age = [dim(f"  {ago(need.since)}")] if need.since else []
-        print_section([Styled(word(need.kind), "yellow"), "  ", bold(one_line(need.title)), *age], _details(need))
+        # An item about an agent or a board may point at a card too, without being about it.
+        name = f"{names[need.card_id]} " if need.card_id and need.card and need.card.title == need.title else ""
+        heading: Cell = [Styled(word(need.kind), "yellow"), "  ", bold(name + one_line(need.title)), *age]
+        print_section(heading, _details(need, names))
     if (rest := needs.count - len(needs.items)) or needs.has_more:
         say("")
         say(f"{rest} more are not shown." if rest else "More follow as you resolve these.")
 
 
-def _details(need: Need) -> str:
+def _details(need: Need, names: CardNames) -> str:
     question = need.card and need.card.question
     options = [f"- {one_line(option)}" for option in question.options] if question else []
     run = [f"Its run: wakeboard session show {need.session_id}"] if need.session_id else []
     # No line begins with an agent's text, which could pass for one of the commands below it.
     return "\n".join(
-        [f"{'It asks' if question else 'Why'}: {one_line(need.message)}", *options, *run, *commands_for(need)]
+        [f"{'It asks' if question else 'Why'}: {one_line(need.message)}", *options, *run, *commands_for(need, names)]
     )
 
 
-def commands_for(need: Need) -> list[str]:
+def commands_for(need: Need, names: CardNames) -> list[str]:
     gate = need.card and need.card.gate
     values = {
-        "card": need.card_id,
+        "card": need.card_id and quote(names[need.card_id]),
         "board": need.board_id,
         "agent": quote(need.agent or ""),
         "column": "blocked" if need.card and need.card.blocked_by else "todo",

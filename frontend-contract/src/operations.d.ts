@@ -367,6 +367,20 @@ export type QuestionStatus =
   | 'COLLEAGUE_ENDED'
   | 'ASKER_ENDED';
 
+/** The result of a card's tests or eval. Give at least one. */
+export type RecordCheckInput = {
+  /** A card in review. */
+  cardId: string | number;
+  /** The revision that was checked. */
+  revision: number;
+  /** False sends the card back. */
+  testsPassed?: boolean | null | undefined;
+  /** From 0 to 1. One below the card's threshold sends it back. */
+  evalScore?: number | null | undefined;
+  /** The findings, which become a comment. */
+  notes?: string | null | undefined;
+};
+
 /** The key to issue in return for the code. */
 export type RedeemSignInCodeInput = {
   /** What the key is for. */
@@ -865,6 +879,23 @@ export type ApproveCardMutation = { approveCard:
     | { __typename: 'IllegalMove', code: string, message: string }
    };
 
+export type RecordCheckMutationVariables = Exact<{
+  input: RecordCheckInput;
+}>;
+
+
+export type RecordCheckMutation = { recordCheck:
+    | { __typename: 'CardChanged', card: { id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, archivedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null } }
+    | { __typename: 'NoBoard', code: string, message: string }
+    | { __typename: 'MissingCard', code: string, message: string }
+    | { __typename: 'InvalidInput', code: string, message: string }
+    | { __typename: 'UnknownCard', code: string, message: string }
+    | { __typename: 'NotAllowed', code: string, message: string }
+    | { __typename: 'NotIndependent', code: string, message: string }
+    | { __typename: 'StaleRevision', code: string, message: string }
+    | { __typename: 'IllegalMove', code: string, message: string }
+   };
+
 export type ForceCardMutationVariables = Exact<{
   input: ForceCardInput;
 }>;
@@ -1211,6 +1242,7 @@ export declare const AddBlockers: Operation<AddBlockersMutation, AddBlockersMuta
 export declare const CancelCard: Operation<CancelCardMutation, CancelCardMutationVariables>;
 export declare const PlanCard: Operation<PlanCardMutation, PlanCardMutationVariables>;
 export declare const ApproveCard: Operation<ApproveCardMutation, ApproveCardMutationVariables>;
+export declare const RecordCheck: Operation<RecordCheckMutation, RecordCheckMutationVariables>;
 export declare const ForceCard: Operation<ForceCardMutation, ForceCardMutationVariables>;
 export declare const BoardStats: Operation<BoardStatsQuery, BoardStatsQueryVariables>;
 export declare const NewestEvent: Operation<NewestEventQuery, NewestEventQueryVariables>;

@@ -13,7 +13,8 @@ LIFETIME = timedelta(minutes=10)
 # A browser that is lost or left behind never signs out.
 BROWSER_KEY_LIFETIME = timedelta(days=30)
 # What the dashboard needs and no more: a browser's key can neither issue keys nor run sessions.
-BROWSER_SCOPES = (Scope.AGENTS_READ, Scope.AGENTS_WRITE, Scope.CONTENT_READ)
+# A person may force a card past all its gates. Recording a check does less, and leaves the other gates standing.
+BROWSER_SCOPES = (Scope.AGENTS_READ, Scope.AGENTS_WRITE, Scope.CHECKS_WRITE, Scope.CONTENT_READ)
 
 _ISSUE = """WITH expired AS (DELETE FROM sign_in_codes WHERE expires_at <= $5)
 INSERT INTO sign_in_codes (code_hash, issuer_key_id, person, expires_at) VALUES ($1, $2, $3, $4)"""

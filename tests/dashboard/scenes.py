@@ -3,11 +3,14 @@
 from tests.support.calls import call, end, must, new_card, take
 
 REVIEWERS = ["rex", "rae"]
+_SIGN_IN_CODE = """mutation($person: String!) {
+    createSignInCode(input: {person: $person}) { ... on SignInCodeCreated { code } } }"""
 
 
 async def as_person(team, name="Pat"):
-    scopes = ["agents:read", "agents:write", "content:read"]
-    return team.using((await must(team, "createKey", name="browser", scopes=scopes, person=name))["token"])
+    """With the key that a sign-in link gives."""
+    code = (await team.gql(_SIGN_IN_CODE, person=name))["createSignInCode"]["code"]
+    return team.using((await must(team.using(code), "redeemSignInCode", name="dashboard"))["token"])
 
 
 async def gate(team):
@@ -16,9 +19,9 @@ async def gate(team):
     await must(team, "configureBoard", gates={"reviewers": REVIEWERS})
 
 
-async def submitted(team, title, risk="MED"):
+async def submitted(team, title, risk="MED", **plan):
     card_id = await new_card(team, title)
-    await must(team, "planCard", cardId=card_id, criteria="Safe", assignee="ann", risk=risk)
+    await must(team, "planCard", cardId=card_id, criteria="Safe", assignee="ann", risk=risk, **plan)
     session, ann = await take(team, "ann")
     await must(ann, "updateCard", cardId=card_id, status="DOING")
     await must(ann, "submitCard", cardId=card_id, artifact="The patch", paths=[], confidence=1)

@@ -7,7 +7,7 @@ import asyncpg
 from playwright.async_api import expect
 
 from tests.dashboard.browser import PHONE, button, column, dialog, toast
-from tests.dashboard.scenes import REVIEWERS, as_person, gate, submitted
+from tests.dashboard.scenes import REVIEWERS, as_person, gate, hand_in, submitted
 from tests.support.calls import end, must, new_card, read_card, take
 
 
@@ -121,13 +121,55 @@ async def test_a_critical_card_shows_its_work_and_is_approved(browsers, team):
 
     page = await browsers.open(await as_person(team), "/needs-you")
     await expect(column(page, "Waiting for a check")).to_contain_text("The patch")
-    await must(team, "recordCheck", cardId=card_id, revision=1, testsPassed=True)
+    await button(page, "Record check").click()
+    await button(dialog(page), "Record check").click()  # No result is chosen for the person.
+    await expect(dialog(page).locator("select:invalid")).to_be_focused()
+    await dialog(page).get_by_label("Tests").select_option("Passed")
+    await button(dialog(page), "Record check").click()
     for shown in ["Critical risk", "The patch", "rex: Pass. Read it twice"]:
         await expect(column(page, "Approvals")).to_contain_text(shown)
     await expect(column(page, "Approvals")).to_contain_text("waits for a person")
     await button(column(page, "Approvals"), "Approve").click()
     await expect(column(page, "Approvals")).to_have_count(0)
     assert (await read_card(team, card_id))["status"] == "DONE"
+
+
+async def test_a_low_eval_score_sends_the_card_back_under_the_persons_name(browsers, team):
+    await gate(team)
+    card_id = await submitted(team, "Scored", evalThreshold=0.8)
+    for name in REVIEWERS:
+        session, reviewer = await take(team, name)
+        await must(reviewer, "reviewCard", cardId=card_id, revision=1, verdict="PASS")
+        await end(team, session)
+    page = await browsers.open(await as_person(team), "/needs-you")
+    await button(page, "Record check").click()
+    await page.get_by_label("Eval score (0.8 passes)").fill("0.5")
+    await page.keyboard.press("Enter")
+    assert (await take(team, "ann"))[0]["cardId"] == card_id
+    document = "query($id: ID!) { card(id: $id) { comments { nodes { body author { name } } } } }"
+    comments = (await team.gql(document, id=card_id))["card"]["comments"]["nodes"]
+    assert [each["author"]["name"] for each in comments if "the eval scored 0.5" in each["body"]] == ["Pat"]
+
+
+async def test_changes_are_approved_rejected_and_sent_back_from_their_rows_on_a_phone(browsers, team):
+    cards = {}
+    for title, head in [("Sound", "a"), ("Unwanted", "b"), ("Unfinished", "c")]:
+        cards[title] = await new_card(team, title, assignee="ann")
+        await hand_in(team, cards[title], head * 40, "diff --git a/a b/a\n@@ -0,0 +1 @@\n+a\n", [("a", 1, 0)])
+    page = await browsers.open(await as_person(team), "/needs-you", viewport=PHONE)
+    approvals = column(page, "Approvals").get_by_role("listitem")
+    await expect(approvals).to_contain_text(["See the diff of 1 file. Its check passed."] * 3)
+    await button(approvals.filter(has_text="Sound"), "Approve").click()
+    await expect(approvals).to_have_count(2)
+    for title, action in [("Unwanted", "Reject"), ("Unfinished", "Request changes")]:
+        await button(approvals.filter(has_text=title), action).click()
+        await dialog(page).get_by_role("textbox").fill("Not like this")
+        await page.keyboard.press("Control+Enter")
+        await expect(dialog(page)).to_have_count(0)
+    await expect(approvals).to_have_count(0)
+    waits = [(await read_card(team, cards[title]))["waiting"]["reason"] for title in ["Sound", "Unwanted"]]
+    assert waits == ["LANDING", "PARKED"]
+    assert (await take(team, "ann"))[0]["cardId"] == cards["Unfinished"]
 
 
 async def test_an_agent_with_no_gateway_is_listed_until_one_starts_it(browsers, team, server):

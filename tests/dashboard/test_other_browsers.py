@@ -9,7 +9,8 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.dashboard.other_browsers import firefox, webkit
-from tests.support.calls import hire, new_card, read_card
+from tests.dashboard.scenes import hand_in, print_output
+from tests.support.calls import end, hire, must, new_card, read_card, take
 from wakeboard.client import AsyncClient
 from wakeboard.dashboard.link import sign_in_link
 
@@ -17,7 +18,7 @@ NOTE_PROBLEMS = """window.problems = [];
 addEventListener("error", (event) => problems.push(event.message));
 addEventListener("unhandledrejection", (event) => problems.push(String(event.reason)));
 addEventListener("securitypolicyviolation", (event) => problems.push(event.violatedDirective));"""
-VIEWS = {"Needs you": "Needs you", "Dependencies": "Second", "Team": "ann", "Insight": "Event "}
+VIEWS = {"Landing": "Coded", "Dependencies": "Second", "Team": "ann", "Insight": "Event "}
 
 
 class Page:
@@ -38,6 +39,40 @@ class Page:
 
     def has_no_dialog(self):
         self.until(lambda driver: not driver.find_elements(By.CSS_SELECTOR, "dialog"))
+
+
+def answer_and_approve(page):
+    page.find(".tile", "Running").click()
+    page.find(".panel strong", "in bold")
+    page.find(".panel a", "Watch").click()
+    page.find(".output", "Compiling")
+
+    page.find(".nav a", "Needs you").click()
+    page.find(".need button", "The usual").click()
+    page.find("[aria-label=Messages]", "Answered")
+    page.find(".need a", "See the diff").click()
+    page.find("ins", "a new line")
+    page.find("main button", "Approve").click()
+    page.find("[aria-label=Messages]", "Approved")
+
+    page.find(".nav a", "Needs you").click()
+    page.find("main a", "Report").click()
+    page.find("[data-loading=false] main", "Made here")
+
+
+async def set_the_scene(team):
+    """A change that waits for approval, a question, and a run that is going on."""
+    await new_card(team, "Second", blockedBy=[await new_card(team, "First")])
+    patch = "diff --git a/a b/a\n@@ -0,0 +1 @@\n+a new line\n"
+    await hand_in(team, await new_card(team, "Coded", assignee="ann"), "a" * 40, patch, [("a", 1, 0)])
+    unsure = await new_card(team, "Unsure", assignee="ann")
+    session, ann = await take(team, "ann")
+    await must(ann, "askPerson", cardId=unsure, question="Which port?", options=["The usual"])
+    await end(team, session)
+    running = await new_card(team, "Running", body="Said **in bold**", assignee="ann")
+    session, ann = await take(team, "ann")
+    await must(ann, "updateCard", cardId=running, status="DOING")
+    await print_output(team, session, 0, "Compiling\n")
 
 
 def work_the_board(page, link):
@@ -75,6 +110,7 @@ def work_the_board(page, link):
     page.find("button", "Finish card").click()
     page.find("[aria-label=Done] .tile:focus", "Made here")
 
+    answer_and_approve(page)
     for name, text in VIEWS.items():
         page.find(".nav a", name).click()
         page.find("h1", name)
@@ -90,7 +126,7 @@ def work_the_board(page, link):
 @pytest.mark.parametrize("browser", [firefox, webkit])
 async def test_a_board_is_worked(org, tmp_path, browser):
     team = await hire(org, "ann")
-    await new_card(team, "Second", blockedBy=[await new_card(team, "First")])
+    await set_the_scene(team)
     async with AsyncClient(team.url, team.token) as client:
         link = await sign_in_link(client, "Pat")
 

@@ -2,11 +2,18 @@
 
 from playwright.async_api import expect
 
-from tests.dashboard.browser import button, column, dialog, panel, tile, toast
-from tests.dashboard.scenes import as_person, awaiting_approval, gate
+from tests.dashboard.browser import PHONE, button, column, dialog, panel, tile, toast
+from tests.dashboard.scenes import as_person, awaiting_approval, gate, hand_in
 from tests.support.calls import must, new_card, read_card, sessions_of, take
 
 PLAN = "query($id: ID!) { card(id: $id) { gate { stage criteria scope budgetTokens deadlineSeconds evalThreshold } } }"
+# As in a browser that does not count taps in `detail`.
+TAP = """(button, at) => {
+  const lifted = new PointerEvent("pointerup", { bubbles: true, pointerType: "touch", clientX: 50, clientY: 50 });
+  button.dispatchEvent(Object.defineProperty(lifted, "timeStamp", { value: at }));
+  button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 }));
+}"""
+COUNT_CLICKS = "window.clicks = 0; void document.addEventListener('click', () => clicks++, true)"
 
 
 async def test_a_double_click_approves_one_card_and_a_rejection_takes_a_reason(browsers, team):
@@ -29,6 +36,39 @@ async def test_a_double_click_approves_one_card_and_a_rejection_takes_a_reason(b
     cards = [await read_card(team, card_id) for card_id in (first, second)]
     assert [card["status"] for card in cards] == ["DONE", "BLOCKED"]
     assert any("Not on a Friday" in comment["body"] for comment in cards[1]["comments"]["nodes"])
+
+
+async def test_a_double_tap_and_a_held_key_each_act_once(browsers, team):
+    cards = []
+    for title in ["Tapped", "Pressed", "Untouched"]:
+        cards.append(await new_card(team, title, assignee="ann"))
+        await hand_in(team, cards[-1], "a" * 40, "diff --git a/a b/a\n", [("a", 0, 0)])
+    page = await browsers.open(await as_person(team), "/needs-you", viewport=PHONE, has_touch=True)
+    approve = button(page.get_by_role("main"), "Approve")
+    await expect(approve).to_have_count(3)
+
+    # The taps carry their own times, so they are 100 ms apart however long the first one's write takes.
+    async def tap(seconds):
+        await approve.first.evaluate(TAP, seconds * 1000)
+
+    await tap(1)
+    await expect(approve).to_have_count(2)
+    await page.evaluate(COUNT_CLICKS)
+    await tap(1.1)
+    assert await page.evaluate("clicks") == 0
+
+    await approve.first.focus()
+    await page.keyboard.down("Enter")
+    await expect(approve).to_have_count(1)
+    await approve.focus()
+    await page.keyboard.down("Enter")  # It has not been released, so this is a repeat.
+    await page.keyboard.up("Enter")
+    assert await page.evaluate("clicks") == 1
+    waits = [(await read_card(team, card_id))["waiting"]["reason"] for card_id in cards]
+    assert waits == ["LANDING", "LANDING", "APPROVAL"]
+
+    await tap(3)
+    await expect(approve).to_have_count(0)
 
 
 async def test_a_choice_waits_to_be_confirmed_and_the_keyboard_keeps_its_place(browsers, team):

@@ -9,6 +9,7 @@ _PAYLOADS = {
     "commentOnCard": "... on CommentAdded { comment { id body } }",
     "startSession": f"... on SessionStarted {{ token session {{ {_SESSION} }} }}",
     "createKey": "... on KeyCreated { keyId token }",
+    "redeemSignInCode": "... on KeyCreated { keyId token }",
     "updateCard": f"... on CardChanged {{ card {{ {CARD} }} }} ... on AlreadyClaimed {{ holder }}",
 }
 _PAYLOADS |= dict.fromkeys(

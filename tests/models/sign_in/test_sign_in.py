@@ -32,7 +32,7 @@ async def test_a_code_gives_one_of_many_racers_a_persons_key_without_admin(org):
     browser = org.using(won["redeemSignInCode"]["token"])
     viewer = (await browser.gql("{ viewer { id name organizationId scopes } }"))["viewer"]
     assert viewer.pop("id").startswith("usr_")
-    scopes = ["agents:read", "agents:write", "content:read"]
+    scopes = ["agents:read", "agents:write", "checks:write", "content:read"]
     assert viewer == {"name": "operator", "organizationId": org.id, "scopes": scopes}
     assert await error_code(browser.gql(CREATE, person="another")) == "FORBIDDEN"
 

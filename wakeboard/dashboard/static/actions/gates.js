@@ -1,9 +1,9 @@
-// What a person does to a gated card: planning, approving and forcing it.
+// What a person does to a gated card: planning, checking, approving and forcing it.
 /** @import { Risk, Stage } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
 /** @import { Place } from "../core/columns.js" */
 /** @import { FullCard } from "./cards.js" */
-import { ApproveCard, ApproveChange, ForceCard, PlanCard } from "../contract/index.js";
+import { ApproveCard, ApproveChange, ForceCard, PlanCard, RecordCheck } from "../contract/index.js";
 import { STAGES } from "../core/columns.js";
 import { h } from "../core/dom.js";
 import { placeName, words } from "../core/format.js";
@@ -109,6 +109,60 @@ export const reviewAgain = (card) =>
     write(ForceCard, { cardId: card.id, stage: "IN_REVIEW", reason: "To have the same work reviewed again." }),
     `#${card.number} is back in review.`,
   );
+
+/**
+ * For the revision on the screen, so that a result is not taken for work submitted since.
+ * @param {Card} card
+ */
+export const recordCheck = (card) =>
+  report(readCard(card.id).then(({ gate }) => openCheckForm(card, gate?.evalThreshold ?? null)));
+
+/**
+ * @param {Card} card
+ * @param {number | null} threshold A card that has one is checked by an eval, and any other by tests.
+ */
+function openCheckForm(card, threshold) {
+  const revision = card.gate?.revision ?? 0;
+  const results = [
+    ["", "Choose…"],
+    ["passed", "Passed"],
+    ["failed", "Failed"],
+  ];
+  openDialog({
+    title: `Record a check of #${card.number}`,
+    action: "Record check",
+    needs: "check",
+    draft: `check ${card.id} ${revision}`,
+    content: () => [
+      h(
+        "p.muted",
+        null,
+        `Say what you found when you checked revision ${revision}. It is recorded under your name, and a failure sends the card back.`,
+      ),
+      threshold === null
+        ? choiceField("Tests", "tests", results, "", { required: true })
+        : textField(`Eval score (${threshold} passes)`, "score", {
+            type: "number",
+            min: 0,
+            max: 1,
+            step: "any",
+            required: true,
+          }),
+      areaField("Notes", "notes", { placeholder: "What you ran, and what it printed." }),
+    ],
+    submit: ({ tests, score, notes }, { key }) =>
+      write(
+        RecordCheck,
+        {
+          cardId: card.id,
+          revision,
+          notes: notes || undefined,
+          ...(threshold === null ? { testsPassed: tests === "passed" } : { evalScore: Number(score) }),
+        },
+        key,
+      ),
+  });
+}
 
 /**
  * Answers for the commit or revision on the screen, so that work submitted since is not approved unseen.

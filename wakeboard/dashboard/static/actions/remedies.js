@@ -2,35 +2,21 @@
 /** @import { ParkReason } from "../contract/index.js" */
 /** @import { Card } from "../core/board.js" */
 /** @import { Right } from "../core/viewer.js" */
-import { needsPerson } from "../core/needs.js";
+import { needsPerson, useNeeds } from "../core/needs.js";
 import { isAtCap, useAgents } from "../core/team.js";
-import { inPlainWords } from "../core/wording.js";
 import { button } from "../parts/components.js";
 import { cancelCard, setPaused } from "./cards.js";
 import { requestChanges } from "./changes.js";
-import { approveCard, forceCard, planCard, rejectCard, reviewAgain } from "./gates.js";
-import { chooseAssignee, setStatus } from "./moves.js";
-import { editBudget, explainGateway, fireSchedule, resumeAgent } from "./team.js";
-import { report } from "./write.js";
+import { approveCard, forceCard, planCard, recordCheck, rejectCard, reviewAgain } from "./gates.js";
+import { chooseAssignee } from "./moves.js";
+import { releaseCard, retryCard } from "./retry.js";
+import { editBudget, explainGateway, resumeAgent } from "./team.js";
 
 /**
  * Why a card may be parked although the work that it submitted is sound.
  * @type {(ParkReason | null | undefined)[]}
  */
 const MAY_ONLY_LACK_A_REVIEW = ["NO_REVIEW", "RETRIES_USED", "COOLDOWN_LIMIT", "GATE"];
-
-/**
- * Puts a card back in line, and says whether that starts it. A schedule's card starts only when its schedule fires.
- * @param {Card} card
- */
-export const retryCard = (card) =>
-  card.scheduleId
-    ? fireSchedule(card.scheduleId)
-    : report(setStatus(card, "TODO"), ({ card: { number, waiting } }) =>
-        !waiting || waiting.reason === "GATEWAY"
-          ? `#${number} is back in line.`
-          : `#${number} cannot start yet. ${inPlainWords(waiting.message)}`,
-      );
 
 /** @typedef {[text: string, act: () => unknown, needs?: Right]} Remedy */
 
@@ -58,7 +44,9 @@ function remediesFor(card) {
         ["Approve", () => approveCard(card), "approve"],
       ];
     case "PARKED": {
-      // Trying again would start nothing in these two cases.
+      // Trying again would start nothing in these three cases.
+      if (useNeeds().data?.items.some(({ cardId, actions }) => cardId === card.id && actions.includes("REPLAN")))
+        return [cancel, ["Plan again", () => planCard(card), "force"]];
       if (!card.assignee || (useAgents().data && agent?.seat?.id !== card.boardId)) return [cancel, assign];
       if (parkReason === "OVER_BUDGET" && agent && isAtCap(agent)) return [cancel, assign, raiseBudget];
       if (!card.gate?.revision || !MAY_ONLY_LACK_A_REVIEW.includes(parkReason)) return [cancel, assign, retry("Retry")];
@@ -71,7 +59,7 @@ function remediesFor(card) {
     case "WAKE_LIMIT":
       return [cancel, assign, retry("Allow more wakes")];
     case "NO_SESSION":
-      return [retry("Release")];
+      return [["Release", () => releaseCard(card)]];
     case "GATEWAY":
       return needsPerson(card) ? [assign, ["Start a worker", explainGateway]] : [];
     case "OVER_BUDGET":
@@ -79,7 +67,10 @@ function remediesFor(card) {
     case "COOLDOWN":
       return [assign, ["Resume agent", () => resumeAgent(card.assignee ?? "")]];
     case "CHECK":
-      return [["Force stage", () => forceCard(card, "DONE"), "force"]];
+      return [
+        ["Force stage", () => forceCard(card, "DONE"), "force"],
+        ["Record check", () => recordCheck(card), "check"],
+      ];
     case "UNASSIGNED":
       return [assign];
     case "PLAN":

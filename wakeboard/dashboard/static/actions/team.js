@@ -66,7 +66,7 @@ export const explainGateway = () =>
   openDialog({
     title: "Start a worker",
     content: () => [
-      h("p.muted", null, "A run is queued, and no gateway has taken it. On the machine where the agent should run:"),
+      h("p.muted", null, "A run is queued, and no worker has taken it. On the machine where the agent should run:"),
       h("pre.code", null, "wakeboard worker team.toml"),
       h(
         "p.muted",

@@ -71,7 +71,7 @@ export const WAIT_LABELS = {
   BLOCKERS: "Waits on other cards",
   ASSIGNEE_BUSY: "Assignee is busy",
   EARLIER_SESSION: "Earlier run is ending",
-  GATEWAY: "Waits for a gateway",
+  GATEWAY: "Waits for a worker",
   NO_SESSION: "No run behind it",
   OVER_BUDGET: "Over budget",
   PARKED: "Parked",

@@ -3,7 +3,7 @@ import { Viewer } from "../contract/index.js";
 import { ask } from "./api.js";
 import { useData } from "./data.js";
 
-/** @typedef {"write" | "approve" | "force" | "content"} Right */
+/** @typedef {"write" | "approve" | "force" | "check" | "content"} Right */
 
 export const useViewer = () => useData("viewer", [], () => ask(Viewer, {})).data?.viewer;
 
@@ -19,6 +19,8 @@ export function whyNot(right) {
   if (right === "content")
     return has("content:read") ? undefined : "This key lacks the content:read scope, so the text is hidden.";
   if (!has("agents:write")) return "This key is read-only. To change anything, sign in with a link.";
+  if (right === "check")
+    return has("checks:write") ? undefined : "This key lacks the checks:write scope. Sign in with a new link.";
   if (right === "write" || isPerson || (right === "force" && has("admin"))) return undefined;
   return `Only a person can ${right} a card, and this key is not a person’s. Sign in with a link.`;
 }

@@ -24,12 +24,12 @@ export const textField = (text, name, props) => field(text, "input", { name, ...
 /** @type {(text: string, name: string, props?: Props) => Child} */
 export const areaField = (text, name, props) => field(text, "textarea", { name, rows: 4, ...props });
 
-/** @type {(text: string, name: string, options: string[][], chosen?: string | null) => Child} */
-export const choiceField = (text, name, options, chosen) =>
+/** @type {(text: string, name: string, options: string[][], chosen?: string | null, props?: Props) => Child} */
+export const choiceField = (text, name, options, chosen, props) =>
   field(
     text,
     "select",
-    { name },
+    { name, ...props },
     options.map(([value, text]) => h("option", { key: value, value, selected: value === chosen }, text)),
   );
 

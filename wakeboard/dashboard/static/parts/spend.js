@@ -16,9 +16,9 @@ const PERIODS = [
   ["720", "Last 30 days"],
 ];
 
-/** The period that the address names. */
+/** The period that the address names. By default it is the same as the API's and the CLI's. */
 export function chosenPeriod() {
-  const [hours, name] = PERIODS.find(([hours]) => hours === param("hours")) ?? PERIODS[1];
+  const [hours, name] = PERIODS.find(([hours]) => hours === param("hours")) ?? PERIODS[0];
   return { hours, name, since: new Date(Date.now() - Number(hours) * HOUR_MS).toISOString() };
 }
 

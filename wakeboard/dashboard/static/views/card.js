@@ -165,7 +165,7 @@ export function cardPanel(ref) {
     replayNotice(),
     h("h2.card-title", null, card.title),
     stateView(card, runs),
-    factsView(card),
+    h("div.facts", null, factsView(card)),
     changeSummary(card),
     gateView(card),
     linksView(card),

@@ -1,6 +1,6 @@
 /** @import { Need } from "../core/needs.js" */
 import { needButtons } from "../actions/needs.js";
-import { retryAllButton } from "../actions/retry-many.js";
+import { retryAllButton } from "../actions/retry.js";
 import { boardState } from "../core/board.js";
 import { useBoards } from "../core/boards.js";
 import { h } from "../core/dom.js";

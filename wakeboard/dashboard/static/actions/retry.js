@@ -1,16 +1,48 @@
-// Retry for many items of Needs you at once, such as after a night in which a service was down.
+// Putting cards back in line: one, or many at once, such as after a night in which a service was down.
+/** @import { Card } from "../core/board.js" */
 /** @import { Need } from "../core/needs.js" */
-import { NeedsYou } from "../contract/index.js";
+import { AssignCard, NeedsYou } from "../contract/index.js";
 import { ask } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count, plural } from "../core/format.js";
-import { explain } from "../core/wording.js";
+import { explain, inPlainWords } from "../core/wording.js";
 import { button } from "../parts/components.js";
 import { openDialog } from "../parts/dialog.js";
 import { toast } from "../parts/toast.js";
-import { retry } from "./needs.js";
+import { setStatus } from "./moves.js";
+import { fireSchedule } from "./team.js";
+import { report, write } from "./write.js";
 
 const MOST_PROBLEMS_NAMED = 3;
+
+/**
+ * Why a card that was just put back does not start, if it does not.
+ * @param {{ card: Card }} result
+ */
+const obstacle = ({ card: { waiting } }) =>
+  waiting && !["GATEWAY", "ASSIGNEE_BUSY"].includes(waiting.reason) ? inPlainWords(waiting.message) : undefined;
+
+/** @type {(written: Promise<{ card: Card }>) => Promise<unknown>} */
+const reportStart = (written) =>
+  report(written, (result) => {
+    const why = obstacle(result);
+    return `#${result.card.number} ${why ? `cannot start yet. ${why}` : "is back in line."}`;
+  });
+
+/** @param {Card} card */
+const giveBack = ({ id, assignee }) => write(AssignCard, { cardId: id, assignee });
+
+/**
+ * Gives a parked card to its agent again. A schedule's card starts only when its schedule fires.
+ * @param {Card} card
+ */
+export const retryCard = (card) => (card.scheduleId ? fireSchedule(card.scheduleId) : reportStart(giveBack(card)));
+
+/**
+ * For a card that is in progress with no run behind it.
+ * @param {Card} card
+ */
+export const releaseCard = (card) => reportStart(setStatus(card, card.blockedBy.length ? "BLOCKED" : "TODO"));
 
 /** @param {Need[]} needs */
 const retriable = (needs) => needs.flatMap(({ card, actions }) => (card && actions.includes("RETRY") ? card : []));
@@ -22,7 +54,7 @@ async function retryCards(cardIds) {
   const cards = retriable((await ask(NeedsYou, {})).needsYou.items).filter(({ id }) => cardIds.includes(id));
   const problems = [];
   for (const card of cards) {
-    const why = await retry(card).catch(explain);
+    const why = await giveBack(card).then(obstacle, explain);
     if (why) problems.push(`#${card.number}: ${why}`);
   }
   const inLine = cards.length - problems.length;

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from datetime import datetime, timedelta
 from typing import Self
 
+from wakeboard.clock.attachments import AttachmentCleaner
 from wakeboard.clock.failures import log, log_failure
 from wakeboard.clock.leases import expire_leases
 from wakeboard.clock.output import delete_old_output
@@ -50,6 +51,7 @@ class Clock:
         # The boards being swept, each with whether it has asked for another sweep meanwhile.
         self._sweeping: dict[str, bool] = {}
         self._stopped = False
+        self._attachments = AttachmentCleaner(store)
 
     @classmethod
     @asynccontextmanager
@@ -66,6 +68,7 @@ class Clock:
             store.after_commit.remove(clock._notice)
             task.cancel()
             await asyncio.wait([task])
+            await clock._attachments.stop()
 
     async def make_pass(self) -> None:
         """Start whatever is due. Its cost follows what is due, not what is stored."""
@@ -84,6 +87,7 @@ class Clock:
         await close_lapsed_questions(store)
         await enforce_retention(store)
         await delete_old_output(store)
+        await self._attachments.make_pass()
         await forget_old_receipts(store)
         await forget_old_imports(store)
 

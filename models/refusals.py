@@ -89,6 +89,18 @@ class UnknownNote(Refusal):
     """No note has that number."""
 
 
+class UnknownAttachment(Refusal):
+    """No attachment that the caller can reach has that id."""
+
+
+class TooLarge(Refusal):
+    """The file is larger than an attachment may be."""
+
+
+class AttachmentLimit(Refusal):
+    """The card or the run has no room for another attachment."""
+
+
 class NotesFull(Refusal):
     """The tree or board has no room for another note."""
 

@@ -170,7 +170,7 @@ class BoardType(Node):
             after=after,
             last=last,
             before=before,
-            details=info.context.may_select((*DETAIL_FIELDS, "noteHtml")),
+            details=info.context.may_select((*DETAIL_FIELDS, "noteHtml", "attachment")),
         )
 
     @field(BoardStatsType)

@@ -8,11 +8,15 @@ from strawberry import ID
 from strawberry.scalars import JSON
 
 from wakeboard.models.access.withholding import may_read
+from wakeboard.models.attachments.queries import attachments_of_card, attachments_of_comment
+from wakeboard.models.attachments.rules import FILES_A_CARD
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.cards import naming, queries
 from wakeboard.models.cards.waiting import Waiting, WaitReason
+from wakeboard.models.comments.comment import MOST_ATTACHMENTS
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.history.queries import card_history
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus, Outcome, ParkReason
 from wakeboard.models.records.comment import Comment
@@ -21,6 +25,7 @@ from wakeboard.models.records.reply import PersonQuestion
 from wakeboard.models.records.session import Session, Usage
 from wakeboard.models.sessions.queries import card_sessions, card_usage
 from wakeboard.models.storage.paging import Page
+from wakeboard.schema.attachments import AttachmentType
 from wakeboard.schema.changes import ChangeType
 from wakeboard.schema.connections import (
     ChildCardConnection,
@@ -74,6 +79,13 @@ class CommentType(Node):
     async def body_html(root: Comment, info: Info) -> str:
         """Its text, rendered as `Card.bodyHtml` is."""
         return await info.context.html(root.body, root.board_id)
+
+    @field(list[AttachmentType], most=MOST_ATTACHMENTS, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def attachments(root: Comment, info: Info) -> list[Attachment]:
+        """The card's attachments that go with it, without those that have been deleted."""
+        require_reader(info.context.caller)
+        return await attachments_of_comment(info.context.store, root) if root.attachment_ids else []
 
 
 @shows(PersonQuestion)
@@ -172,6 +184,13 @@ class CardType(Node):
     ) -> Page[Comment]:
         """Its comments, oldest first."""
         return await list_comments(info.context.store, info.context.caller, root, first=first, after=after, last=last)
+
+    @field(list[AttachmentType], most=FILES_A_CARD, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def attachments(root: Card, info: Info) -> list[Attachment]:
+        """Its files, oldest first, with those that go with a comment."""
+        require_reader(info.context.caller)
+        return await attachments_of_card(info.context.store, root.id)
 
     @field(EventConnection, cache=Cache.BY_BOARD_VERSION)
     @staticmethod

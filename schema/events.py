@@ -6,14 +6,17 @@ from typing import Annotated
 from strawberry import ID
 from strawberry.scalars import JSON
 
+from wakeboard.models.attachments.queries import attachment_of_event
 from wakeboard.models.cards.queries import cards_affected, find_card
 from wakeboard.models.comments.queries import comment_of
 from wakeboard.models.history.queries import follow_board
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event, EventKind, FieldChange
 from wakeboard.models.records.gate import Gate, Stage
 from wakeboard.models.records.tracking import tracked_fields
+from wakeboard.schema.attachments import AttachmentType
 from wakeboard.schema.cards import CardType, CommentType
 from wakeboard.schema.context import Info
 from wakeboard.schema.declare import After, First, about, field, shows, subscription, versioned
@@ -53,7 +56,7 @@ class CardSnapshotType:
 class FieldChangeType:
     """One field that an event changed."""
 
-    field: str = versioned("A field of the card, its gate or the board, or `sessionStatus`.")
+    field: str = versioned("A field of the card, its gate or the board, `sessionStatus` or `attachment`.")
     before: JSON | None = versioned("Its value before. Null when the card was created.")
     after: JSON | None = versioned("Its value after.")
 
@@ -98,6 +101,12 @@ class EventType:
     async def comment(root: Event, info: Info) -> Comment | None:
         """The comment that a COMMENTED event added, or the reply that a REPLY_CHANGED event concerns."""
         return await comment_of(info.context.store, root)
+
+    @field(AttachmentType | None, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def attachment(root: Event, info: Info) -> Attachment | None:
+        """The attachment that an ATTACHMENT_CHANGED event added. Null once that has been deleted."""
+        return await attachment_of_event(info.context.store, root)
 
 
 @subscription(EventType, cache=Cache.BY_BOARD_VERSION)

@@ -29,7 +29,7 @@ class AuditEntryType:
     actor: ActorType = plain("The key, or the person to whom it was issued.")
     key_id: ID = plain("The key.")
     action: AuditAction = plain("What it did.")
-    target_id: ID = plain("The session, question or organization. For notes, their root session or board.")
+    target_id: ID = plain("The session, question, attachment or organization. For notes, their root session or board.")
     detail: str | None = plain("Such as which notes were shown. Never content.")
     at: datetime = plain("When.")
 
@@ -39,7 +39,7 @@ AuditEntryConnection = connection("AuditEntry", AuditEntryType)
 
 @input_type
 class SetRetentionInput:
-    """How long the organization keeps notes, questions, patches and checks' output."""
+    """How long the organization keeps notes, questions, attachments, patches and checks' output."""
 
     days: int | None = plain("1 or more. Null keeps them for ever, which is the default.")
 
@@ -63,6 +63,10 @@ class TextRedacted:
     """The organization no longer stores the text."""
 
     records: int = plain("How many stored records held it.")
+    deleted_attachment_ids: list[ID] = plain("The attachments that held it, which were deleted.")
+    unchecked_attachment_ids: list[ID] = plain(
+        "Images, archives and other files that may hold it where no search can see."
+    )
 
 
 @payload
@@ -79,6 +83,7 @@ class SubjectErased:
     sessions: int = plain("How many sessions lost their message, result and output.")
     notes: int = plain("How many notes were deleted.")
     questions: int = plain("How many questions were deleted.")
+    attachments: int = plain("How many attachments that those sessions had added were deleted.")
 
 
 @field(AuditEntryConnection)
@@ -108,19 +113,22 @@ async def audit_log(
 
 @field(int | None)
 async def retention_days(info: Info) -> int | None:
-    """How long notes, questions, patches and checks' output are kept. Null is for ever. For an admin."""
+    """How long notes, questions, attachments, patches and checks' output are kept. Null is for ever. For an admin."""
     return await policy.retention_days(info.context.store, info.context.caller)
 
 
 @mutation(no.InvalidInput)
 async def set_retention(info: Info, input: SetRetentionInput) -> RetentionSet:
-    """Set how long notes, questions, patches and checks' output are kept. For an admin."""
+    """Set how long notes, questions, attachments, patches and checks' output are kept. For an admin."""
     return RetentionSet(days=await policy.set_retention(info.context.store, info.context.caller, days=input.days))
 
 
 @mutation(no.InvalidInput)
 async def erase_subject(info: Info, input: EraseSubjectInput) -> SubjectErased:
-    """Cancel the subject's trees, and delete their notes, questions, messages, results and output. For admins."""
+    """Cancel the subject's trees, and delete their notes, questions, messages, results, output and attachments.
+
+    For an admin.
+    """
     erased = await erasure.erase_subject(info.context.store, info.context.caller, subject=input.subject)
     return SubjectErased(**erased._asdict())
 
@@ -128,7 +136,8 @@ async def erase_subject(info: Info, input: EraseSubjectInput) -> SubjectErased:
 @mutation(no.InvalidInput)
 async def redact(info: Info, input: RedactInput) -> TextRedacted:
     """Replace a text everywhere in the organization, history included. This cannot be undone. For an admin."""
-    return TextRedacted(records=await redaction.redact(info.context.store, info.context.caller, text=input.text))
+    redacted = await redaction.redact(info.context.store, info.context.caller, text=input.text)
+    return TextRedacted(**redacted._asdict())
 
 
 @subscription(list[ID])

@@ -22,6 +22,7 @@ class ReplyToCardInput:
 
     card_id: ID = plain("Any card, a done one too.")
     body: str = plain("Up to 20,000 characters.")
+    attachment_ids: list[ID] | None = optional("Up to 10 of the card's attachments, which go with it.")
 
 
 @input_type

@@ -8,6 +8,7 @@ from strawberry.tools import create_type
 from wakeboard.schema import (
     agents,
     archiving,
+    attachments,
     boards,
     card_writes,
     cards,
@@ -42,6 +43,7 @@ from wakeboard.schema.scalars import BIG_INT, JSON_VALUE, BigInt
 _PARTS = (
     agents,
     archiving,
+    attachments,
     boards,
     card_writes,
     cards,

@@ -29,6 +29,7 @@ class ImportTallyType:
     comments: int = plain("Comments added.")
     events: int = plain("Events added.")
     notes: int = plain("Notes added.")
+    attachments: int = plain("Attachments added.")
     schedules: int = plain("Schedules added.")
     already_there: int = plain("Cards that an earlier import added. They stay as they are.")
     unknown_assignees: int = plain("Cards left unassigned, since no agent has their assignee's name.")
@@ -85,7 +86,7 @@ class ImportDiscarded:
 
 @field(ExportPageType)
 async def export(info: Info, after: After = None) -> ExportPage:
-    """The organization's agents, boards, cards and history. Boards' notes need `content:read`. For keys."""
+    """The organization's agents, boards, cards and history. Notes and attachments need `content:read`. For keys."""
     return await export_page(info.context.store, info.context.caller, after=after)
 
 

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from wakeboard.attachments.endpoint import attachment_routes
 from wakeboard.clock.runner import Clock
 from wakeboard.dashboard.routes import dashboard_routes
 from wakeboard.mcp.endpoint import SdkLoader, mcp_routes
@@ -51,6 +52,7 @@ def create_app(settings: Settings, connections: Sized, draining: asyncio.Event) 
         *graphql_routes(admission, settings.allowed_origins),
         *mcp_routes(admission, settings.allowed_origins),
         *rest_routes(admission),
+        *attachment_routes(admission, settings.allowed_origins),
         Route("/healthz", healthz),
         Route("/readyz", readyz),
         *([Route("/metrics", serve_metrics)] if settings.metrics_token else []),

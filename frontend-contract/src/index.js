@@ -1,3 +1,4 @@
+export * from "./attachments.js";
 export * from "./client.js";
 export * from "./operations.js";
 export * from "./request.js";

@@ -116,6 +116,8 @@ export type CommentOnCardInput = {
   cardId: string | number;
   /** Up to 20,000 characters. */
   body: string;
+  /** Up to 10 of the card's attachments, which go with it. */
+  attachmentIds?: Array<string | number> | null | undefined;
 };
 
 /** Omitted settings stay as they are. */
@@ -172,6 +174,12 @@ export type CreateScheduleInput = {
   key?: string | null | undefined;
 };
 
+/** An attachment to delete. */
+export type DeleteAttachmentInput = {
+  /** An att_ id. */
+  attachmentId: string | number;
+};
+
 /** A schedule to delete. */
 export type DeleteScheduleInput = {
   /** Its id. */
@@ -216,7 +224,8 @@ export type EventKind =
   | 'SESSION_CHANGED'
   | 'BOARD_CHANGED'
   | 'GATE_ATTEMPTED'
-  | 'REPLY_CHANGED';
+  | 'REPLY_CHANGED'
+  | 'ATTACHMENT_CHANGED';
 
 /** A schedule to fire. */
 export type FireScheduleInput = {
@@ -393,6 +402,8 @@ export type ReplyToCardInput = {
   cardId: string | number;
   /** Up to 20,000 characters. */
   body: string;
+  /** Up to 10 of the card's attachments, which go with it. */
+  attachmentIds?: Array<string | number> | null | undefined;
 };
 
 /** An agent that can work again. */
@@ -574,6 +585,26 @@ export type RevokeKeyMutationVariables = Exact<{
 export type RevokeKeyMutation = { revokeKey:
     | { __typename: 'KeyRevoked' }
     | { __typename: 'InvalidInput', code: string, message: string }
+   };
+
+export type AttachmentInfoFragment = { id: string, name: string, size: number, mediaType: string, createdAt: string, author: { id: string, name: string } };
+
+export type CardAttachmentsQueryVariables = Exact<{
+  id: string | number;
+}>;
+
+
+export type CardAttachmentsQuery = { card: { id: string, attachments: Array<{ id: string, name: string, size: number, mediaType: string, createdAt: string, author: { id: string, name: string } }> } | null };
+
+export type DeleteAttachmentMutationVariables = Exact<{
+  input: DeleteAttachmentInput;
+}>;
+
+
+export type DeleteAttachmentMutation = { deleteAttachment:
+    | { __typename: 'AttachmentDeleted', attachmentId: string }
+    | { __typename: 'UnknownAttachment', code: string, message: string }
+    | { __typename: 'NotAllowed', code: string, message: string }
    };
 
 export type BoardInfoFragment = { id: string, paused: boolean, archivedAt: string | null, maxWakes: number, owner: { name: string }, counts: { todo: number, doing: number, blocked: number, done: number }, gates: { wipInProgress: number, wipInReview: number, reviewers: Array<string> } | null };
@@ -1220,6 +1251,8 @@ export type Operation<Result, Variables> = string & { readonly __apiType?: (vari
 export declare const Viewer: Operation<ViewerQuery, ViewerQueryVariables>;
 export declare const RedeemSignInCode: Operation<RedeemSignInCodeMutation, RedeemSignInCodeMutationVariables>;
 export declare const RevokeKey: Operation<RevokeKeyMutation, RevokeKeyMutationVariables>;
+export declare const CardAttachments: Operation<CardAttachmentsQuery, CardAttachmentsQueryVariables>;
+export declare const DeleteAttachment: Operation<DeleteAttachmentMutation, DeleteAttachmentMutationVariables>;
 export declare const Boards: Operation<BoardsQuery, BoardsQueryVariables>;
 export declare const BoardHead: Operation<BoardHeadQuery, BoardHeadQueryVariables>;
 export declare const BoardOpening: Operation<BoardOpeningQuery, BoardOpeningQueryVariables>;

@@ -6,6 +6,7 @@ from wakeboard.models import text
 from wakeboard.models.briefings.context import OnCard, read_call
 from wakeboard.models.briefings.layout import Entry, Section
 from wakeboard.models.briefings.replies import answered_ids, shown_elsewhere
+from wakeboard.models.comments.wording import with_attachments
 from wakeboard.models.records.caller import SYSTEM
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Row
@@ -22,6 +23,7 @@ class _Comment(Row, frozen=True):
     author_name: str
     created_at: datetime
     body: str
+    attachment_ids: tuple[str, ...] | None
     is_new: bool
     by_people: bool
     # How many of the card's comments agree with it in those two.
@@ -38,7 +40,7 @@ _NEWEST_OF_EACH_GROUP = NamedQuery(
             FROM comments WHERE card_id = wanted.card AND id <> ALL(string_to_array(wanted.left_out, ' ')) GROUP BY 1, 2
         ) groups,
         unnest(numbers[:CASE WHEN is_new THEN {_MOST_NEW} ELSE {_MOST_EARLIER} END]) chosen(number), LATERAL (
-            SELECT author_id, author_name, created_at, left(body, {_LONGEST + 1}) AS body FROM comments
+            SELECT author_id, author_name, created_at, left(body, {_LONGEST + 1}) AS body, attachment_ids FROM comments
             WHERE card_id = wanted.card AND number = chosen.number OFFSET 0
         ) comment ORDER BY by_people DESC, chosen.number DESC""",
     card="text",
@@ -71,5 +73,5 @@ async def _section(on: OnCard, title: str, *, is_new: bool, weight: int) -> Sect
 def _entry(comment: _Comment) -> Entry:
     role = {"usr": "The person", "key": "The operator's key"}.get(comment.author_id[:3], "The agent")
     author = "The board" if comment.author_id == SYSTEM.id else f"{role} {text.quoted(comment.author_name)}"
-    line = f"- {author}, at {comment.created_at:%Y-%m-%d %H:%M} UTC:"
+    line = f"- {author}, at {comment.created_at:%Y-%m-%d %H:%M} UTC{with_attachments(comment.attachment_ids)}:"
     return Entry(line, comment.body[:_LONGEST], is_partial=len(comment.body) > _LONGEST)

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from wakeboard.models.briefings import card, change, comments, instructions, reasons, relatives, replies
+from wakeboard.models.briefings import attachments, card, change, comments, instructions, reasons, relatives, replies
 from wakeboard.models.briefings.context import OnCard
 from wakeboard.models.briefings.digest import digest_sections
 from wakeboard.models.briefings.layout import MOST_CHARACTERS, Entry, Section, lay_out
@@ -25,6 +25,7 @@ CARD_SECTIONS: Sequence[Callable[[OnCard], Awaitable[Section]]] = (
     replies.replies,
     change.sent_back,
     card.brief,
+    attachments.attachments,
     relatives.goals,
     card.submission,
     change.diff,

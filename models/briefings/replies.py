@@ -7,6 +7,7 @@ from wakeboard.models import text
 from wakeboard.models.briefings.context import ESSENTIAL, OnCard, read_call
 from wakeboard.models.briefings.layout import Entry, Section
 from wakeboard.models.cards.unread_replies import first_that_fit
+from wakeboard.models.comments.wording import with_attachments
 from wakeboard.models.named_queries.comments import COMMENT
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.session import SessionCause, SessionStatus
@@ -58,4 +59,7 @@ async def _load(on: OnCard, comment_ids: Sequence[str]) -> list[Comment]:
 
 def _entry(reply: Comment) -> Entry:
     verb = "answered the question" if reply.question_id else "replied"
-    return Entry(f"- {text.quoted(reply.author_name)} {verb}, at {reply.created_at:%Y-%m-%d %H:%M} UTC:", reply.body)
+    files = with_attachments(reply.attachment_ids)
+    return Entry(
+        f"- {text.quoted(reply.author_name)} {verb}, at {reply.created_at:%Y-%m-%d %H:%M} UTC{files}:", reply.body
+    )

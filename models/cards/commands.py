@@ -64,13 +64,21 @@ async def update_card(
 
 @answers_with(Card)
 async def comment_on_card(
-    store: Store, caller: Caller, *, card_id: str | None, body: str | None, board: str | None = None
+    store: Store,
+    caller: Caller,
+    *,
+    card_id: str | None,
+    body: str | None,
+    board: str | None = None,
+    attachment_ids: Sequence[str] | None = None,
 ) -> Comment:
     card_id = begin_card_write(caller, card_id, Tool.BOARD_WRITE)
     text.check_filled("body", body, text.PROSE)
-    return await write_card(
-        store, caller, card_id, lambda uow, card: add_comment(uow, card, body or "", caller), board=board
-    )
+
+    def rule(uow: UnitOfWork, card: Card) -> Comment:
+        return add_comment(uow, card, body or "", caller, attachment_ids=attachment_ids)
+
+    return await write_card(store, caller, card_id, rule, board=board)
 
 
 @answers_with(Card)

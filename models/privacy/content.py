@@ -1,12 +1,15 @@
-"""Content is what runs are told and what they write: notes, questions, answers, messages, results and output."""
+"""Content is what runs are told and what they write: notes, questions, answers, messages, results, output and files."""
 
 from collections.abc import Sequence
 
+from wakeboard.models.attachments.queries import find_attachment
+from wakeboard.models.attachments.rules import unknown_attachment
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import audit
 from wakeboard.models.records.agent import fold
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.audit import AuditAction
-from wakeboard.models.records.caller import Caller, Scope
+from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.sessions.labels import join_labels
 from wakeboard.models.store import Store
@@ -44,6 +47,16 @@ async def message_of(store: Store, caller: Caller, session: Session) -> str | No
     labels = () if session.parent_id == caller.session_id else session.labels
     await account_for(store, caller, AuditAction.MESSAGE_READ, session.id, labels)
     return session.message
+
+
+async def open_attachment(store: Store, caller: Caller, attachment_id: str) -> Attachment:
+    """The attachment, once the caller may be given its bytes."""
+    caller.require(Scope.CONTENT_READ, Tool.BOARD_READ)
+    attachment = await find_attachment(store, caller, attachment_id)
+    if attachment is None:
+        raise unknown_attachment(attachment_id)
+    await account_for(store, caller, AuditAction.ATTACHMENT_READ, attachment.id, attachment.labels)
+    return attachment
 
 
 async def result_of(store: Store, caller: Caller, session: Session) -> str | None:

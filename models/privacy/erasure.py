@@ -1,4 +1,4 @@
-"""Erasing a data subject: the notes, questions, messages, results, output and patches of the trees that name it."""
+"""Erasing a data subject: the content of the trees that name it, from their notes to their attachments."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -10,12 +10,14 @@ from msgspec.structs import replace
 from tortoise.expressions import Q
 
 from wakeboard.models import text
+from wakeboard.models.attachments.commands import delete_all
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import board_of
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.privacy.audit import audit
 from wakeboard.models.privacy.content import may_run
 from wakeboard.models.privacy.deleting import ContentRow, delete, locking_boards
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.note import Note
@@ -80,6 +82,7 @@ class Erased(NamedTuple):
     sessions: int = 0
     notes: int = 0
     questions: int = 0
+    attachments: int = 0
 
 
 async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased:
@@ -92,7 +95,7 @@ async def erase_subject(store: Store, caller: Caller, *, subject: str) -> Erased
     remaining = Session.model.filter(organization_id=caller.organization_id, subject=subject, parent_id=None)
     while roots := await fetch(store.read.select, Session, remaining.order_by("id").limit(_TREES_AT_ONCE)):
         await asyncio.gather(*[store.write(caller, root.lock_id, partial(_stop, root.id)) for root in roots])
-        erased = await _erase(store, [root.id for root in roots])
+        erased = await _erase(store, caller, [root.id for root in roots])
         total = Erased(*map(sum, zip(total, erased, strict=True)))
     return total
 
@@ -124,7 +127,9 @@ def _stop(root_id: str, uow: UnitOfWork) -> None:
     uow.signal(topics.erasures_of(uow.caller.organization_id))
 
 
-async def _erase(store: Store, root_ids: list[str]) -> Erased:
+async def _erase(store: Store, caller: Caller, root_ids: list[str]) -> Erased:
+    files = await fetch(store.read.select, Attachment, Attachment.model.filter(root_id__in=root_ids))
+    attachments = await delete_all(store, caller, files, "erased")
     trees = Session.model.filter(root_id__in=root_ids)
     notes = Note.model.filter(root_id__in=root_ids)
     questions = Question.model.filter(Q(from_root_id__in=root_ids) | Q(to_root_id__in=root_ids))
@@ -140,4 +145,4 @@ async def _erase(store: Store, root_ids: list[str]) -> Erased:
         await connection.execute(_CLOSE_OUTPUT, root_ids)
         await connection.execute(_DELETE_OUTPUT, [session.id for session in sessions])
         await connection.execute(_CHANGE_TEXTS, root_ids)
-        return Erased(len(sessions), *await delete(connection, content))
+        return Erased(len(sessions), *await delete(connection, content), attachments)

@@ -15,6 +15,7 @@ class AuditAction(Choice):
     RESULT_READ = auto()
     OUTPUT_READ = auto()
     CHANGE_READ = auto()
+    ATTACHMENT_READ = auto()
     TREE_ERASED = auto()
     RETENTION_SET = auto()
     TEXT_REDACTED = auto()

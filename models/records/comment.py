@@ -16,6 +16,8 @@ class Comment(Record, frozen=True, kw_only=True):
     author_name: str
     body: str
     created_at: datetime
+    # Attachments of its card that go with it. Some may have been deleted since.
+    attachment_ids: tuple[str, ...] | None = None
     # A reply is a comment that the card's assignee is certain to get. The fields below are for replies only.
     is_reply: Annotated[bool, Column(db_default=False)] = False
     delivered_at: datetime | None = None

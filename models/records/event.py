@@ -29,6 +29,7 @@ class EventKind(Choice):
     BOARD_CHANGED = auto()
     GATE_ATTEMPTED = auto()
     REPLY_CHANGED = auto()
+    ATTACHMENT_CHANGED = auto()
 
 
 class FieldChange(msgspec.Struct, frozen=True, array_like=True):

@@ -17,6 +17,7 @@ class ImportCounts(msgspec.Struct):
     comments: int = 0
     events: int = 0
     notes: int = 0
+    attachments: int = 0
     schedules: int = 0
     already_there: int = 0
     unknown_assignees: int = 0

@@ -6,14 +6,18 @@ found, and those written since it began, are read again.
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from wakeboard.models import text as texts
+from wakeboard.models.attachments import chunks
+from wakeboard.models.attachments import rules as attachments
 from wakeboard.models.events.recording import record
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.agents import EVERY_AGENT
+from wakeboard.models.named_queries.attachments import ATTACHMENT
 from wakeboard.models.named_queries.boards import BOARD
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.privacy.audit import audit
@@ -22,6 +26,7 @@ from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.caller import Caller, Scope
 from wakeboard.models.records.event import REDACTED, EventKind
 from wakeboard.models.records.redaction import Redaction
+from wakeboard.models.redaction.attachments import FileSearch, stop_imports_with_files, unreadable_files
 from wakeboard.models.redaction.output import redact_output, runs_holding
 from wakeboard.models.redaction.replacing import MARK, Replacer
 from wakeboard.models.redaction.tables import Table, changes_to, tables_with_text
@@ -56,8 +61,15 @@ class _Changed:
     since: datetime | None = None
 
 
-async def redact(store: Store, caller: Caller, *, text: str) -> int:
-    """Returns how many stored records held the text."""
+class Redacted(NamedTuple):
+    # How many stored records held the text.
+    records: int
+    deleted_attachment_ids: list[str]
+    # Those that are not plain text, and so may hold it in a form that the search cannot see.
+    unchecked_attachment_ids: list[str]
+
+
+async def redact(store: Store, caller: Caller, *, text: str) -> Redacted:
     caller.require(Scope.ADMIN)
     texts.check_filled("text", text, texts.PROSE)
     if len(" ".join(text.split())) < SHORTEST or text in MARK or not text.strip("*"):
@@ -65,17 +77,17 @@ async def redact(store: Store, caller: Caller, *, text: str) -> int:
     digest_secret = (await policy_of(store, caller.organization_id)).digest_secret
     try:
         async with store.database.connection() as connection:
-            uow, count = await _redact(store, connection, caller, Replacer(text), digest_secret)
+            uow, redacted = await _redact(store, connection, caller, Replacer(text), digest_secret)
     except OUTAGES as error:
         raise unreachable() from error
     for listener in store.after_commit:
         listener(uow)
-    return count
+    return redacted
 
 
 async def _redact(
     store: Store, connection: Connection, caller: Caller, replacer: Replacer, digest_secret: str
-) -> tuple[UnitOfWork, int]:
+) -> tuple[UnitOfWork, Redacted]:
     owner, changed = caller.organization_id, _Changed()
     tables = await tables_with_text(connection)
     oldest_writer = await connection.fetchval("SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text")
@@ -84,6 +96,8 @@ async def _redact(
         search = f"SELECT ARRAY(SELECT {table.key} FROM {table.name} t WHERE {table.is_owned} AND {_HOLDS_TEXT})"
         found[table.name] = await connection.fetchval(search, owner, replacer.needles, timeout=_SEARCH_SECONDS)
     runs = await runs_holding(connection, owner, replacer, _SEARCH_SECONDS)
+    files = FileSearch(owner, replacer)
+    await files.run(connection)
 
     async with connection.transaction(isolation="read_committed"):
         await connection.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{STALL_SECONDS}s'")
@@ -91,6 +105,8 @@ async def _redact(
             await connection.execute(lock, owner)
         locked = {owner, *await connection.fetchval(_LOCK_BOARDS, owner)}
         await _refuse_agents_name(connection, owner, replacer)
+        await stop_imports_with_files(connection, owner)
+        await files.run(connection)
         for session_id in runs:
             for moment in await redact_output(connection, session_id, replacer):
                 changed.count += 1
@@ -106,9 +122,22 @@ async def _redact(
         uow = UnitOfWork(store.now(), store.tuning, locked, {})
         uow.caller = caller
         uow.learn(await load(connection, [*map(BOARD, changed.board_ids), *map(CARD, changed.card_ids)]))
+        deleted = await _delete_files(connection, uow, files, changed)
         _announce(uow, changed)
         await save(connection, uow)
-    return uow, changed.count
+        await chunks.purge(connection, files.holding)
+        return uow, Redacted(changed.count, deleted, await unreadable_files(connection, owner))
+
+
+async def _delete_files(connection: Connection, uow: UnitOfWork, files: FileSearch, changed: _Changed) -> list[str]:
+    holding = files.holding.values()
+    needed = [each for file in holding for each in (ATTACHMENT(file.id), CARD(file.card_id), BOARD(file.board_id))]
+    uow.learn(await load(connection, set(needed)))
+    deleted = attachments.delete(uow, list(files.holding), REDACTED)
+    for file in deleted:
+        changed.count += 1
+        changed.since = min(file.created_at, changed.since or file.created_at)
+    return [file.id for file in deleted]
 
 
 async def _refuse_agents_name(connection: Connection, organization_id: str, replacer: Replacer) -> None:
@@ -134,7 +163,7 @@ async def _rewrite(
         changed.count += 1
         if board_id := row["id"] if table.name == "boards" else row.get("board_id"):
             changed.board_ids.add(board_id)
-        if table.name in ("cards", "comments"):
+        if table.name in ("cards", "comments", "attachments"):
             changed.card_ids.add(row.get("card_id") or row["id"])
         if made_at := row.get("created_at") or row.get("at"):
             moment = datetime.fromisoformat(made_at)

@@ -22,10 +22,10 @@ _OWNER_BY_TABLE = {
     "sign_in_codes": "issuer_key_id IN (SELECT id FROM keys WHERE organization_id = $1)",
     "staged_records": "split_part(id, '/', 1) IN (SELECT id FROM imports WHERE organization_id = $1)",
 }
-# Triggers keep card_words in step with the cards and comments.
-_PASSED_OVER = {MIGRATIONS_TABLE, "card_words"}
+# Triggers keep card_words in step with the cards and comments. attachments.py searches the chunks.
+_PASSED_OVER = {MIGRATIONS_TABLE, "card_words", "attachment_chunks"}
 # Columns that no caller's words can reach.
-_NOT_PROSE = re.compile(r"(\w+_)?(id|ids|hash|hashes)|cron|cursor|digest_secret|era|fingerprint|timezone")
+_NOT_PROSE = re.compile(r"(\w+_)?(id|ids|hash|hashes)|cron|cursor|digest_secret|era|fingerprint|sha256|timezone")
 
 _COLUMNS = """
 SELECT relname, array_agg(attname::text),

@@ -17,7 +17,9 @@ from wakeboard.models.store import Store
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
-async def reply_to_card(store: Store, caller: Caller, *, card_id: str | None, body: str | None) -> Comment:
+async def reply_to_card(
+    store: Store, caller: Caller, *, card_id: str | None, body: str | None, attachment_ids: Sequence[str] | None = None
+) -> Comment:
     """For keys only, so that agents cannot wake each other with it."""
     card_id = begin_card_write(caller, card_id, None)
     text.check_filled("body", body, text.PROSE)
@@ -25,7 +27,7 @@ async def reply_to_card(store: Store, caller: Caller, *, card_id: str | None, bo
 
     # Not through `write_card`: a reply only ever sends a gated card back, which its table of moves keeps for reviewers.
     def rule(uow: UnitOfWork) -> Comment:
-        return sending.send_reply(uow, card_on(uow, board_id, card_id), body or "")
+        return sending.send_reply(uow, card_on(uow, board_id, card_id), body or "", attachment_ids)
 
     return await store.write(caller, board_id, rule, expects=[CARD(card_id)])
 

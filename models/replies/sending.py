@@ -1,5 +1,7 @@
 """What a reply does to its card."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from wakeboard.models import follow_ups
@@ -23,11 +25,20 @@ from wakeboard.models.unit_of_work import UnitOfWork
 MOST_UNREAD = 50
 
 
-def send_reply(uow: UnitOfWork, card: Card, body: str) -> Comment:
+def send_reply(uow: UnitOfWork, card: Card, body: str, attachment_ids: Sequence[str] | None = None) -> Comment:
     if len(card.unread_reply_ids) >= MOST_UNREAD:
         raise InvalidInput(f"{card.id} has {MOST_UNREAD} replies that its agent has yet to get. Wait for it.", "body")
     question_id = card.question.comment_id if card.question else None
-    reply = add_comment(uow, card, body, uow.caller, reason="reply", is_reply=True, question_id=question_id)
+    reply = add_comment(
+        uow,
+        card,
+        body,
+        uow.caller,
+        reason="reply",
+        is_reply=True,
+        question_id=question_id,
+        attachment_ids=attachment_ids,
+    )
     replies = replace(card.replies or Replies(), unread_ids=(*card.unread_reply_ids, reply.id), owes_wake=True)
     card = uow.put(replace(card, replies=replies))
 

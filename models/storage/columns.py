@@ -47,9 +47,9 @@ class References(Column):
     docs/architecture.md says which ones have `db_constraint=False`, and why.
     """
 
-    def __init__(self, record: str, *, db_constraint: bool = True) -> None:
+    def __init__(self, record: str, *, db_constraint: bool = True, on_delete: Any = fields.NO_ACTION) -> None:
         to = partial(fields.ForeignKeyField, f"wakeboard.{record}Row")
-        super().__init__(to, related_name=False, on_delete=fields.NO_ACTION, db_constraint=db_constraint)
+        super().__init__(to, related_name=False, on_delete=on_delete, db_constraint=db_constraint)
 
 
 def _id_field(**options: Any) -> Any:

@@ -8,12 +8,15 @@ import msgspec
 
 from wakeboard.models import text
 from wakeboard.models.agents.rules import budget_from, colleagues_from, retries_from
+from wakeboard.models.attachments.rules import MOST_BYTES, check_name, check_size
 from wakeboard.models.boards.rules import MOST_CARDS, MOST_WAKES
 from wakeboard.models.cards.creating import Draft
+from wakeboard.models.comments.comment import MOST_ATTACHMENTS
 from wakeboard.models.gates.configuring import policy_from
 from wakeboard.models.landing.inputs import MOST_FILES, is_commit_id
 from wakeboard.models.notes.draft import Draft as NoteDraft
 from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.attachment import CHUNK_BYTES, Attachment, AttachmentChunk
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.change import Change, ChangeState
@@ -31,8 +34,16 @@ from wakeboard.models.stages.ranges import check_allowances, check_range
 from wakeboard.models.transfer.format import EXPORTED, FORMAT
 from wakeboard.models.transfer.lines import FileLine, Header, NewCard, bad_line, session_without_run_state
 
-ID = re.compile(r"(agt|brd|crd|bcm|ses|dep)_[0-9a-z]{26}")
-_PREFIXES = {"agent": "agt", "board": "brd", "card": "crd", "comment": "bcm", "session": "ses", "schedule": "dep"}
+ID = re.compile(r"(agt|brd|crd|bcm|ses|dep|att)_[0-9a-z]{26}")
+_PREFIXES = {
+    "agent": "agt",
+    "board": "brd",
+    "card": "crd",
+    "comment": "bcm",
+    "session": "ses",
+    "schedule": "dep",
+    "attachment": "att",
+}
 _NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 _decode = msgspec.json.Decoder(FileLine).decode
 
@@ -85,6 +96,21 @@ def _check(record: object, now: datetime) -> None:
         case Comment():
             text.check_filled("body", record.body, text.PROSE)
             _check_times(record.created_at, record.delivered_at)
+            text.check_count("attachment_ids", record.attachment_ids or (), MOST_ATTACHMENTS)
+            for attachment_id in record.attachment_ids or ():
+                _check_id(attachment_id, "att")
+        case Attachment():
+            check_name(record.name)
+            check_size(record.size)
+            _require(record.is_stored, "An exported attachment has the state STORED.")
+            _check_counts(record.size)
+            _check_times(record.created_at)
+            if record.root_id is not None:
+                _check_id(record.root_id, "ses")
+        case AttachmentChunk():
+            _check_id(record.attachment_id, "att")
+            check_range("number", record.number, 0, MOST_BYTES // CHUNK_BYTES - 1)
+            _require(0 < len(record.data) <= CHUNK_BYTES, f"A chunk has 1 to {CHUNK_BYTES:,} bytes.")
         case Board():
             check_range("max_wakes", record.max_wakes, 1, MOST_WAKES)
             check_range("max_cards", record.max_cards, 1, MOST_CARDS)

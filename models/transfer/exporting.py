@@ -5,6 +5,8 @@ is written again after the event of that change, and an import uses its last lin
 that reaches the end of its history.
 """
 
+import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from datetime import date, datetime
 from typing import Any, NamedTuple
@@ -15,6 +17,7 @@ from msgspec.structs import replace
 from wakeboard.models.named_queries.events import WHOLE_EVENTS
 from wakeboard.models.privacy.content import account_for, reads_content
 from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.attachment import Attachment, AttachmentChunk
 from wakeboard.models.records.audit import AuditAction
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller, Scope
@@ -58,6 +61,11 @@ SELECT entry FROM (
           WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
 ) sized WHERE coalesce(earlier, 0) < {_PAGE_BYTES}"""
 _NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_SMALL_PAGE}"
+# Those that the board's exported history has. The id is that of one that is partly written, or else of the last one.
+_ATTACHMENT = """SELECT * FROM attachments WHERE board_id = $1 AND state = 'STORED' AND number <= $2::bigint
+                 AND id >= $3 AND (id > $3 OR $4) ORDER BY id LIMIT 1"""
+_CHUNKS = """SELECT attachment_id, number, replace(encode(data, 'base64'), E'\\n', '') AS data FROM attachment_chunks
+             WHERE attachment_id = $1 AND number >= $2::int ORDER BY number LIMIT 3"""
 # Read by agent, since an agent that works on no board has charges too. They follow the agent's own board in the file.
 _CHARGES = f"""SELECT * FROM charges WHERE agent_id = $1 AND day >= $2 AND (day > $2 OR id > $3)
                ORDER BY day, id LIMIT {PAGE}"""
@@ -96,6 +104,12 @@ async def export_page(store: Store, caller: Caller, *, after: str | None = None)
     position = await store.read.on_indexes(lambda select: page.fill(select, start))
     for board_id, count in page.notes_shown.items():
         await account_for(store, caller, AuditAction.NOTES_READ, board_id, (), f"{count} exported")
+    await asyncio.gather(
+        *[
+            account_for(store, caller, AuditAction.ATTACHMENT_READ, each, (), "exported")
+            for each in page.attachments_shown
+        ]
+    )
     return ExportPage(page.text.decode(), position and make_cursor(scope, *position))
 
 
@@ -105,6 +119,7 @@ class _Page:
     def __init__(self, caller: Caller, now: datetime) -> None:
         self.text = bytearray()
         self.notes_shown: dict[str, int] = {}
+        self.attachments_shown: set[str] = set()
         self._caller = caller
         self._now = now
         self._lines = 0
@@ -122,6 +137,7 @@ class _Page:
         sections: dict[str, Callable[[Select, _Position], Awaitable[_Position | None]]] = {
             "next_board": self._next_board,
             "history": self._history,
+            "attachments": self._attachments,
             "notes": self._notes,
             "charges": self._charges,
             # These come last, so that they include everything that a board refers to.
@@ -172,7 +188,31 @@ class _Page:
         if entries and entries[-1].event.number < board.last_event:
             return position._replace(number=entries[-1].event.number)
         self.add("board", board_without_run_state(board))
-        return _Position("notes", board.id)
+        return (
+            _Position("attachments", board.id, board.last_event) if board.last_event else _Position("notes", board.id)
+        )
+
+    async def _attachments(self, select: Select, position: _Position) -> _Position:
+        """A file's own line follows its chunks, so one deleted midway leaves only chunks, which an import skips.
+
+        The position's key is a file's id, and then its next chunk's number if it is only partly written.
+        """
+        attachment_id, _, next_chunk = position.key.partition(":")
+        if next_chunk and not re.fullmatch("[0-9]{1,4}", next_chunk):
+            raise bad_cursor()
+        arguments = position.board_id, position.number, attachment_id, bool(next_chunk)
+        if not (found := reads_content(self._caller) and await select(Attachment, _ATTACHMENT, *arguments)):
+            return _Position("notes", position.board_id)
+        (attachment,) = found
+        start = int(next_chunk) if attachment.id == attachment_id else 0
+        chunks = await select(AttachmentChunk, _CHUNKS, attachment.id, start)
+        for chunk in chunks:
+            self.add("attachment_chunk", chunk)
+        self.attachments_shown.add(attachment.id)
+        if start + len(chunks) < attachment.chunk_count and chunks:
+            return position._replace(key=f"{attachment.id}:{start + len(chunks)}")
+        self.add("attachment", attachment)
+        return position._replace(key=attachment.id)
 
     async def _notes(self, select: Select, position: _Position) -> _Position:
         notes = await select(Note, _NOTES, position.board_id, position.number) if reads_content(self._caller) else []

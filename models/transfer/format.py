@@ -15,6 +15,7 @@ from typing import Any
 import msgspec
 
 from wakeboard.models.records.agent import Agent, Budget, Colleagues
+from wakeboard.models.records.attachment import Attachment, AttachmentChunk, AttachmentKind, AttachmentState
 from wakeboard.models.records.board import Board, Counts, Digest
 from wakeboard.models.records.caller import Tool
 from wakeboard.models.records.card import Card, CardSnapshot, CardStatus, Outcome, ParkReason, Run
@@ -69,6 +70,7 @@ class ExportedComment(msgspec.Struct, frozen=True, kw_only=True):
     author_name: str
     body: str
     created_at: datetime
+    attachment_ids: tuple[str, ...] | None = None
     is_reply: bool = False
     delivered_at: datetime | None = None
     question_id: str | None = None
@@ -169,6 +171,30 @@ class ExportedNote(msgspec.Struct, frozen=True, kw_only=True):
     created_at: datetime
 
 
+class ExportedAttachment(msgspec.Struct, frozen=True, kw_only=True):
+    id: str
+    organization_id: str
+    board_id: str
+    card_id: str
+    name: str
+    size: int
+    state: AttachmentState
+    number: int
+    kind: AttachmentKind
+    sha256: str
+    author_id: str
+    author_name: str
+    root_id: str | None = None
+    labels: tuple[str, ...] = ()
+    created_at: datetime
+
+
+class ExportedAttachmentChunk(msgspec.Struct, frozen=True, kw_only=True):
+    attachment_id: str
+    number: int
+    data: bytes  # Written as base64.
+
+
 class ExportedCharge(msgspec.Struct, frozen=True, kw_only=True):
     id: str
     session_id: str
@@ -266,6 +292,8 @@ EXPORTED: dict[str, tuple[type[Row], type[msgspec.Struct]]] = {
     "comment": (Comment, ExportedComment),
     "card": (Card, ExportedCard),
     "board": (Board, ExportedBoard),
+    "attachment_chunk": (AttachmentChunk, ExportedAttachmentChunk),
+    "attachment": (Attachment, ExportedAttachment),
     "note": (Note, ExportedNote),
     "charge": (Charge, ExportedCharge),
     "session": (Session, ExportedSession),

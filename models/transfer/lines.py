@@ -19,7 +19,7 @@ from wakeboard.models.transfer.format import EXPORTED
 class Header(msgspec.Struct, frozen=True):
     format: int
     exported_at: datetime
-    # Whether the key could read notes.
+    # Whether the key could read notes and attachments.
     content: bool
 
 

@@ -14,6 +14,7 @@ from wakeboard.models.named_queries.agents import EVERY_AGENT
 from wakeboard.models.notes.draft import Draft
 from wakeboard.models.notes.views import weigh_body
 from wakeboard.models.records.agent import Agent, fold
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.board import Board, Counts
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.charge import Charge
@@ -28,6 +29,7 @@ from wakeboard.models.stages.transitions import counted_as
 from wakeboard.models.storage.query import load
 from wakeboard.models.storage.rows import Row
 from wakeboard.models.storage.saving import insert
+from wakeboard.models.transfer.attachments import restore_attachments
 from wakeboard.models.transfer.context import ImportContext
 from wakeboard.models.transfer.identity import choose_ids, require_nothing_new
 from wakeboard.models.transfer.lines import bad_line, board_without_run_state, card_without_run_state
@@ -56,6 +58,7 @@ async def restore(context: ImportContext, digest_secret: str) -> None:
     await restorer.cards()
     await restorer.comments()
     await restorer.events()
+    await restore_attachments(context, restorer.store_attachments)
     await restorer.notes(digest_secret)
     await restorer.charges()
     await restorer.sessions()
@@ -171,6 +174,14 @@ class _Restorer:
                 self._on_board(line, cards, comment.card_id, comment.board_id)
             await self._insert(batch, [comment for _, comment in batch])
             self._context.tally.comments += len(batch)
+
+    async def store_attachments(self, batch: list[Staged[Attachment]]) -> None:
+        cards = await self._find(_CARDS, (attachment.card_id for _, attachment in batch))
+        for line, attachment in batch:
+            self._on_board(line, cards, attachment.card_id, attachment.board_id)
+            if not 0 < attachment.number <= self._boards[attachment.board_id].last_event:
+                raise bad_line(line, "The attachment's event is not in the file.")
+        await self._insert(batch, [attachment for _, attachment in batch])
 
     async def events(self) -> None:
         async for batch in self._staging.batches("event", Event):

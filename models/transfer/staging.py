@@ -100,6 +100,8 @@ def _key(kind: str, record: Any, line: int) -> str:
     match kind:
         case "event":
             return f"{record.board_id}/{record.number:016}/{line}"
+        case "attachment_chunk":
+            return f"{record.attachment_id}/{record.number:04}"
         case "card":
             return str(record.id)
     return f"{line:010}"

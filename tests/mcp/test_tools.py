@@ -124,7 +124,7 @@ async def test_list_agents_says_who_is_busy(lead):
         ("board_read", {"after": "made-up"}, "cursor"),
         ("board_read", {"status": "open"}, "todo, doing, blocked, done"),
         ("board_write", {}, "op"),
-        ("board_write", {"op": "delete"}, "create, update"),
+        ("board_write", {"op": "delete"}, "create, detach, update"),
         ("board_write", {"op": "update", "note": "Would be lost"}, '"note"'),
         ("board_write", {"op": "create", "title": ["A"]}, "title"),
         ("board_write", {"op": "create", "title": "x" * 201}, "200"),

@@ -147,6 +147,18 @@ class Rest(Call):
         return Answer({"unauthorized": UNAUTHENTICATED}.get(code, code), response.text)
 
 
+class File(Call):
+    """`name` is the method and the route of an upload or a download."""
+
+    async def _send(self, http, headers, arguments):
+        if self.name.startswith("GET"):
+            response = await http.get(f"/attachments/{_escaped(arguments['id'])}", headers=headers)
+        else:
+            response = await http.post("/attachments", params=arguments, content="A file", headers=headers)
+        failure = {} if response.is_success else response.json()
+        return Answer(failure.get("refusal", failure.get("error", DONE)).lower(), response.text)
+
+
 def _escaped(value):
     return quote(str(value), safe="", errors="surrogatepass").replace(".", "%2E")
 

@@ -4,7 +4,7 @@ A row names the callers for whom the call succeeds on the scene of tests/support
 unless it says otherwise. Everyone else must be denied. `$name` is the id of something in the scene.
 """
 
-from tests.rights.calls import GraphQL, Mcp, Rest
+from tests.rights.calls import File, GraphQL, Mcp, Rest
 from tests.support.scene import DIFF, HEAD, TURN, stacked
 
 
@@ -40,6 +40,8 @@ SECRETS = {
     "board": VIEWERS,
     "comment": VIEWERS,
     "written": VIEWERS,
+    "name": VIEWERS,
+    "file": ADMIN | SEATED,
     "agent": READ | SESSIONS,
     "schedule": VIEWERS,
     "key": ADMIN,
@@ -65,7 +67,7 @@ def _row(kind):
     return row
 
 
-gql, rest, mcp = map(_row, (GraphQL, Rest, Mcp))
+gql, rest, mcp, file = map(_row, (GraphQL, Rest, Mcp, File))
 WORK = {"artifact": "A patch", "paths": ["a.py"], "confidence": 1}
 TEAM_FILE = {"repository": "/shop", "path": "team.toml"}
 LINE = {"kind": "PROGRAM", "text": "A line"}
@@ -81,6 +83,7 @@ ROWS = [
     gql("boards", VIEWERS, "board_read", shows="$board"),
     gql("card", VIEWERS, "board_read", id="$card"),
     gql("cardNamed", VIEWERS, "board_read", name="$card"),
+    gql("attachment", VIEWERS, "board_read", id="$attachment"),
     gql("session", READ | RUNS_ANN | TREE, id="$member"),
     gql("sessions", READ | RUNS_ANN | TREE, shows="$member"),
     gql("schedules", READ, shows="$schedule"),
@@ -136,6 +139,7 @@ ROWS = [
     gql("createCard", WRITE | WRITERS, "board_write", board="$board", title="New"),
     gql("updateCard", WRITE | WRITERS, "board_write", cardId="$card", status="TODO", note="A note"),
     gql("commentOnCard", WRITE | WRITERS, "board_write", cardId="$card", body="A comment"),
+    gql("deleteAttachment", WRITE | MEMBER, "board_write", attachmentId="$attachment"),
     gql("replyToCard", WRITE, cardId="$card", body="A reply"),
     gql("askPerson", WRITE | MEMBER, "ask_person", cardId="$claimed", question="Which?", options=["This", "That"]),
     gql("claimReply", these("admin gateway worker stranger"), sessionId="$stranger", replyId="$reply"),
@@ -229,6 +233,9 @@ ROWS = [
     mcp("board_write", WRITE | WRITERS, op="update", card_id="$card", status="todo", body="A note"),
     mcp("board_write", WRITE | WRITERS, op="comment", card_id="$card", body="A comment"),
     mcp("board_write", WRITE | WRITERS, op="assign", card_id="$card", assignee="bob"),
+    mcp("board_read", ADMIN | SEATED, attachment_id="$attachment"),
+    mcp("board_write", WRITE | WRITERS, op="attach", card_id="$card", name="a.txt", body="A file"),
+    mcp("board_write", WRITE | MEMBER, op="detach", attachment_ids=["$attachment"]),
     mcp("board_wait", WRITE | OWNER | MEMBER, card_id="$card", blocked_by=["$bystander"]),
     mcp("board_cancel", WRITE | OWNER, card_id="$card", reason="Not needed"),
     mcp("board_gate", WRITE | OWNER, op="plan", card_id="$backlog", **PLAN),
@@ -241,6 +248,11 @@ ROWS = [
     mcp("notes_write", SESSIONS - SHADOW, text="A finding"),
     mcp("notes_read", TREE, shows="secret-note"),
     mcp("ask_colleague", OWNER | SHADOW, to="$member", question="Why?", waits=True),
+]
+# These carry bytes and not JSON, so the tests of odd values pass over them. tests/attachments has theirs.
+FILE_ROWS = [
+    file("POST /attachments", WRITE | WRITERS, "board_write", card="$card", name="a.txt"),
+    file("GET /attachments/{id}", ADMIN | SEATED, "board_read", id="$attachment"),
 ]
 # fmt: on
 
@@ -268,6 +280,7 @@ FIELDS = {
     "Board.owner": (BOARD_READERS, None),
     "Board.stageCounts": (ANYONE, None),
     "Board.stats": (BOARD_READERS, "board_read"),
+    "Card.attachments": (BOARD_READERS, "board_read"),
     "Card.board": (BOARD_READERS, "board_read"),
     "Card.bodyHtml": (ANYONE, None),
     "Card.children": (BOARD_READERS, "board_read"),
@@ -280,8 +293,10 @@ FIELDS = {
     "Change.files": (ANYONE, None),
     "Change.patch": (ANYONE, None),
     "ChangeCheck.output": (ANYONE, None),
+    "Comment.attachments": (BOARD_READERS, "board_read"),
     "Comment.bodyHtml": (ANYONE, None),
     "Event.affected": (BOARD_READERS, None),
+    "Event.attachment": (BOARD_READERS, None),
     "Event.card": (BOARD_READERS, None),
     "Event.comment": (BOARD_READERS, None),
     "Event.noteHtml": (ANYONE, None),

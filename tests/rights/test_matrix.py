@@ -18,7 +18,19 @@ from tests.rights.calls import (
     has_resolver,
     types_in,
 )
-from tests.rights.matrix import AT_HOME, CALLERS, FIELDS, GATEWAYS, KEYS, OUTSIDER, ROWS, SECRETS, SESSIONS, SHUT_OUT
+from tests.rights.matrix import (
+    AT_HOME,
+    CALLERS,
+    FIELDS,
+    FILE_ROWS,
+    GATEWAYS,
+    KEYS,
+    OUTSIDER,
+    ROWS,
+    SECRETS,
+    SESSIONS,
+    SHUT_OUT,
+)
 from tests.support.calls import must
 from tests.support.scene import ID
 from wakeboard.mcp.tools import BY_NAME
@@ -27,7 +39,7 @@ from wakeboard.rest.endpoint import ROUTES
 
 AGENT_OF = {"owner": "lead", "member": "ann", "shadow": "ann", "reviewer": "rex", "stranger": "zed"}
 NOT_YOURS = {FORBIDDEN, "not_allowed", "not_independent", "already_claimed", "state_conflict"}
-NOT_THERE = {NULL, "no_board", "unknown_card", "unknown_member", "no_such_colleague", "not_found"}
+NOT_THERE = {NULL, "no_board", "unknown_card", "unknown_member", "unknown_attachment", "no_such_colleague", "not_found"}
 NOT_THERE |= {"invalid_input", "bad_user_input", "validation_failed"}
 
 
@@ -108,7 +120,7 @@ async def faults_of_denial(scene, row, caller, answer):
             yield f"can tell a real id from a made-up one: {without_ids}"
 
 
-@pytest.mark.parametrize("row", ROWS, ids=str)
+@pytest.mark.parametrize("row", ROWS + FILE_ROWS, ids=str)
 async def test_only_those_whom_the_row_names_succeed(scene, row):
     faults = []
     for caller in sorted(CALLERS):
@@ -152,7 +164,7 @@ async def test_a_nested_field_has_the_same_rights_by_every_path(scene, row):
     assert not faults, "\n".join(faults)
 
 
-@pytest.mark.parametrize("row", [row for row in ROWS if row.who & SESSIONS], ids=str)
+@pytest.mark.parametrize("row", [row for row in ROWS + FILE_ROWS if row.who & SESSIONS], ids=str)
 async def test_an_agents_tools_narrow_its_sessions(scene, row):
     caller = min(row.who & SESSIONS)
 
@@ -182,4 +194,4 @@ async def test_each_secret_is_in_the_scene_for_an_admin_to_find(scene, secret):
             nested = tuple(field for field, _, _ in fields_under(scene, row))
             if secret in secrets_in(await replace(row, nested=nested).by(scene, "admin")):
                 return
-    raise AssertionError("no read shows it")
+    assert secret in secrets_in(await FILE_ROWS[-1].by(scene, "admin")), "no read shows it"

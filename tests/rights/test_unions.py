@@ -104,6 +104,8 @@ NO_WAKES_LEFT += [
 
 # The steps that lead to each refusal, where `usual_way` has none.
 WAYS = {
+    ("deleteAttachment", "unknown_attachment"): [do("deleteAttachment"), do("deleteAttachment")],
+    ("deleteAttachment", "not_allowed"): [do("deleteAttachment", "owner")],
     ("createAgent", "name_taken"): [do("createAgent", name="ANN")],
     ("createAgent", "unknown_member"): [do("createAgent", roster=["nobody"])],
     ("renameAgent", "name_taken"): [do("renameAgent", newName="ANN")],

@@ -185,6 +185,10 @@ async def set_scene(server):
         await card(name, status="DONE", body="Finished")
     await write("archiveCard", cardId="$archived")
     await make("comment", "commentOnCard", "CommentAdded", cardId="$card", body="secret-comment")
+    async with admin.using(tokens["member"]).http() as http:
+        where = {"card": ids["card"], "name": "secret-name.txt"}
+        ids["attachment"] = (await http.post("/attachments", params=where, content="secret-file")).json()["id"]
+    await write("commentOnCard", cardId="$card", body="With a file", attachmentIds=["$attachment"])
     await run("coder", "ann")
     for name in ("coding", "committed", "uncommitted", "unapproved", "in_line", "reserved"):
         await card(name)

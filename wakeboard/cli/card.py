@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from wakeboard.cli import approval, completion, gate_actions
+from wakeboard.cli import approval, attachments, completion, gate_actions
 from wakeboard.cli.card_names import card_names
 from wakeboard.cli.options import (
     MAX_INT,
@@ -47,21 +47,22 @@ from wakeboard.errors import UserError
 app = typer.Typer(name="card", help="Read, discuss, move and review a card.", no_args_is_help=True)
 app.add_typer(gate_actions.app)
 app.add_typer(approval.app)
+app.add_typer(attachments.app)
 
 Nobody = Annotated[bool, typer.Option("--nobody", help="Take it from its assignee.")]
 
 
 @app.command()
 def show(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None:
-    """Show a card with its comments."""
+    """Show a card with its attachments and comments."""
 
     with connect(data, as_json) as client:
         found = find_card(client, card)
-        comments = client.board.comments(found.id)
+        files, comments = client.attachments.on_card(found.id), client.board.comments(found.id)
         if as_json:
-            print_json(msgspec.to_builtins(found) | {"comments": list(comments)})
+            print_json(msgspec.to_builtins(found) | {"attachments": files, "comments": list(comments)})
         else:
-            print_card(found, comments, card_names(client, [*found.blockers, found.parent_id]))
+            print_card(found, comments, files, card_names(client, [*found.blockers, found.parent_id]))
 
 
 @app.command()
@@ -124,12 +125,15 @@ def history(card: CardId, as_json: AsJson = False, data: DataDir = None) -> None
 def comment(
     card: CardId,
     text: Annotated[str, typer.Argument(help="The comment. - reads standard input.")],
+    attach: attachments.Attach = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
     """Comment on a card. This wakes nobody: see `reply`."""
     with connect(data, as_json) as client:
-        added = unless_refused(client.board.comment(card_id_of(client, card), text_of(text)))
+        card_id, body = card_id_of(client, card), text_of(text)
+        attachment_ids = attachments.attach_all(client, card_id, attach)
+        added = unless_refused(client.board.comment(card_id, body, attachment_ids=attachment_ids))
         report(added, as_json, f"Commented on {card_names(client, [added.card_id])[added.card_id]}.")
 
 
@@ -137,6 +141,7 @@ def comment(
 def reply(
     card: CardId,
     text: Annotated[str, typer.Argument(help="What to tell the agent. - reads standard input.")],
+    attach: attachments.Attach = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
@@ -145,7 +150,9 @@ def reply(
     A live run gets it at once. A parked card starts again, and a finished one is reopened.
     """
     with connect(data, as_json) as client:
-        sent = unless_refused(client.replies.send(card_id_of(client, card), text_of(text)))
+        card_id, body = card_id_of(client, card), text_of(text)
+        attachment_ids = attachments.attach_all(client, card_id, attach)
+        sent = unless_refused(client.replies.send(card_id, body, attachment_ids=attachment_ids))
         name = card_names(client, [sent.card_id])[sent.card_id]
     report(sent, as_json, f"Replied on {name}. `wakeboard card show` says when its agent has got it.")
 

@@ -28,9 +28,17 @@ def redact(
     else:
         secret = text_of("-" if text is None else text)
     with Client(server.url, server.token, timeout=3_600) as client:
-        count = accepted(client.privacy.redact(secret)).records
+        redacted = accepted(client.privacy.redact(secret))
+    count = redacted.records
     logs = delete_logs_holding(logs_folder(data_folder(data)), secret)
     typer.echo(f"Replaced the text in {count} record{'s' * (count != 1)}.")
+    if deleted := redacted.deleted_attachment_ids:
+        typer.echo(f"Deleted the attachments that held it: {', '.join(deleted)}")
+    if unchecked := redacted.unchecked_attachment_ids:
+        typer.echo(
+            "These attachments are not plain text, and could show it or hold it compressed. Check them with"
+            f" `wakeboard card fetch`, and delete any with `wakeboard card detach`: {', '.join(unchecked)}"
+        )
     if logs:
         typer.echo(f"Deleted {logs} run log{'s' * (logs != 1)} on this machine.")
     typer.echo("Earlier backups and exports still hold it. If it is a credential, revoke it too.")

@@ -95,7 +95,7 @@ def import_file(
 
 
 def _summary(tally: ImportSummary, skipped: int, dry_run: bool) -> Iterator[str]:
-    kinds = ("agents", "boards", "cards", "comments", "events", "notes", "schedules")
+    kinds = ("agents", "boards", "cards", "comments", "events", "notes", "attachments", "schedules")
     added = [
         f"{count:,} {kind if count > 1 else kind.removesuffix('s')}"
         for kind in kinds

@@ -1,5 +1,6 @@
 """The Python client of Wakeboard's GraphQL API: `Client` for plain scripts, `AsyncClient` for asyncio."""
 
+from wakeboard.client.attachments import Attachment
 from wakeboard.client.client import AsyncClient, Client
 from wakeboard.client.errors import ApiError, ClientError, NoCredentials, Refused, Unreachable
 from wakeboard.client.types import (
@@ -23,6 +24,7 @@ __all__ = [
     "Agent",
     "ApiError",
     "AsyncClient",
+    "Attachment",
     "Board",
     "Budget",
     "Card",

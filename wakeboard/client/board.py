@@ -230,8 +230,10 @@ class BoardCalls(Calls[Mode]):
         return await self._link.change(Card, "updateCard", {"cardId": card_id, "status": "DONE", "note": note})
 
     @call
-    async def comment(self, card_id: str, body: str) -> Comment | Refusal:
-        input = {"cardId": card_id, "body": body}
+    async def comment(
+        self, card_id: str, body: str, *, attachment_ids: Sequence[str] | None = None
+    ) -> Comment | Refusal:
+        input = {"cardId": card_id, "body": body} | given(attachmentIds=attachment_ids)
         return await self._link.mutate_for(Comment, "commentOnCard", input, "CommentAdded.comment")
 
     @call

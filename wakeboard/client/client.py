@@ -7,6 +7,7 @@ from typing import Any, Self
 import msgspec
 
 from wakeboard.client.archive import ArchiveCalls
+from wakeboard.client.attachments import AttachmentCalls
 from wakeboard.client.board import BoardCalls
 from wakeboard.client.changes import ChangeCalls
 from wakeboard.client.credentials import Credentials, load_credentials
@@ -39,6 +40,7 @@ class _Client(Calls[Mode]):
         self.url = server.url
         self.board: BoardCalls[Mode] = BoardCalls(link, mode)
         self.archive: ArchiveCalls[Mode] = ArchiveCalls(link, mode)
+        self.attachments: AttachmentCalls[Mode] = AttachmentCalls(link, mode)
         self.gates: GateCalls[Mode] = GateCalls(link, mode)
         self.changes: ChangeCalls[Mode] = ChangeCalls(link, mode)
         self.landing: LandingCalls[Mode] = LandingCalls(link, mode)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from wakeboard.client.errors import ApiError, ClientError, Unreachable
-from wakeboard.client.transport import Stream, Transport
+from wakeboard.client.transport import Stream, Transfer, Transport
 from wakeboard.client.types import UNSET, Record, Refusal, selection, subselection
 
 R = TypeVar("R", bound=Record)
@@ -66,6 +66,7 @@ class Link:
         if not (token.isascii() and token.isprintable()):
             raise ClientError("The token holds characters that no token has. Copy it again.")
         self.transport = transport
+        self._url = url
         self._endpoint = f"{url}/graphql"
         self._authorization = {"Authorization": f"Bearer {token}"}
         self._headers = {**self._authorization, "Content-Type": "application/json", "Accept": "application/json"}
@@ -111,6 +112,34 @@ class Link:
         if reply.data is None:
             raise ApiError.of(f"{self._endpoint} answered with HTTP {status}, not with GraphQL: {text!r}", "HTTP")
         return reply.data
+
+    async def transfer(self, request: Transfer, can_repeat: Callable[[], bool]) -> bytes | Refusal:
+        """Send or fetch a file. `can_repeat` says whether a try that has failed leaves room for another."""
+        request = request._replace(headers=self._authorization | request.headers)
+        pauses, retries = backoff(), self._retries
+        while True:
+            try:
+                return self._transferred(*await self.transport.transfer(self._url, request, self._timeout))
+            except Unreachable:
+                if retries <= 0 or not can_repeat():
+                    raise
+            retries -= 1
+            await self.transport.sleep(next(pauses))
+
+    def _transferred(self, status: int, body: bytes) -> bytes | Refusal:
+        if status in (200, 201):
+            return body
+        try:
+            reply = msgspec.json.decode(body, type=_TransferFailure)
+        except msgspec.DecodeError:  # A proxy's own page, say.
+            reply = _TransferFailure(
+                f"{self._url} answered with HTTP {status}: {body[:200].decode(errors='replace')!r}"
+            )
+        if reply.refusal:
+            return Refusal(reply.refusal, reply.message)
+        if status >= 500 or status == 429:
+            raise Unreachable(reply.message, sent=status != 429)
+        raise ApiError.of(reply.message, reply.error)
 
     async def mutate(
         self, name: str, input: Variables, success: str, *, repeatable: bool = False, timeout: float | None = None
@@ -251,6 +280,12 @@ class Link:
 class _Reply(msgspec.Struct):
     data: dict[str, Any] | None = None
     errors: list[dict[str, Any]] | None = None
+
+
+class _TransferFailure(msgspec.Struct):
+    message: str
+    refusal: str | None = None
+    error: str = "HTTP"
 
 
 def _encode(message: object) -> bytes:

@@ -26,10 +26,13 @@ class SubjectErased(Record, frozen=True):
     sessions: int
     notes: int
     questions: int
+    attachments: int
 
 
 class TextRedacted(Record, frozen=True):
     records: int
+    deleted_attachment_ids: list[str]
+    unchecked_attachment_ids: list[str]
 
 
 class PrivacyCalls(Calls[Mode]):

@@ -20,9 +20,9 @@ class Briefing(Record, frozen=True):
 
 class ReplyCalls(Calls[Mode]):
     @call
-    async def send(self, card_id: str, body: str) -> Comment | Refusal:
+    async def send(self, card_id: str, body: str, *, attachment_ids: Sequence[str] | None = None) -> Comment | Refusal:
         """A comment that the card's assignee is certain to get. It also answers the card's question."""
-        input = {"cardId": card_id, "body": body}
+        input = {"cardId": card_id, "body": body} | given(attachmentIds=attachment_ids)
         return await self._link.mutate_for(Comment, "replyToCard", input, "CommentAdded.comment")
 
     @call

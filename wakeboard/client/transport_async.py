@@ -7,13 +7,15 @@ import aiohttp
 import msgspec
 
 from wakeboard.client.errors import ApiError, ClientError, Unreachable
-from wakeboard.client.transport import Stream, proxy_for
+from wakeboard.client.transport import PIECE_BYTES, Stream, Transfer, proxy_for
 
 SUBPROTOCOL = "graphql-transport-ws"
 CONNECT_SECONDS = 10.0
 PING_SECONDS = 20.0
 # Shorter than uvicorn's five seconds, so that no write is sent down a connection that the server is closing.
 _KEEPALIVE_SECONDS = 4
+# Longer than the server lets an upload take.
+_TRANSFER_SECONDS = 20 * 60
 
 
 class AsyncTransport:
@@ -41,6 +43,24 @@ class AsyncTransport:
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS),
             ) as response:
+                return response.status, await response.read()
+        except (aiohttp.ClientError, OSError) as error:
+            raise _unreachable(url, error) from error
+
+    async def transfer(self, url: str, request: Transfer, timeout: float) -> tuple[int, bytes]:
+        try:
+            async with self._http.request(
+                request.method,
+                url + request.path,
+                data=request.body() if request.body else None,
+                headers=request.headers,
+                proxy=self._proxy_for(url),
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(total=_TRANSFER_SECONDS, sock_connect=CONNECT_SECONDS, sock_read=timeout),
+            ) as response:
+                if request.sink and response.status == 200:
+                    async for piece in response.content.iter_chunked(PIECE_BYTES):
+                        request.sink(piece)
                 return response.status, await response.read()
         except (aiohttp.ClientError, OSError) as error:
             raise _unreachable(url, error) from error

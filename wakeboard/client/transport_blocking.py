@@ -12,7 +12,7 @@ from contextlib import aclosing
 from functools import cache
 from typing import Any, TypeVar
 
-from wakeboard.client.transport import Stream
+from wakeboard.client.transport import Stream, Transfer
 from wakeboard.client.transport_async import AsyncTransport
 
 T = TypeVar("T")
@@ -29,6 +29,13 @@ class BlockingTransport:
                 return await transport.post(url, body, headers, timeout)
 
         return _wait_for(post_once())
+
+    async def transfer(self, url: str, request: Transfer, timeout: float) -> tuple[int, bytes]:
+        async def transfer_once() -> tuple[int, bytes]:
+            async with aclosing(AsyncTransport()) as transport:
+                return await transport.transfer(url, request, timeout)
+
+        return _wait_for(transfer_once())
 
     async def subscribe(self, url: str, init: str, request: str) -> Stream:
         results: asyncio.Queue[dict[str, Any] | Exception | None] = asyncio.Queue(_READ_AHEAD)

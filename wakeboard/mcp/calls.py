@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from wakeboard.mcp.declare import Declaration
+from wakeboard.mcp.declare import Declaration, WithImage
 from wakeboard.models.errors import BadInput, Forbidden, Problem, Unauthenticated
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.refusals import InvalidInput, NotAllowed, Refusal, SessionEnded
@@ -45,6 +45,10 @@ def _refusal_code(caller: Caller, problem: Problem) -> str | None:
 
 
 def _result(answer: object) -> Result:
+    if isinstance(answer, WithImage):
+        result = _result(answer.answer)
+        result["content"].append({"type": "image", "data": answer.base64, "mimeType": answer.media_type})
+        return result
     # No structured content: some clients would show the model both forms, which doubles the tokens.
     text = answer if isinstance(answer, str) else encode(answer).decode()
     return {"content": [{"type": "text", "text": text}], "isError": False}

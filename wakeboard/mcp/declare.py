@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import inspect
@@ -30,6 +30,14 @@ _JSON_TYPES = {
 def about(description: str, *, nullable: bool = False) -> msgspec.Meta:
     """Describes an argument, inside `Annotated`. `nullable` is for one whose null differs from leaving it out."""
     return msgspec.Meta(description=description, extra={"nullable": nullable})
+
+
+class WithImage(NamedTuple):
+    """A tool's answer, with an image for the model to look at."""
+
+    answer: object
+    base64: str
+    media_type: str
 
 
 async def anyone(store: Store, caller: Caller) -> bool:

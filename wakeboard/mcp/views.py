@@ -4,6 +4,7 @@ from typing import Any
 
 from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.models.cards.summaries import Summary
+from wakeboard.models.records.attachment import Attachment
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.gate import Gate
@@ -110,4 +111,14 @@ def comment_view(comment: Comment) -> dict[str, Any]:
         "author_name": comment.author_name,
         "body": comment.body,
         "created_at": comment.created_at,
+    } | _without_empty({"attachment_ids": comment.attachment_ids})
+
+
+def attachment_view(attachment: Attachment) -> dict[str, Any]:
+    return {
+        "id": attachment.id,
+        "name": attachment.name,
+        "type": attachment.media_type,
+        "bytes": attachment.size,
+        "author_name": attachment.author_name,
     }

@@ -24,6 +24,7 @@ class ImportSummary(Record, frozen=True):
     comments: int
     events: int
     notes: int
+    attachments: int
     schedules: int
     already_there: int
     unknown_assignees: int

@@ -38,9 +38,12 @@ class Admission:
     body_bytes: int
     body_seconds: float
 
-    def middleware(self, error_response: ErrorResponse) -> Middleware:
-        """`error_response` answers, in the API's own format, what admission or the endpoint raises."""
-        return Middleware(_AdmissionMiddleware, self, error_response)
+    def middleware(self, error_response: ErrorResponse, *, reads_body: bool = True) -> Middleware:
+        """`error_response` answers, in the API's own format, what admission or the endpoint raises.
+
+        Without `reads_body`, the endpoint streams the body, and must limit its size, time and memory itself.
+        """
+        return Middleware(_AdmissionMiddleware, self, error_response, reads_body)
 
 
 @dataclass(slots=True)
@@ -48,6 +51,7 @@ class _AdmissionMiddleware:
     app: ASGIApp
     admission: Admission
     error_response: ErrorResponse
+    reads_body: bool
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         reservation, started = Reservation(self.admission.caller_limits), False
@@ -76,7 +80,7 @@ class _AdmissionMiddleware:
         caller = await admit(store, token, reservation)
         key = headers.get(b"idempotency-key")
         scope["admitted"] = Admitted(store, caller, token, None if key is None else key.decode("latin-1"), reservation)
-        if scope["method"] == "GET":
+        if scope["method"] == "GET" or not self.reads_body:
             return receive
         return with_body(await self._read_body(int(headers.get(b"content-length", 0)), receive, reservation), receive)
 

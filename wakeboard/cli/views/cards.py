@@ -6,8 +6,9 @@ import msgspec
 
 from wakeboard.cli.output import Cell, bold, dim, print_fields, print_section, say
 from wakeboard.cli.times import local
+from wakeboard.cli.views.attachments import file_size
 from wakeboard.cli.views.formatting import spend, state, word
-from wakeboard.client import Card, Comment
+from wakeboard.client import Attachment, Card, Comment
 from wakeboard.client.text import one_line
 from wakeboard.client.types import CardSnapshot, CardWithUsage, Gate
 
@@ -27,7 +28,9 @@ def status_sentence(card: Card) -> str:
     return f"#{card.number} {card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")
 
 
-def print_card(card: CardWithUsage, comments: Iterable[Comment], names: Mapping[str, str]) -> None:
+def print_card(
+    card: CardWithUsage, comments: Iterable[Comment], attachments: Iterable[Attachment], names: Mapping[str, str]
+) -> None:
     say(bold(one_line(card.title)))
     status = state("CANCELLED" if card.outcome == "CANCELLED" else column(card))
     blockers = [f"{names[each]}{'' if each in card.blocked_by else '  (done)'}" for each in card.blockers]
@@ -58,6 +61,8 @@ def print_card(card: CardWithUsage, comments: Iterable[Comment], names: Mapping[
         print_section("Acceptance criteria", card.gate.criteria)
         print_section("Artifact", card.gate.artifact)
     print_section("Note", card.note)
+    files = [f"{each.id}  {one_line(each.name)} ({file_size(each.size)})" for each in attachments]
+    print_section("Attachments", "\n".join(files))
     for comment in comments:
         details = dim(f"  {local(comment.created_at)}{_delivery(comment)}")
         print_section([bold(one_line(comment.author.name)), details], comment.body)

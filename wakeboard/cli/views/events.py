@@ -74,6 +74,10 @@ def describe_event(event: Event, of_one_card: bool = False) -> str:
             return f"{verb} {title}: {_cut(event.comment.body if event.comment else '')}"
         case "REPLY_CHANGED":
             return f"{'delivered' if event.reason == 'reply_delivered' else 'took back'} a reply on {title}"
+        case "ATTACHMENT_CHANGED" if event.reason == "attached":
+            return f"attached {changed.get('attachment')} to {title}"
+        case "ATTACHMENT_CHANGED":
+            return f"deleted an attachment of {title}{because * (event.reason != 'deleted')}"
         case "WOKEN":
             return f"woke {card.assignee} for {title}"
         case "REPORTED":

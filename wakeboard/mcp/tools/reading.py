@@ -1,6 +1,7 @@
 from typing import Annotated, Any
 
 from wakeboard.mcp.declare import about, seated, tool
+from wakeboard.mcp.tools.attachments import read_attachment
 from wakeboard.mcp.tools.reading_card import read_card
 from wakeboard.mcp.views import card_line
 from wakeboard.models.boards.queries import find_board
@@ -29,10 +30,16 @@ async def board_read(
     limit: Annotated[int | None, about(f"{DEFAULT_SIZE} by default, {MOST_CARDS} at most.")] = None,
     after: str | None = None,
     before: Annotated[str | None, about("With card_id: for older comments.")] = None,
+    attachment_id: Annotated[
+        str | None, about("See this image, read this text, or learn how to save this file.")
+    ] = None,
+    offset: int | None = None,
 ) -> object:
     """List or search your board's cards: open ones, then the newest done. Or give card_id for one card with its brief,
-    note, blockers, children and comments.
+    note, blockers, children, attachments and comments.
     """
+    if attachment_id:
+        return await read_attachment(store, caller, attachment_id, offset or 0)
     if card_id:
         return await read_card(store, caller, card_id, before or None)
     board = await find_board(store, caller, None)

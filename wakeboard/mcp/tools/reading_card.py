@@ -4,8 +4,9 @@ import asyncio
 from inspect import isawaitable
 from typing import Any
 
-from wakeboard.mcp.views import NOTE_IN_A_LIST, card_view, comment_view, summary_line
+from wakeboard.mcp.views import NOTE_IN_A_LIST, attachment_view, card_view, comment_view, summary_line
 from wakeboard.models import text
+from wakeboard.models.attachments.queries import attachments_of_card
 from wakeboard.models.boards.refs import no_board
 from wakeboard.models.cards.checks import unknown_card
 from wakeboard.models.cards.queries import explain, find_card
@@ -27,10 +28,14 @@ async def read_card(store: Store, caller: Caller, card_id: str, before: str | No
         raise no_board(caller) if caller.session_id and caller.home is None else unknown_card(card_id)
     if before:  # The model has the card already.
         return await _comments(store, caller, card, before)
-    shown, blockers, children, comments = await asyncio.gather(
-        _card(store, card), _blockers(store, card), _children(store, card), _comments(store, caller, card, None)
+    shown, blockers, children, attachments, comments = await asyncio.gather(
+        _card(store, card),
+        _blockers(store, card),
+        _children(store, card),
+        _attachments(store, card),
+        _comments(store, caller, card, None),
     )
-    return shown | blockers | children | comments
+    return shown | blockers | children | attachments | comments
 
 
 async def _card(store: Store, card: Card) -> dict[str, Any]:
@@ -52,6 +57,11 @@ async def _children(store: Store, card: Card) -> dict[str, Any]:
     if total > len(children):
         answer["more_children"] = f'It has {total:,}. List them all with board_read({{parent_id: "{card.id}"}}).'
     return answer
+
+
+async def _attachments(store: Store, card: Card) -> dict[str, Any]:
+    attachments = await attachments_of_card(store, card.id)
+    return {"attachments": [attachment_view(each) for each in attachments]} if attachments else {}
 
 
 async def _comments(store: Store, caller: Caller, card: Card, before: str | None) -> dict[str, Any]:

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from msgspec import UNSET, UnsetType
 
 from wakeboard.mcp.declare import about, seated, tool
+from wakeboard.mcp.tools.attachments import attach, detach
 from wakeboard.mcp.views import card_view, comment_view
 from wakeboard.models.cards import commands
 from wakeboard.models.records.caller import Caller, Scope
@@ -24,10 +25,10 @@ async def board_write(
     store: Store,
     caller: Caller,
     *,
-    op: Literal["create", "update", "comment", "assign"],
+    op: Literal["create", "update", "comment", "assign", "attach", "detach"],
     card_id: str | None = None,
     title: str | None = None,
-    body: Annotated[str | None, about("create: the brief. update: your note. comment: the text.")] = None,
+    body: Annotated[str | None, about("create: the brief. update: your note. comment, attach: the text.")] = None,
     status: CardStatus | None = None,
     assignee: Annotated[str | UnsetType | None, about("An agent's name; null unassigns.", nullable=True)] = UNSET,
     blocked_by: Annotated[list[str] | None, about("create: ids of cards that must be done first.")] = None,
@@ -35,10 +36,15 @@ async def board_write(
     priority: Annotated[int | None, about("create: the highest starts first.")] = None,
     labels: list[str] | None = None,
     parent_id: Annotated[str | None, about("create: by default, the card that you were woken on.")] = None,
+    name: Annotated[str | None, about("attach: the file's name.")] = None,
+    attachment_ids: Annotated[
+        list[str] | None, about("comment: files that go with it. detach: the one to delete.")
+    ] = None,
 ) -> object:
     """Change the board. create: a new card; needs title. update: move card_id to status: doing claims it, done needs a
     note in body and is final, blocked asks the board's owner for help. comment: add body to card_id. assign: hand
-    card_id to assignee. Assigning a card starts that agent on it.
+    card_id to assignee. Assigning a card starts that agent on it. attach: add a file to card_id, with the text in
+    body. For a file on disk, give no body, and run the command that you get.
     """
     match op:
         case "create":
@@ -58,8 +64,14 @@ async def board_write(
             )
             return {"card": card_view(card), "created": created}
         case "comment":
-            comment = await commands.comment_on_card(store, caller, card_id=card_id, body=body)
+            comment = await commands.comment_on_card(
+                store, caller, card_id=card_id, body=body, attachment_ids=attachment_ids
+            )
             return {"comment": comment_view(comment)}
+        case "attach":
+            return await attach(store, caller, card_id, name, body)
+        case "detach":
+            return await detach(store, caller, attachment_ids)
         case "update":
             card = await commands.update_card(store, caller, card_id=card_id, status=status, note=body)
         case "assign":

@@ -103,6 +103,9 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
       return `${reason === "reply" ? "replied on" : reason === "question" ? "asked about" : "commented on"} ${card}`;
     case "REPLY_CHANGED":
       return `${reason === "reply_delivered" ? "delivered" : "took back"} a reply on ${card}`;
+    case "ATTACHMENT_CHANGED":
+      if (reason === "attached") return `attached a file to ${card}`;
+      return `deleted an attachment of ${card}${reason === "deleted" ? "" : because}`;
     case "WOKEN":
       return `woke an agent for ${card}`;
     case "REPORTED":

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from wakeboard.clock.deadlines import block_expired_cards
 from wakeboard.clock.digest import send_digest
+from wakeboard.clock.recount import recount
 from wakeboard.clock.recovery import end_cooldowns, release_due_cards
 from wakeboard.clock.review import run_reviews
 from wakeboard.clock.wake import wake_due_cards
@@ -27,6 +28,8 @@ from wakeboard.models.unit_of_work import UnitOfWork
 def sweep(uow: UnitOfWork, board_id: str) -> None:
     # Each duty that has more to do, now or later, asks for another sweep.
     board = uow.put(replace(uow.board(board_id), sweep_at=None))
+    if board.counts.lost:
+        recount(uow, board_id)
     clear_lapsed_marks(uow, board_id)
     if board.next_retry_at:
         release_due_cards(uow, board_id)

@@ -11,6 +11,7 @@ from pydantic.alias_generators import to_camel, to_pascal
 
 from wakeboard.models.refusals import InvalidInput, Refusal
 from wakeboard.schema.declare import about, described, plain
+from wakeboard.schema.withholding import refuse_misleading_blanks
 
 # Refusals hold ids as plain strings.
 _ID_FIELDS: dict[str, Any] = {
@@ -54,9 +55,11 @@ def mutation(*refusals: type[Refusal]) -> Callable[[Callable[..., Awaitable[Any]
         @functools.wraps(resolver)
         async def resolve(info: Any, input: Any) -> Any:
             try:
-                return await resolver(info, input)
+                payload = await resolver(info, input)
             except Refusal as refusal:
                 return _as_data(refusal)
+            refuse_misleading_blanks(info, payload)
+            return payload
 
         hints = resolver.__annotations__
         hints["input"] = Annotated[hints["input"], about("What to write.")]

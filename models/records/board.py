@@ -22,6 +22,8 @@ class Counts(msgspec.Struct, frozen=True):
     unassigned: int = 0
     # These are not among the done ones.
     archived: int = 0
+    # Stored only after damage from outside, until a sweep has counted the cards again.
+    lost: bool | msgspec.UnsetType = msgspec.UNSET
 
 
 class Digest(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -82,8 +84,13 @@ class Board(Record, frozen=True, kw_only=True):
 
     @classmethod
     def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
-        """The board learns these again as it runs. Its counts and its gates' policy cannot be guessed."""
-        return {name: {} for name in damaged & {"out_of_budget", "cooldowns", "failed_cards", "digest"}}
+        """The board learns most of these again as it runs. Without its policy, its gates let no card through."""
+        found: dict[str, Any] = {n: {} for n in damaged & {"out_of_budget", "cooldowns", "failed_cards", "digest"}}
+        if "gating" in damaged:
+            found["gating"] = {"policy": {"ceiling": []}, "next_expiry": stored["created_at"]}
+        if damaged & {"counts", "gating"}:
+            found |= {"counts": {"lost": True}, "sweep_at": stored["created_at"]}
+        return found
 
     @property
     def lock_id(self) -> str:

@@ -1,5 +1,6 @@
 """Rows that no write of this version makes."""
 
+import asyncio
 from contextlib import aclosing
 
 import asyncpg
@@ -9,8 +10,11 @@ from tests.support.gated import GatedWorld
 from tests.support.transfer import exported, of_kind
 from tests.support.world import TODO, World
 from wakeboard.models.agents.queries import list_agents
+from wakeboard.models.boards.queries import list_boards
 from wakeboard.models.cards.queries import list_cards
+from wakeboard.models.records.board import Counts
 from wakeboard.models.records.gate import Stage
+from wakeboard.models.records.gate_policy import StageCounts
 from wakeboard.models.records.registry import STORED
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.storage.integrity import bad_rows
@@ -99,3 +103,24 @@ async def test_damaged_agents_events_and_boards_stop_no_sweep_or_list(world):
     assert ann.id in [agent.id for agent in (await list_agents(world.store, world.admin)).nodes]
     await world.sweep()
     assert [bool((await world.card(card)).woken_session_id) for card in (held, sound)] == [False, True]
+
+
+@pytest.mark.parametrize("column", ["counts", "gating"])
+async def test_a_board_with_damaged_counts_or_gating_is_listed_and_counts_again(database_url, redis_url, column):
+    async with GatedWorld.open(database_url, redis_url) as world:
+        await world.set_up()
+        await asyncio.gather(world.planned("ann"), world.planned("ann"), world.create(), world.create())
+        await world.sweep()
+        sound = await world.board()
+        await damage(world, "boards", column, sound.id)
+        assert [bad[:2] for bad in await found_in(database_url)] == [("boards", sound.id)]
+        assert sound.id in [board.id for board in (await list_boards(world.store, world.admin)).nodes]
+        assert len((await list_cards(world.store, await world.board())).nodes) == 4
+
+        await world.create()
+        await world.sweep()
+        board = await world.board()
+        assert board.counts == Counts(todo=5, unassigned=3)
+        assert board.gating.counts == StageCounts(backlog=3, planned=2, woken=1)
+        assert board.gates.ceiling == (() if column == "gating" else sound.gates.ceiling)
+        assert await found_in(database_url) == []

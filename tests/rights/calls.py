@@ -205,6 +205,8 @@ def selection(kind, nested=()):
     parts = []
     for member in _members(kind):
         fields = [f"{name} {selection(inner, nested)}" for name, inner in _attributes(member)]
+        if "withheld" in member.fields:
+            fields.append("withheld")
         for owner, name, arguments in nested:
             if owner == member.name:
                 fields.append(f"{name}{arguments} {selection(get_named_type(member.fields[name].type))}")

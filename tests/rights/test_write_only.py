@@ -11,8 +11,9 @@ from tests.rights.matrix import CHECKS, READ, ROWS, WRITE, WRITERS
 from tests.rights.test_matrix import AGENT_OF, fields_under
 from tests.rights.test_round_trip import is_write
 from tests.support import run_cli
-from tests.support.calls import call, must
+from tests.support.calls import CARD, call, must
 from tests.support.scene import ID
+from wakeboard.client import AsyncClient, accepted
 from wakeboard.mcp.views import card_view
 from wakeboard.models.agents.commands import update_agent
 from wakeboard.models.records.caller import Tool
@@ -67,13 +68,21 @@ async def test_a_reader_is_shown_what_the_others_are_not(scene):
     assert {"secret-body", "secret-label", "ann"} <= unsent(await row.by(scene, "admin"), row.arguments)
 
 
+async def written(org, mutation, **input):
+    """The card that the write answers with, blanks included."""
+    payload = "CardCreated" if mutation == "createCard" else "CardChanged"
+    document = f"""mutation($input: {mutation[0].upper() + mutation[1:]}Input!) {{
+        {mutation}(input: $input) {{ ... on {payload} {{ card {{ {CARD} withheld }} }} }} }}"""
+    return (await org.gql(document, input=input))[mutation]["card"]
+
+
 async def test_what_was_sent_comes_back_with_the_id_and_version(scene):
     writer, card_id = scene.org.using(scene.tokens["write"]), scene.ids["card"]
     version = (await must(scene.org, "editCard", cardId=card_id, note="secret-note"))["card"]["version"]
-    card = (await must(writer, "editCard", cardId=card_id, title=" New "))["card"]
+    card = await written(writer, "editCard", cardId=card_id, title=" New ")
     assert (card["id"], card["version"], card["title"]) == (card_id, version + 1, "New")
     assert (card["note"], card["assignee"], card["waiting"]) == (None, None, None)
-    assert (await must(writer, "updateCard", cardId=card_id, status="TODO", note=" "))["card"]["note"] is None
+    assert (await written(writer, "updateCard", cardId=card_id, status="TODO", note=" "))["note"] is None
     assert "lead" not in (await call(writer, "createAgent", name="new", ceo=True))["message"]
 
 
@@ -81,8 +90,8 @@ async def test_a_repeated_create_does_not_show_what_the_card_has_become(scene):
     writer = scene.org.using(scene.tokens["write"])
     card_id = (await must(writer, "createCard", title="Mine", key="k"))["card"]["id"]
     await must(scene.org, "editCard", cardId=card_id, title="secret-title", note="secret-note")
-    again = await must(writer, "createCard", title="Mine", key="k")
-    assert again["card"]["id"] == card_id
+    again = await written(writer, "createCard", title="Mine", key="k")
+    assert again["id"] == card_id
     assert "secret" not in json.dumps(again)
 
 
@@ -114,6 +123,32 @@ async def test_no_interface_passes_a_blank_off_as_the_cards_status(scene):
 
     assert printed() == f"{card_id} is saved. This key may not read where it stands.\n"
     assert json.loads(printed("--json")).keys() & {"title", "status"} == {"title"}
+
+
+@pytest.mark.parametrize(
+    ("selection", "refused"),
+    [
+        ("card { id title version body note labels }", None),
+        ("card { status withheld }", None),
+        ("card { ... on Card { is: status } } card { withheld }", None),
+        ("card { ... on Card { is: status } priority }", "`priority`, `status`"),
+        ("card { createdAt parked }", "`createdAt`, `parked`"),
+    ],
+)
+async def test_graphql_gives_a_blank_that_looks_real_only_to_a_document_that_accepts_it(scene, selection, refused):
+    edit = 'mutation { editCard(input: {cardId: "%s", title: "New"}) { ... on CardChanged { %s } } }'
+    answer = (await scene.org.using(scene.tokens["write"]).post(edit % (scene.ids["claimed"], selection))).json()
+    errors = [(error["extensions"]["code"], error["message"].partition(".")[0]) for error in answer.get("errors", ())]
+    expected = ("FORBIDDEN", f"The write was made, but this caller may not read {refused}")
+    assert errors == ([expected] if refused else [])
+
+
+async def test_the_python_client_gives_none_for_what_is_withheld(scene):
+    async with AsyncClient(scene.org.url, scene.tokens["write"]) as client:
+        card = accepted(await client.board.edit(scene.ids["claimed"], title="New"))
+        agent = accepted(await client.team.update("bob", description="New"))
+    assert (card.title, card.status, card.created_at, card.parked) == ("New", None, None, None)
+    assert (agent.description, agent.ceo, agent.retries) == ("New", None, None)
 
 
 async def test_a_model_that_may_not_read_is_shown_no_blank(world):

@@ -29,6 +29,17 @@ class Record(msgspec.Struct, frozen=True, rename="camel"):
     pass
 
 
+class Writable(Record, frozen=True, kw_only=True, omit_defaults=True):
+    """A record that a write can answer with. To a caller that may not read, the fields in `withheld` are None."""
+
+    withheld: list[str] = []
+
+    def __post_init__(self) -> None:
+        for field in msgspec.structs.fields(self) if self.withheld else ():
+            if field.encode_name in self.withheld:
+                msgspec.structs.force_setattr(self, field.name, None)
+
+
 @cache
 def selection(record: type[Record]) -> str:
     """The GraphQL selection that fills `record`, without its braces."""
@@ -83,7 +94,7 @@ class Review(Record, frozen=True):
     notes: str | None
 
 
-class Gate(Record, frozen=True):
+class Gate(Writable, frozen=True):
     stage: Stage
     blocked_reason: str | None
     criteria: str | None
@@ -106,7 +117,7 @@ class PersonQuestion(Record, frozen=True):
     asked_at: datetime
 
 
-class Card(Record, frozen=True):
+class Card(Writable, frozen=True):
     id: str
     board_id: str
     number: int
@@ -135,7 +146,6 @@ class Card(Record, frozen=True):
     completed_at: datetime | None
     archived_at: datetime | None
     gate: Gate | None
-    withheld: list[str]  # In a write's answer to a caller that may not read: the fields that hold only a blank.
 
 
 class CardWithUsage(Card, frozen=True):
@@ -242,7 +252,7 @@ class GatePolicy(Record, frozen=True):
     deadline_seconds: int | None
 
 
-class BoardState(Record, frozen=True):
+class BoardState(Writable, frozen=True):
     id: str
     cursor: str
     paused: bool
@@ -300,7 +310,7 @@ class Colleagues(Record, frozen=True):
     crew: bool
 
 
-class Agent(Record, frozen=True):
+class Agent(Writable, frozen=True):
     id: str
     name: str
     description: str
@@ -345,7 +355,7 @@ class KeyCreated(Record, frozen=True):
     token: str
 
 
-class Session(Record, frozen=True):
+class Session(Writable, frozen=True):
     id: str
     agent: str
     status: SessionStatus
@@ -385,7 +395,7 @@ class SessionStarted(Record, frozen=True):
     remaining: Allowance
 
 
-class Schedule(Record, frozen=True):
+class Schedule(Writable, frozen=True):
     id: str
     agent: str
     key: str | None

@@ -4,10 +4,10 @@ from collections.abc import AsyncGenerator
 
 from wakeboard.client.link import given
 from wakeboard.client.modes import Calls, Mode, call, stream
-from wakeboard.client.types import Record, Refusal
+from wakeboard.client.types import Record, Refusal, Writable
 
 
-class Webhook(Record, frozen=True):
+class Webhook(Writable, frozen=True):
     id: str
     name: str
     board_id: str

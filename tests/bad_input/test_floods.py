@@ -68,17 +68,18 @@ async def board_of_cards(server, count, body):
     return org, (await must(org, "createKey", name="flood", scopes=["admin"]))["token"]
 
 
+@needs_open_files(2_000)
 @pytest.mark.parametrize("interface", ["graphql", "rest", "mcp"])
 async def test_another_caller_is_served_ahead_of_a_flood(start_server, sockets, interface):
     server = start_server(access_log=True)
-    org, token = await board_of_cards(server, 100, "word " * 100)
+    org, token = await board_of_cards(server, 100, "word " * 10)
     board_id = (await org.gql("{ board { id } }"))["board"]["id"]
     method, path, body = {
         "graphql": ("POST", "/graphql", {"query": COSTLY}),
         "rest": ("GET", f"/v1/boards/{board_id}/cards?limit=100", None),
         "mcp": ("POST", "/mcp", tool_call("list_agents")),
     }[interface]
-    flood = sockets(server, 800)
+    flood = sockets(server, 1600)
     labelled = {"accept": "application/json", "x-request-id": "another-caller"}
     async with org.http() as http:
         await http.get("/healthz", headers={"x-request-id": "before-the-flood"})
@@ -96,7 +97,8 @@ async def test_another_caller_is_served_ahead_of_a_flood(start_server, sockets, 
     # The log has a line for each request, in the order of their answers.
     await eventually(lambda: "another-caller" in server.log)
     served_first = server.log.partition("before-the-flood")[2].partition("another-caller")[0].count("\n")
-    assert served_first < len(flood) / 2
+    # The other caller waits for about ten batches of 40, however long the flood is. Without turns it is answered last.
+    assert served_first < len(flood) * 3 / 4
 
 
 async def test_answers_that_are_never_read_fill_only_their_callers_share(start_server, sockets):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -31,23 +30,31 @@ def dashboard_page(board: str) -> bytes:
     return json.dumps({"query": BOARD_CARDS, "variables": {"board": board, "after": None}}).encode()
 
 
-class _Intercepted(Exception):
-    pass
+class Intercepted(Exception):
+    def __init__(self, body: bytes, headers: dict[str, str]) -> None:
+        self.body, self.headers = body, headers
+
+
+class _Interceptor:
+    async def post(self, url: str, body: bytes, headers: dict[str, str], timeout: float) -> None:
+        raise Intercepted(body, headers)
+
+
+# For the Python client's calls, each of which then ends at its first request.
+INTERCEPTING = Link(cast(Any, _Interceptor()), "http://127.0.0.1", "unused", timeout=1, retries=1)
+
+
+def posted_by(call: Callable[[], object]) -> Intercepted:
+    try:
+        call()
+    except Intercepted as request:
+        return request
+    raise AssertionError("The call posted nothing.")
 
 
 def client_page(board: str) -> bytes:
     """What `client.board.cards(board)` posts."""
-    posted: list[bytes] = []
-
-    class Interceptor:
-        async def post(self, url: str, body: bytes, *_: object) -> None:
-            posted.append(body)
-            raise _Intercepted
-
-    link = Link(cast(Any, Interceptor()), "http://127.0.0.1", "unused", timeout=1, retries=0)
-    with suppress(_Intercepted):
-        next(BoardCalls(link, Blocking()).cards(board))
-    return posted[0]
+    return posted_by(lambda: next(BoardCalls(INTERCEPTING, Blocking()).cards(board))).body
 
 
 PAGES: dict[str, PageRequest] = {"the dashboard's page": dashboard_page, "the Python client's page": client_page}

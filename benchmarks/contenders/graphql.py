@@ -1,17 +1,16 @@
 """What Wakeboard, Mercurius and plain Strawberry have in common: the harness speaks GraphQL to them."""
 
+import random
 from typing import Any
 
 import msgspec
 
+from benchmarks.contenders import client_writes
 from benchmarks.contenders.base import Board, Contender, Listed
 from benchmarks.harness.checks import WrongAnswer, expect
 from benchmarks.harness.http import Connection
 
 CARD_FIELDS = "id boardId title body note status assignee priority version updatedAt"
-RETITLE = """mutation Retitle($input: EditCardInput!) {
-  editCard(input: $input) { __typename ... on CardChanged { card { id title version } } }
-}"""
 
 
 class Usage(msgspec.Struct):
@@ -56,8 +55,27 @@ class GraphQLContender(Contender):
             raise WrongAnswer(f"refused: {result}")
         return result
 
-    async def retitle(self, connection: Connection, board: Board, card: str, title: str) -> None:
-        changed = (await self.mutate(connection, RETITLE, cardId=card, title=title))["card"]
+    async def write(self, connection: Connection, write: client_writes.Write, **fields: object) -> Any:
+        """Like `mutate`, as one of our own clients sends it."""
+        request = msgspec.json.encode({"query": write.document, "variables": {"input": fields}})
+        key = b"Idempotency-Key: %032x\r\n" % random.getrandbits(128) if write.has_key else b""
+        answer = msgspec.json.decode(await connection.send("POST", "/graphql", request, key))
+        if "errors" in answer:
+            raise WrongAnswer(f"{answer['errors']!r:.300}")
+        (result,) = answer["data"].values()
+        if "message" in result:
+            raise WrongAnswer(f"refused: {result}")
+        return result
+
+    async def retitle(
+        self,
+        connection: Connection,
+        board: Board,
+        card: str,
+        title: str,
+        edit: client_writes.Write = client_writes.EDIT,
+    ) -> None:
+        changed = (await self.write(connection, edit, cardId=card, title=title))["card"]
         expect((changed["id"], changed["title"]), (card, title))
 
     def listed(self, answer: bytes) -> list[Card]:

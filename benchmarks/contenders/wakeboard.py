@@ -4,7 +4,7 @@ import asyncio
 import json
 import sys
 
-from benchmarks.contenders import seeding
+from benchmarks.contenders import client_writes, seeding
 from benchmarks.contenders.base import BRIEF, COMMENT, NOTE, Board
 from benchmarks.contenders.graphql import GraphQLContender
 from benchmarks.harness.checks import expect
@@ -28,7 +28,6 @@ def mutation(name: str, success: str, fields: str) -> str:
 CREATE_AGENT = mutation("createAgent", "AgentChanged", "agent { id }")
 ENSURE_BOARD = mutation("ensureBoard", "BoardEnsured", "board { id }")
 CREATE = mutation("createCard", "CardCreated", "created card { id title }")
-ASSIGN = mutation("assignCard", "CardChanged", "card { id assignee }")
 COMMENT_ON = mutation("commentOnCard", "CommentAdded", "comment { id body }")
 UPDATE = mutation("updateCard", "CardChanged", "card { id status }")
 
@@ -101,20 +100,21 @@ class Wakeboard(GraphQLContender):
             await self._workers.pop().stop()
 
     async def create(self, connection: Connection, board: Board, title: str) -> str:
-        result = await self.mutate(connection, CREATE, board=board.id, title=title, body=BRIEF)
+        result = await self.write(connection, client_writes.CREATE, board=board.id, title=title, body=BRIEF)
         expect((result["created"], result["card"]["title"]), (True, title))
         return str(result["card"]["id"])
 
     async def assign(self, connection: Connection, board: Board, card: str, member: str) -> None:
-        result = await self.mutate(connection, ASSIGN, cardId=card, assignee=member)
-        expect(result["card"], {"id": card, "assignee": member})
+        changed = (await self.write(connection, client_writes.ASSIGN, cardId=card, assignee=member))["card"]
+        expect((changed["id"], changed["assignee"]), (card, member))
 
     # Assigning a card is all that it takes to start its agent.
     hand_over = assign
 
     async def comment(self, connection: Connection, board: Board, card: str) -> None:
-        expect((await self.mutate(connection, COMMENT_ON, cardId=card, body=COMMENT))["comment"]["body"], COMMENT)
+        added = await self.write(connection, client_writes.COMMENT, cardId=card, body=COMMENT)
+        expect(added["comment"]["body"], COMMENT)
 
     async def finish(self, connection: Connection, board: Board, card: str) -> None:
-        result = await self.mutate(connection, UPDATE, cardId=card, status="DONE", note=NOTE)
-        expect(result["card"], {"id": card, "status": "DONE"})
+        changed = (await self.write(connection, client_writes.UPDATE, cardId=card, status="DONE", note=NOTE))["card"]
+        expect((changed["id"], changed["status"]), (card, "DONE"))

@@ -30,11 +30,12 @@ class Connection(asyncio.Protocol):
         _, connection = await asyncio.get_running_loop().create_connection(lambda: cls(port, headers), LOOPBACK, port)
         return connection
 
-    def send(self, method: str, path: str, body: bytes = b"") -> asyncio.Future[bytes]:
+    def send(self, method: str, path: str, body: bytes = b"", headers: bytes = b"") -> asyncio.Future[bytes]:
+        """`headers` are whole lines, for this request alone."""
         self._answer = self._loop.create_future()
         self._transport.write(
-            b"%b %b HTTP/1.1\r\n%bContent-Length: %d\r\n\r\n%b"
-            % (method.encode(), path.encode(), self._headers, len(body), body)
+            b"%b %b HTTP/1.1\r\n%b%bContent-Length: %d\r\n\r\n%b"
+            % (method.encode(), path.encode(), self._headers, headers, len(body), body)
         )
         return self._answer
 

@@ -14,7 +14,8 @@ from typing import Any
 
 from benchmarks.contenders import sessions
 from benchmarks.contenders.base import NOTE, Board
-from benchmarks.contenders.wakeboard import UPDATE, Wakeboard, mutation
+from benchmarks.contenders.client_writes import CANCEL, CHECK, PLAN, REVIEW, SUBMIT, UPDATE, Write
+from benchmarks.contenders.wakeboard import Wakeboard, mutation
 from benchmarks.harness import load
 from benchmarks.harness.bench import Bench, Turn
 from benchmarks.harness.checks import expect
@@ -23,10 +24,6 @@ from benchmarks.harness.results import Line, Sample
 
 CLIENTS = 16
 CONFIGURE = mutation("configureBoard", "BoardConfigured", "board { id }")
-PLAN, SUBMIT, REVIEW, CHECK, CANCEL = (
-    mutation(name, "CardChanged", "card { gate { stage } }")
-    for name in ("planCard", "submitCard", "reviewCard", "recordCheck", "cancelCard")
-)
 CAPS = {"wipInProgress": CLIENTS, "wipInReview": CLIENTS}
 POLICY = {"ceiling": ["src", "tests"], "budgetTokens": 10**6, "deadlineSeconds": 86_400, **CAPS}
 WORK = {"artifact": NOTE, "paths": ["src/report/totals.py"], "confidence": 0.9}
@@ -55,8 +52,8 @@ class Work:
             await self.server.assign(connection, self.board, card, member)
 
     async def move(self, connection: Connection, client: int, status: str) -> None:
-        moved = await self.server.mutate(connection, UPDATE, cardId=self.cards[client], status=status)
-        expect(moved["card"], {"id": self.cards[client], "status": status})
+        moved = await self.server.write(connection, UPDATE, cardId=self.cards[client], status=status)
+        expect((moved["card"]["id"], moved["card"]["status"]), (self.cards[client], status))
 
     async def begin(self, connection: Connection, client: int) -> None:
         await self.hand_out(connection, client)
@@ -65,8 +62,8 @@ class Work:
     async def finish(self, connection: Connection, client: int) -> None:
         await self.server.finish(connection, self.board, self.cards[client])
 
-    async def gate(self, connection: Connection, client: int, document: str, stage: str, **input: Any) -> None:
-        changed = await self.server.mutate(connection, document, cardId=self.cards[client], **input)
+    async def gate(self, connection: Connection, client: int, write: Write, stage: str, **input: Any) -> None:
+        changed = await self.server.write(connection, write, cardId=self.cards[client], **input)
         expect(changed["card"]["gate"]["stage"], stage)
 
 
@@ -79,7 +76,7 @@ async def claims(work: Work, seconds: float) -> Sample:
             work.server, lambda own, client: work.move(own, client, next(statuses[client])), CLIENTS, seconds
         )
         for card in work.cards.values():
-            await work.server.mutate(connection, CANCEL, cardId=card, reason="Timed")
+            await work.server.write(connection, CANCEL, cardId=card, reason="Timed")
     return rate
 
 
@@ -89,7 +86,7 @@ async def submissions(work: Work, seconds: float) -> Sample:
             await work.gate(connection, client, CANCEL, "DONE", reason="Timed")
         await work.begin(connection, client)
 
-    submit = partial(work.gate, document=SUBMIT, stage="IN_REVIEW", **WORK)
+    submit = partial(work.gate, write=SUBMIT, stage="IN_REVIEW", **WORK)
     before, timed = (next_card, submit) if work.gated else (work.begin, work.finish)
     return await load.rate_after(work.server, before, timed, CLIENTS, seconds)
 
@@ -101,7 +98,7 @@ async def verdicts(work: Work, seconds: float) -> Sample:
     async with server.connections(1) as (admin,):
         runs = [await sessions.start(server, admin, name) for name in work.reviewers]
         first, last = [[await Connection.open(server.port, run.headers) for _ in range(CLIENTS)] for run in runs]
-        passes = partial(work.gate, document=REVIEW, revision=1, verdict="PASS")
+        passes = partial(work.gate, write=REVIEW, revision=1, verdict="PASS")
 
         async def all_but_the_last(connection: Connection, client: int) -> None:
             await work.begin(connection, client)

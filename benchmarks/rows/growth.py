@@ -13,6 +13,7 @@ from time import perf_counter
 import msgspec
 
 from benchmarks.contenders import seeding
+from benchmarks.contenders.base import Board
 from benchmarks.contenders.graphql import CARD_FIELDS
 from benchmarks.contenders.wakeboard import Wakeboard
 from benchmarks.harness import load
@@ -49,20 +50,20 @@ class Installation(Wakeboard):
             await sql.execute("VACUUM ANALYZE")
             await sql.execute("CHECKPOINT")
 
-    async def write(self, connection: Connection, title: str) -> float:
+    async def time_write(self, connection: Connection, title: str) -> float:
         start = perf_counter()
         await self.retitle(connection, self.board, self.board.cards[0], title)
         return perf_counter() - start
 
 
 async def writes(server: Installation, seconds: float) -> Sample:
-    return await load.median_ms(server, lambda connection: server.write(connection, load.fresh_title()), seconds)
+    return await load.median_ms(server, lambda connection: server.time_write(connection, load.fresh_title()), seconds)
 
 
 async def first_pages(server: Installation, seconds: float) -> Sample:
     async def timed(connection: Connection) -> float:
         title = load.fresh_title()
-        await server.write(connection, title)  # So that no cache can answer.
+        await server.time_write(connection, title)  # So that no cache can answer.
         start = perf_counter()
         board = (await server.execute(connection, FIRST_PAGE, board=server.board.id))["board"]
         elapsed = perf_counter() - start
@@ -73,9 +74,9 @@ async def first_pages(server: Installation, seconds: float) -> Sample:
     return await load.median_ms(server, timed, seconds)
 
 
-async def wakes(server: Installation, seconds: float) -> Sample:
+async def time_wakes(server: Wakeboard, board: Board, seconds: float) -> Sample:
     """From sending an assignment until a gateway hears of its session."""
-    board, heard = server.board, asyncio.Queue[bytes | Exception]()
+    heard = asyncio.Queue[bytes | Exception]()
 
     async def timed(connection: Connection) -> float:
         card = await server.create(connection, board, load.fresh_title())
@@ -115,7 +116,7 @@ WORK: dict[str, Work] = {
     "idle sweep": idle_sweeps,
     "a write": writes,
     "first page with counts": first_pages,
-    "wake": wakes,
+    "wake": lambda server, seconds: time_wakes(server, server.board, seconds),
 }
 
 

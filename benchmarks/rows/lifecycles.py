@@ -35,6 +35,6 @@ async def run(bench: Bench) -> list[Line]:
     ours, hermes, paperclip = await bench.compare([Wakeboard, Hermes, Paperclip], prepare)
     best = faster(hermes, paperclip)
     return [
-        Line(f"card lifecycles, {CLIENTS} clients", "/s", ours, best, at_least=15),
+        Line(f"card lifecycles, {CLIENTS} clients", "/s", ours, best, at_least=25),
         Line("the same, against the other board", "/s", ours, paperclip if best is hermes else hermes),
     ]

@@ -25,4 +25,4 @@ async def prepare(server: Contender) -> Turn:
 
 async def run(bench: Bench) -> list[Line]:
     ours, mercurius = await bench.compare([Wakeboard, Mercurius], prepare)
-    return [Line("writes on one board", "/s", ours, mercurius, at_least=1)]
+    return [Line("writes on one board", "/s", ours, mercurius, at_least=2.45)]

@@ -16,22 +16,16 @@ pg.types.setTypeParser(pg.types.builtins.INT8, Number);
 const pool = new pg.Pool({ max: 16, idleTimeoutMillis: 0 });
 const prepared = (name, text) => async (...values) => (await pool.query({ name, text, values })).rows;
 
-const COLUMNS = `id, board_id AS "boardId", title, body, note, status, assignee, priority, version,
-  updated_at AS "updatedAt"`;
-const findCard = prepared("find", `SELECT ${COLUMNS} FROM cards WHERE id = $1`);
-const saveEdit = prepared(
-  "edit",
-  `WITH card AS (
-     UPDATE cards SET title = $2, version = version + 1, updated_at = now() WHERE id = $1 RETURNING ${COLUMNS}
-   ), board AS (
-     UPDATE boards SET last_event = last_event + 1 WHERE id = (SELECT "boardId" FROM card) RETURNING id, last_event, era
-   ), event AS (
-     INSERT INTO events
-       (board_id, number, era, kind, actor_id, actor_name, at, card_id, snapshot, changes, affected_ids, affects)
-     SELECT id, last_event, era, 'EDITED', 'system', 'system', now(), $1, $3, $4, '{}', '{}' FROM board
-   )
-   SELECT card.*, last_event::int AS number FROM card, board`,
-);
+const findCard = prepared("find", `SELECT title, status, version FROM cards WHERE id = $1`);
+const SAVE_EDIT = `WITH card AS (
+    UPDATE cards SET title = $2, version = version + 1, updated_at = now() WHERE id = $1 RETURNING *
+  ), board AS (
+    UPDATE boards SET last_event = last_event + 1 WHERE id = (SELECT board_id FROM card) RETURNING id, last_event, era
+  ), event AS (
+    INSERT INTO events
+      (board_id, number, era, kind, actor_id, actor_name, at, card_id, snapshot, changes, affected_ids, affects)
+    SELECT id, last_event, era, 'EDITED', 'system', 'system', now(), $1, $3, $4, '{}', '{}' FROM board
+  )`;
 
 const saveUsage = prepared(
   "usage",
@@ -62,7 +56,7 @@ const SQL_FOR = {
   withheld: "",
 };
 const CARD_FIELDS = buildSchema(schema).getType("Card").getFields();
-const FROM_CARDS = `FROM cards, LATERAL (
+const USAGE = `, LATERAL (
   SELECT coalesce(sum(tokens), 0)::bigint AS tokens, coalesce(sum(micro_usd), 0)::bigint AS micro_usd
   FROM sessions WHERE card_id = cards.id) used`;
 const statements = new WeakMap();
@@ -79,11 +73,14 @@ function statementsFor({ operation, fragments }) {
       .filter((name) => name in CARD_FIELDS && name !== "board")
       .map((name) => SQL_FOR[name] ?? `${name.replace(/[A-Z]/g, "_$&")} AS "${name}"`)
       .filter(Boolean);
-    const page = `SELECT ${columns}, (SELECT last_event FROM boards WHERE id = $1) AS last_event ${FROM_CARDS}
+    const usage = names.has("usage") ? USAGE : "";
+    const edit = `${SAVE_EDIT} SELECT ${columns}, (SELECT last_event FROM board) AS last_event FROM card cards${usage}`;
+    const page = `SELECT ${columns}, (SELECT last_event FROM boards WHERE id = $1) AS last_event FROM cards${usage}
       WHERE board_id = $1 ORDER BY array_position('{TODO,DOING,BLOCKED,DONE}', status::text), number LIMIT $2`;
     statements.set(operation, {
       page: prepared(`page${++named}`, page),
-      one: prepared(`one${named}`, `SELECT ${columns} ${FROM_CARDS} WHERE id = $1`),
+      one: prepared(`one${named}`, `SELECT ${columns} FROM cards${usage} WHERE id = $1`),
+      edit: prepared(`edit${named}`, edit),
     });
   }
   return statements.get(operation);
@@ -130,13 +127,14 @@ const resolvers = {
   EditCardResult: { resolveType: (result) => (result.card ? "CardChanged" : "UnknownCard") },
   HeartbeatResult: { resolveType: () => "SessionChanged" },
   Mutation: {
-    async editCard(_, { input: { cardId, title } }, { pubsub }) {
+    async editCard(_, { input: { cardId, title } }, { pubsub }, info) {
       const [before] = await findCard(cardId);
-      if (!before) return { message: "No such card." };
+      if (!before) return { code: "unknown_card", message: "No such card." };
       const snapshot = JSON.stringify({ card_id: cardId, title, status: before.status, version: before.version + 1 });
-      const [card] = await saveEdit(cardId, title, snapshot, JSON.stringify([["title", before.title, title]]));
+      const changes = JSON.stringify([["title", before.title, title]]);
+      const [card] = await statementsFor(info).edit(cardId, title, snapshot, changes);
       const [shown] = followed.has(card.boardId) ? await followed.get(card.boardId)(cardId) : [card];
-      publish(pubsub, card.boardId, { number: card.number, kind: "EDITED", at: card.updatedAt, cardId, card: shown });
+      publish(pubsub, card.boardId, { number: card.last_event, kind: "EDITED", at: card.updatedAt, cardId, card: shown });
       return { card };
     },
     async heartbeat(_, { input: { sessionId, usage } }, { pubsub }) {

@@ -8,8 +8,11 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from functools import cache
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
+import msgspec
 import strawberry
 import uvicorn
 from redis.asyncio import Redis
@@ -17,27 +20,55 @@ from starlette.applications import Starlette
 from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 from strawberry.asgi import GraphQL
+from strawberry.scalars import JSON
 from tortoise import Tortoise
 from tortoise.transactions import in_transaction
 
+from wakeboard.client import types as client
 from wakeboard.models.records import board, card, event, registry
 
 BoardRow, CardRow, EventRow = board.Board.model, card.Card.model, event.Event.model
 redis = Redis.from_url(os.environ["REDIS_URL"])
 
 
-@strawberry.type
-class Card:
-    id: strawberry.ID
-    board_id: strawberry.ID
-    title: str
-    body: str
-    note: str | None
-    status: str
-    assignee: str | None
-    priority: int
-    version: int
-    updated_at: datetime
+def declare(name: str, fields: dict[str, Any], *interfaces: type) -> Any:
+    return strawberry.type(type(name, interfaces, {"__annotations__": fields}))
+
+
+@cache
+def graphql_type(kind: Any) -> Any:
+    """For one of the Python client's types. It selects all their fields, so the schema must have them."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin is Literal:
+        return str
+    if origin is list:
+        return list[graphql_type(arguments[0])]  # type: ignore[misc]
+    if NoneType in arguments:
+        return graphql_type(arguments[0]) | None
+    if isinstance(kind, type) and issubclass(kind, client.Record):
+        return declare(kind.__name__, {each.name: graphql_type(each.type) for each in msgspec.structs.fields(kind)})
+    return JSON if kind is Any else kind
+
+
+@strawberry.interface
+class Refusal:
+    code: str
+    message: str
+
+
+# The client asks for these details in every write.
+DETAILS: dict[str, dict[str, Any]] = {
+    "AlreadyClaimed": {"holder": str},
+    "AlreadyWorking": {"card_id": str},
+    "AlreadySuperseded": {"by": str},
+    "AmbiguousColleague": {"session_ids": list[str]},
+    "Blocked": {"blocked_by": list[str]},
+    "InvalidInput": {"field": str},
+    "DependencyCycle": {"path": list[str]},
+    "GateFailed": {"clauses": list[str]},
+    "WipLimit": {"stage": str, "cap": int},
+}
+UNASSIGNED = client.Waiting("UNASSIGNED", "Nobody is assigned. Assign it to start an agent.")
 
 
 @strawberry.type
@@ -53,12 +84,12 @@ class EditCardInput:
 
 @strawberry.type
 class CardChanged:
-    card: Card
+    card: Any = strawberry.field(graphql_type=graphql_type(client.Card))
 
 
 @strawberry.type
-class UnknownCard:
-    message: str
+class UnknownCard(Refusal):
+    pass
 
 
 @strawberry.type
@@ -69,7 +100,7 @@ class Mutation:
     ) -> Annotated[CardChanged | UnknownCard, strawberry.union("EditCardResult")]:
         card: Any = await CardRow.get_or_none(id=input.card_id)
         if card is None:
-            return UnknownCard(message="No such card.")
+            return UnknownCard(code="unknown_card", message="No such card.")
         changes = [["title", card.title, input.title]]
         card.title, card.version, card.updated_at = input.title, card.version + 1, datetime.now(UTC)
         snapshot = {"card_id": card.id, "title": card.title, "status": card.status, "version": card.version}
@@ -93,7 +124,10 @@ class Mutation:
                 affects=[],
             )
         await redis.publish(board.id, json.dumps({"number": board.last_event, "card": snapshot}))
-        return CardChanged(card=Card(**{field: getattr(card, field) for field in Card.__annotations__}))
+        card.parked, card.withheld = card.parked_because is not None, []
+        card.waiting = None if card.assignee else UNASSIGNED
+        card.created_by = client.Actor(card.created_by_id, card.created_by_name)
+        return CardChanged(card=card)
 
 
 @asynccontextmanager
@@ -109,8 +143,9 @@ async def lifespan(app: Starlette) -> AsyncIterator[None]:
 
 
 if __name__ == "__main__":
+    refusals = [declare(name, fields, Refusal) for name, fields in DETAILS.items()]
     routes = [
-        Route("/graphql", GraphQL(strawberry.Schema(Query, Mutation))),
+        Route("/graphql", GraphQL(strawberry.Schema(Query, Mutation, types=refusals))),
         Route("/readyz", PlainTextResponse("ready")),
     ]
     uvicorn.run(Starlette(routes=routes, lifespan=lifespan), port=int(os.environ["PORT"]), access_log=False)

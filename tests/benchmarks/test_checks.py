@@ -51,7 +51,7 @@ async def test_a_right_answer_passes():
         (500, edited("new"), "HTTP 500"),
         (200, edited("old"), "old"),
         (200, edited("new") | {"errors": [{"message": "boom"}]}, "boom"),
-        (200, {"data": {"editCard": {"__typename": "UnknownCard"}}}, "UnknownCard"),
+        (200, {"data": {"editCard": {"refusal": "unknown_card", "message": "No."}}}, "unknown_card"),
     ],
 )
 async def test_a_wrong_answer_is_an_error(status, answer, cause):

@@ -1,5 +1,7 @@
 """Starts each agent on its next due card."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from wakeboard.clock.park import parked_instead
@@ -15,6 +17,7 @@ from wakeboard.models.gates import messages
 from wakeboard.models.named_queries.cards import CARD_TO_PROBE, IN_FLIGHT, NEXT_CARDS
 from wakeboard.models.named_queries.gates import NEXT_UNGATED
 from wakeboard.models.records.agent import Agent
+from wakeboard.models.records.board import Board
 from wakeboard.models.records.card import Card
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.recovery import CooldownPhase
@@ -23,17 +26,26 @@ from wakeboard.models.schedules import firing
 from wakeboard.models.sessions.lifecycle import queue_session
 from wakeboard.models.stages.state import policy_of
 from wakeboard.models.stages.transitions import has_ungated_work
+from wakeboard.models.storage.query import Query
 from wakeboard.models.unit_of_work import UnitOfWork
 
+# Some agents by name, each with a look-up that finds its best ready card.
+SomeAgents = Mapping[str, Query[Card]]
 
-def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
+
+def can_wake_singly(board: Board) -> bool:
+    """Whether each agent's next card is simply its best ready one. A cooldown or a full gate picks by other rules."""
+    return not board.cooldowns and (board.gating is None or board.gating.has_room_to_wake)
+
+
+def wake_due_cards(uow: UnitOfWork, board_id: str, only: SomeAgents | None = None) -> None:
     board = uow.board(board_id)
     organization_id = board.organization_id
     probing = {name for name, cooldown in board.cooldowns.items() if cooldown.phase is CooldownPhase.READY}
     if probing:
         uow.expect(CARD_TO_PROBE(board_id, name) for name in probing)
     held_back = {*board.out_of_budget, *filter(board.holds_back, board.cooldowns)}
-    ready = [card for card in _candidates(uow, board_id) if card.assignee not in held_back]
+    ready = [card for card in _candidates(uow, board_id, only) if card.assignee not in held_back]
 
     def rank(card: Card) -> tuple[float, int, int]:
         return retrying.last_failure(card) if card.assignee in probing else 0, -card.priority, card.number
@@ -57,7 +69,11 @@ def wake_due_cards(uow: UnitOfWork, board_id: str) -> None:
             _wake(uow, card, agent)
 
 
-def _candidates(uow: UnitOfWork, board_id: str) -> list[Card]:
+def _candidates(uow: UnitOfWork, board_id: str, only: SomeAgents | None) -> list[Card]:
+    if only:
+        uow.expect(only.values())
+        any_query = next(iter(only.values()))
+        return uow.find(any_query, lambda card: card.ready and card.board_id == board_id and card.assignee in only)
     board = uow.board(board_id)
     if board.gating is None or board.gating.has_room_to_wake:
         return uow.find(NEXT_CARDS(board_id), lambda card: card.ready and card.board_id == board_id)

@@ -9,14 +9,24 @@ from wakeboard.models.events.recording import differences, record
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.event import EVERYONE, EventKind
 from wakeboard.models.refusals import InvalidInput
+from wakeboard.models.storage.rows import Row
 from wakeboard.models.unit_of_work import UnitOfWork
 
 MOST_WAKES = 1_000
 MOST_CARDS = 100_000
 
 
-def sweep_by(uow: UnitOfWork, board_id: str, moment: datetime) -> None:
-    """Have the clock look at the board no later than this."""
+class SweepRequest(Row, frozen=True):
+    """Says why a board needs a sweep now, to the end of this transaction. Only the board's `sweep_at` is stored."""
+
+    board_id: str
+    agent: str | None
+
+
+def sweep_by(uow: UnitOfWork, board_id: str, moment: datetime, *, only_for: str | None = None) -> None:
+    """Have the clock look at the board no later than this. `only_for` names the one agent that may have work due."""
+    if moment <= uow.now:
+        uow.append(SweepRequest(board_id, only_for))
     board = uow.board(board_id)
     if board.sweep_at is None or moment < board.sweep_at:
         uow.put(replace(board, sweep_at=moment))

@@ -224,10 +224,10 @@ def _update_board(uow: UnitOfWork, before: Card | None, card: Card) -> None:
         board = uow.board(card.board_id)
         counts = counted(board.counts, card, 1)
         uow.put(replace(board, counts=counted(counts, before, -1) if before else counts))
-    freed = before and before.in_flight and (not card.in_flight or card.assignee != before.assignee)
-    newly_ready = card.ready and not (before and before.ready and before.assignee == card.assignee)
-    if freed or newly_ready:
-        sweep_by(uow, card.board_id, uow.now)
+    if before and before.in_flight and (not card.in_flight or card.assignee != before.assignee):
+        sweep_by(uow, card.board_id, uow.now, only_for=before.assignee)
+    if card.ready and not (before and before.ready and before.assignee == card.assignee):
+        sweep_by(uow, card.board_id, uow.now, only_for=card.assignee)
     if card.retry_at and not (before and before.retry_at == card.retry_at):
         board = uow.board(card.board_id)
         uow.put(replace(board, next_retry_at=min(card.retry_at, board.next_retry_at or card.retry_at)))

@@ -15,6 +15,7 @@ from wakeboard.models.cards.gated_moves import through_gate
 from wakeboard.models.comments.comment import add_comment
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.cards import CARD, DEPENDENTS, IN_FLIGHT
+from wakeboard.models.named_queries.sessions import LIVE_SESSIONS_ON
 from wakeboard.models.records.caller import Caller, Scope, Tool
 from wakeboard.models.records.card import Card, CardStatus
 from wakeboard.models.records.comment import Comment
@@ -54,7 +55,9 @@ async def update_card(
     if status is None:
         raise UnsupportedUpdate("An update needs a status. To write only a note, repeat the card's present status.")
     text.check_text("note", note, text.PROSE)
-    expects = [DEPENDENTS(card_id)] if status is CardStatus.DONE else []
+    expects: list[Query[Any]] = [DEPENDENTS(card_id)] if status is CardStatus.DONE else []
+    if status is CardStatus.DONE and caller.is_key:
+        expects.append(LIVE_SESSIONS_ON(card_id))  # Its runs will be stopped.
     if status is CardStatus.DOING and caller.agent:
         expects.append(IN_FLIGHT(caller.home_board, caller.agent))
     return await write_card(

@@ -44,6 +44,14 @@ def best_cards(ready: str) -> NamedQuery[Card]:
 
 
 NEXT_CARDS = best_cards("ready")
+NEXT_CARDS_OF = NamedQuery(
+    Card,
+    """SELECT * FROM cards WHERE board_id = wanted.board AND assignee = wanted.agent AND ready
+       ORDER BY priority DESC, number LIMIT wanted.size""",
+    board="text",
+    agent="text",
+    size="int",
+)
 UNREPORTED = NamedQuery(
     Card,
     """SELECT * FROM cards WHERE board_id = wanted.board AND unreported_since IS NOT NULL

@@ -148,3 +148,8 @@ class ChangeSet:
     def changed(self) -> list[Record]:
         """Each changed record, as it ended up."""
         return list({(type(record), record.id): record for record, _ in self._journal}.values())
+
+    def originals(self) -> list[Record]:
+        """Each changed record as it was loaded. New ones are left out."""
+        firsts = {(type(record), record.id): before for record, before in reversed(self._journal)}
+        return [record for record in firsts.values() if record]

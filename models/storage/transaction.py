@@ -30,8 +30,17 @@ class Write(Generic[U]):
     answer: asyncio.Future[Any]
 
 
-# Given a transaction's changes, returns writes that may follow them in the same commit, with nobody waiting for them.
-FollowUpWrites = Callable[[U], list[Write[U]]]
+@dataclass(frozen=True)
+class FollowUpWrites(Generic[U]):
+    """Given a transaction's changes, each returns writes that may follow them in the same commit.
+
+    Nobody waits for these writes. One that fails, or needs another lock, is left out.
+    """
+
+    # These share the changes' unit of work and statement, so what they load is as it was before the changes.
+    before_saving: Callable[[U], list[Write[U]]]
+    # These get a new unit of work, which sees what was just stored.
+    after_saving: Callable[[U], list[Write[U]]]
 
 
 @dataclass(frozen=True)
@@ -72,11 +81,14 @@ async def transact(
     for write in writes:
         (ready if wait or locked.issuperset(write.lock_ids) else done.skipped).append(write)
     await _carry_out(connection, ready, done)
+    if following := [write for each in follow_up_writes for write in each.before_saving(done.uow)]:
+        await _carry_out(connection, following, TransactionResult(done.uow))
+    await save(connection, done.uow)
 
-    # A new unit of work sees what was just stored. A write that fails, or needs another lock, is left out.
-    if following := [write for writes_after in follow_up_writes for write in writes_after(done.uow)]:
+    if following := [write for each in follow_up_writes for write in each.after_saving(done.uow)]:
         afterwards = TransactionResult(path.begin(done.uow.now, locked))
         await _carry_out(connection, following, afterwards)
+        await save(connection, afterwards.uow)
         done.uow.absorb(afterwards.uow)
     await connection.execute("COMMIT")
     return done
@@ -84,10 +96,10 @@ async def transact(
 
 async def _carry_out(connection: Connection, writes: list[Write[U]], done: TransactionResult[U]) -> None:
     # The records are read only now: a statement that also locked would see rows as they were before it waited.
-    done.uow.learn(await load(connection, {query for write in writes for query in write.expects}))
+    expected = done.uow.unknown({query for write in writes for query in write.expects})
+    done.uow.learn(await load(connection, expected))
     await _apply_all(connection, [write for write in writes if write.first], done)
     await _apply_all(connection, [write for write in writes if not write.first], done)
-    await save(connection, done.uow)
 
 
 async def _lock(connection: Connection, tables: Mapping[str, str], lock_ids: set[str], wait: bool) -> set[str]:

@@ -1,3 +1,4 @@
+import asyncio
 from datetime import timedelta
 
 import pytest
@@ -154,3 +155,17 @@ async def test_a_wake_shares_the_commit_of_its_assignment_unless_the_sweep_fails
     assert (await world.card(card)).wake_count == 0
     await world.sweep()
     assert (await world.card(card)).wake_count == 1
+
+
+async def test_a_freed_agent_gets_its_best_card_whatever_else_the_same_transaction_did_to_its_queue(world):
+    world.store.follow_up_writes.append(sweep.sweeps_following)
+    held, taken, demoted, best, last = [await world.create(assignee="ann") for _ in range(5)]
+    await asyncio.gather(world.move(held, DONE, "Done"), world.assign(taken, None), world.edit(demoted, priority=-1))
+    assert [(await world.card(card)).wake_count for card in (taken, demoted, best, last)] == [0, 0, 1, 0]
+
+
+async def test_a_wake_for_one_agent_does_not_cancel_a_sweep_that_the_others_are_owed(world):
+    owed = await world.create(assignee="ann")
+    world.store.follow_up_writes.append(sweep.sweeps_following)
+    card = await world.create(assignee="bob")
+    assert [(await world.card(each)).wake_count for each in (owed, card)] == [1, 1]

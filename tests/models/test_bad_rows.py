@@ -9,6 +9,7 @@ import pytest
 from tests.support.gated import GatedWorld
 from tests.support.transfer import exported, of_kind
 from tests.support.world import TODO, World
+from wakeboard.clock.sweep import sweeps_following
 from wakeboard.models.agents.queries import list_agents
 from wakeboard.models.boards.queries import list_boards
 from wakeboard.models.cards.queries import list_cards
@@ -124,3 +125,12 @@ async def test_a_board_with_damaged_counts_or_gating_is_listed_and_counts_again(
         assert board.gating.counts == StageCounts(backlog=3, planned=2, woken=1)
         assert board.gates.ceiling == (() if column == "gating" else sound.gates.ceiling)
         assert await found_in(database_url) == []
+
+
+async def test_a_write_that_wakes_an_agent_on_a_board_with_damaged_counts_is_among_those_counted(world):
+    world.store.follow_up_writes.append(sweeps_following)
+    first = await world.create()
+    await damage(world, "boards", "counts", first.board_id)
+    card = await world.create(assignee="ann")
+    assert (await world.card(card)).wake_count == 1
+    assert (await world.board()).counts == Counts(todo=2, unassigned=1)

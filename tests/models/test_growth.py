@@ -7,17 +7,20 @@ from contextlib import aclosing
 import pytest
 
 from tests.support.waiting import eventually
+from wakeboard.clock.sweep import sweeps_following
 from wakeboard.models.agents import members
 from wakeboard.models.agents.commands import create_agent, delete_agent
 from wakeboard.models.cards import checks
 from wakeboard.models.feed import bus, follower
 from wakeboard.models.ids import derived_id
+from wakeboard.models.named_queries.cards import IN_FLIGHT, NEXT_CARDS
 from wakeboard.models.refusals import DependencyCycle
 from wakeboard.models.schedules.commands import create_schedule
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import create_session
 from wakeboard.models.storage import query, reader, transaction
 from wakeboard.models.storage.changes import ChangeSet
+from wakeboard.models.storage.database import PLAN_ONCE, set_local
 
 MANY = 200
 
@@ -67,6 +70,30 @@ async def test_agents_that_are_out_of_budget_add_no_round_trips_to_a_wake(world,
     await world.sweep()
     assert work["statements"] < 5
     assert (await world.card(card)).wake_count == 1
+
+
+async def test_a_wake_on_a_server_reads_nothing_of_the_other_agents_that_have_cards_waiting(world, monkeypatch):
+    world.store.follow_up_writes.append(sweeps_following)
+    await hire_many(world, 2)
+    await world.sweep()
+    asked = []
+
+    async def load(connection, queries):
+        asked.extend(queries)
+        return await query.load(connection, queries)
+
+    monkeypatch.setattr(transaction, "load", load)
+    card = await world.create(assignee="ann")
+    assert (await world.card(card)).wake_count == 1
+    assert len(asked) < 10 and NEXT_CARDS(card.board_id) not in asked
+
+
+async def test_a_new_installation_finds_cards_in_flight_without_reading_finished_ones(world):
+    async with world.store.database.connection() as connection, connection.transaction():
+        await connection.execute(set_local(PLAN_ONCE))
+        await connection.execute(f"PREPARE in_flight AS {query._statement((IN_FLIGHT,))}")
+        plan = await connection.fetch("EXPLAIN EXECUTE in_flight('{}', '{}')")
+    assert "cards_in_flight" in str([row[0] for row in plan])
 
 
 async def test_a_chain_of_blockers_is_read_only_if_a_cycle_is_possible_and_then_once(world, work):

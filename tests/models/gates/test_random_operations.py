@@ -9,6 +9,7 @@ from tests.models import test_random_operations as ungated
 from tests.models.gates.test_whole_boards import Crew
 from tests.support.gated import BACKLOG, BLOCK, BLOCKED, DONE, FAIL, IN_PROGRESS, IN_REVIEW, PASS, PLANNED
 from tests.support.world import DOING, every
+from wakeboard.clock.sweep import sweeps_following
 from wakeboard.models.agents.commands import delete_agent, resume_agent, update_agent
 from wakeboard.models.board_settings.commands import configure_board
 from wakeboard.models.cards.waiting import DUE
@@ -196,6 +197,8 @@ async def good_agents_finish_what_is_left(world, driver):
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("WAKEBOARD_TEST_SEEDS", 4))))
 async def test_no_card_is_completed_without_review_or_a_force(world, seed):
+    if seed % 2:  # As on a server, where a sweep shares the commit of the write that asked for it.
+        world.store.follow_up_writes.append(sweeps_following)
     driver, auditor = Driver(world, seed), Auditor()
     for _ in range(MOST_STEPS):
         waited, gates = {card.id: driver.waiting(card) for card in driver.cards}, visible(driver)

@@ -1,4 +1,4 @@
-"""Runs each recipe of docs/recipes.md, as it is printed, on a board with a known past."""
+"""Runs each recipe of docs/history.md, as it is printed, on a board with a known past."""
 
 import re
 import subprocess
@@ -12,8 +12,8 @@ from tests.support.servers import environment
 from tests.support.world import BLOCKED, DOING, DONE, World
 from wakeboard.models.cards.commands import comment_on_card
 
-PAGE = (Path(__file__).parents[1] / "docs/recipes.md").read_text()
-RECIPES = {title: rest for title, *rest in re.findall(r"^## (.+?)\n.*?^```(\w+)\n(.*?)^```", PAGE, re.M | re.S)}
+PAGE = (Path(__file__).parents[1] / "docs/history.md").read_text().partition("\n## Recipes\n")[2]
+RECIPES = {title: rest for title, *rest in re.findall(r"^### (.+?)\n.*?^```(\w+)\n(.*?)^```", PAGE, re.M | re.S)}
 # What each must print or write, and what it must not.
 EXPECTED = {
     "Last week's history": ("ann DONE Recent work", "Old idea"),
@@ -49,7 +49,7 @@ async def token(server):
 
 
 def test_every_recipe_is_checked():
-    assert RECIPES.keys() == EXPECTED.keys() and len(RECIPES) == PAGE.count("\n## ")
+    assert RECIPES.keys() == EXPECTED.keys() and len(RECIPES) == PAGE.count("\n### ")
 
 
 @pytest.mark.parametrize("title", RECIPES)

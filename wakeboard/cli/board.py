@@ -58,7 +58,7 @@ app = typer.Typer(name="board", help="See a board, add to it, and follow it.", n
 
 KINDS = (
     *("created", "moved", "assigned", "edited", "commented", "woken", "reported"),
-    *("session-changed", "board-changed", "gate-attempted", "reply-changed"),
+    *("session-changed", "board-changed", "gate-attempted", "reply-changed", "attachment-changed"),
 )
 Statuses = Annotated[list[CardStatus] | None, any_of(STATUSES, "Only these")]
 Kinds = Annotated[list[str] | None, any_of(KINDS, "Only these events")]

@@ -17,6 +17,7 @@ EventType = Literal[
     "card.reported",
     "card.gate_attempted",
     "reply.changed",
+    "attachment.changed",
     "session.changed",
     "board.changed",
 ]

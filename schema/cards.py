@@ -12,6 +12,7 @@ from wakeboard.models.attachments.queries import attachments_of_card, attachment
 from wakeboard.models.attachments.rules import FILES_A_CARD
 from wakeboard.models.boards.queries import find_board, require_reader
 from wakeboard.models.cards import naming, queries
+from wakeboard.models.cards.explaining import explain
 from wakeboard.models.cards.waiting import Waiting, WaitReason
 from wakeboard.models.comments.comment import MOST_ATTACHMENTS
 from wakeboard.models.comments.queries import list_comments
@@ -23,7 +24,7 @@ from wakeboard.models.records.comment import Comment
 from wakeboard.models.records.event import Event
 from wakeboard.models.records.reply import PersonQuestion
 from wakeboard.models.records.session import Session, Usage
-from wakeboard.models.sessions.queries import card_sessions, card_usage
+from wakeboard.models.sessions.queries import card_sessions, usage_of_cards
 from wakeboard.models.storage.paging import Page
 from wakeboard.schema.attachments import AttachmentType
 from wakeboard.schema.changes import ChangeType
@@ -34,13 +35,14 @@ from wakeboard.schema.connections import (
     Node,
     SessionConnection,
 )
-from wakeboard.schema.context import Info
+from wakeboard.schema.context import Context, Info
 from wakeboard.schema.declare import (
     After,
     Before,
     First,
     Last,
     about,
+    column_field,
     field,
     lazy_type,
     may_be_withheld,
@@ -146,11 +148,11 @@ class CardType(Node):
         """The note, rendered as `bodyHtml` is."""
         return root.note and await info.context.html(root.note, root.board_id)
 
-    @field(WaitingType | None, cache=Cache.BY_BOARD_VERSION)
+    @column_field(WaitingType | None)
     @staticmethod
-    def waiting(root: Card, info: Info) -> Waiting | Awaitable[Waiting | None] | None:
+    def waiting(cards: list[Card], context: Context) -> list[Waiting | None] | Awaitable[list[Waiting | None]]:
         """Why nobody is working on it. Null while someone is, and once it is done."""
-        return queries.explain(info.context.store, root) if may_read(info.context.caller, Card) else None
+        return explain(context.store, cards) if may_read(context.caller, Card) else [None] * len(cards)
 
     @field(lazy_type("boards", "BoardType"))
     @staticmethod
@@ -158,12 +160,12 @@ class CardType(Node):
         """The board that it is on."""
         return await find_board(info.context.store, info.context.caller, root.board_id)
 
-    @field(UsageType, cache=Cache.AMONG_SUBSCRIBERS)
+    @column_field(UsageType)
     @staticmethod
-    def usage(root: Card, info: Info) -> Awaitable[Usage]:
+    def usage(cards: list[Card], context: Context) -> Awaitable[list[Usage]]:
         """What its sessions have used, with those that they delegated to."""
-        require_reader(info.context.caller)
-        return card_usage(info.context.store, root)
+        require_reader(context.caller)
+        return usage_of_cards(context.store, cards)
 
     @field(SessionConnection)
     @staticmethod

@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import strawberry
 
@@ -12,6 +13,8 @@ class Receiver:
     """Where a subscription's results go. This one always has room. The server's connections know better."""
 
     __slots__ = ()
+    # If so, sending to it never waits unless `is_full`, and so one task may send to many.
+    knows_when_full: ClassVar[bool] = False
 
     @property
     def is_full(self) -> bool:

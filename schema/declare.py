@@ -12,7 +12,8 @@ import strawberry
 from pydantic.alias_generators import to_camel
 
 from wakeboard.models.access.withholding import is_partial, is_withheld
-from wakeboard.schema.execution.hints import Cache, Hints
+from wakeboard.schema.context import Info
+from wakeboard.schema.execution.hints import Cache, ColumnResolver, Hints
 
 T = TypeVar("T", bound=type)
 
@@ -59,6 +60,26 @@ def field(
     return lambda resolver: strawberry.field(
         resolver, graphql_type=graphql_type, description=described(resolver), metadata=metadata
     )
+
+
+def column_field(graphql_type: Any) -> Callable[[ColumnResolver], Any]:
+    """A versioned field whose resolver takes many parents at once, and the context. It returns a value for each.
+
+    The values must be immutable and hashable, since a page's cached rows are told apart by them.
+    """
+
+    def declare(resolve_column: ColumnResolver) -> Any:
+        async def resolve_one(root: Any, info: Info) -> Any:
+            """For Strawberry's own executor, and for a field that is given a permission class or an extension."""
+            values = resolve_column([root], info.context)
+            return (values if isinstance(values, list) else await values)[0]
+
+        hints = Hints(cache=Cache.BY_BOARD_VERSION, read_only=True, resolve_column=resolve_column)
+        return strawberry.field(
+            resolve_one, graphql_type=graphql_type, description=described(resolve_column), metadata={Hints: hints}
+        )
+
+    return declare
 
 
 def subscription(

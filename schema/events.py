@@ -119,4 +119,4 @@ async def board_changed(
 ) -> Batches[Event]:
     """Every event after the cursor, once and in order, then live ones. Without a cursor: from now."""
     store, caller = info.context.store, info.context.caller
-    return Batches(follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))
+    return Batches(*await follow_board(store, caller, board=board, after=after, card_id=card_id, kinds=kinds))

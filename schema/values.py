@@ -8,8 +8,7 @@ from wakeboard.models.records.caller import Actor
 from wakeboard.models.records.card import CardStatus, Outcome, ParkReason
 from wakeboard.models.records.event import EventKind
 from wakeboard.models.records.session import SessionCause, SessionStatus, Usage, WakeReason
-from wakeboard.schema.declare import input_type, optional, plain, shows, versioned
-from wakeboard.schema.execution import Cache
+from wakeboard.schema.declare import input_type, optional, shows, versioned
 from wakeboard.schema.scalars import BigInt
 
 strawberry.enum(CardStatus, description="A board's four columns, in order.")
@@ -38,8 +37,8 @@ class ActorType:
 class UsageType:
     """What runs have used."""
 
-    tokens: BigInt = plain("Model tokens, in and out.", cache=Cache.AMONG_SUBSCRIBERS)
-    micro_usd: BigInt = plain("Money, in millionths of a US dollar.", cache=Cache.AMONG_SUBSCRIBERS)
+    tokens: BigInt = versioned("Model tokens, in and out.")
+    micro_usd: BigInt = versioned("Money, in millionths of a US dollar.")
 
 
 @input_type

@@ -1,16 +1,14 @@
 """Reading cards."""
 
 import asyncio
-from collections.abc import Awaitable, Collection
+from collections.abc import Collection
 
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
 from wakeboard.models.cards.listing import Listing
 from wakeboard.models.cards.summaries import CHILD_COUNT
-from wakeboard.models.cards.waiting import Waiting, depends_on_board, own_waiting, why_waiting
-from wakeboard.models.named_queries.boards import BOARD
-from wakeboard.models.named_queries.cards import CARD, IN_FLIGHT
+from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller
@@ -20,6 +18,7 @@ from wakeboard.models.records.gate import Stage
 from wakeboard.models.search.filters import filters_for
 from wakeboard.models.storage.paging import (
     Page,
+    VersionedRows,
     bad_cursor,
     make_cursor,
     page_of,
@@ -28,7 +27,6 @@ from wakeboard.models.storage.paging import (
     read_position,
 )
 from wakeboard.models.storage.query import NamedQuery
-from wakeboard.models.storage.rows import Row
 from wakeboard.models.store import Store
 
 _COLUMNS = list(CardStatus)
@@ -51,19 +49,6 @@ _CHILDREN = NamedQuery(
     card="text",
     after="bigint",
     size="int",
-)
-
-
-class _Surroundings(Row, frozen=True):
-    board: Board
-    in_flight: list[Card]
-
-
-_SURROUNDINGS = NamedQuery(
-    _Surroundings,
-    f"SELECT own AS board, ARRAY(SELECT card FROM ({IN_FLIGHT.sql}) card) AS in_flight FROM ({BOARD.sql}) own",
-    **BOARD.key,
-    **IN_FLIGHT.key,
 )
 
 
@@ -131,6 +116,7 @@ async def list_cards(
         lambda card: make_cursor(scope, moment, era, _COLUMNS.index(card.status), card.number),
         count,
     )
+    page.nodes = VersionedRows(page.nodes, (key, prose), list(kept.cards)[:size])
     page.event_cursor = event_cursor(board.id, moment, era)
     return page
 
@@ -147,18 +133,6 @@ async def list_children(
 
     children = await store.read.all(_CHILDREN(card.id, read_position(after, scope, 0), size + 1))
     return page_of(children, size, after, lambda child: make_cursor(scope, child.number), count)
-
-
-def explain(store: Store, card: Card) -> Waiting | Awaitable[Waiting | None] | None:
-    """Why nobody works on the card. For most cards that needs no look-up, and the answer is returned directly."""
-    if not depends_on_board(card):
-        return own_waiting(card)
-
-    def on_board(found: list[_Surroundings]) -> Waiting | None:
-        # `card` may be a moment older than these, and have been woken since.
-        return why_waiting(card, found[0].board, [other for other in found[0].in_flight if other.id != card.id])
-
-    return store.read.then(_SURROUNDINGS(card.board_id, card.board_id, card.assignee), on_board)
 
 
 async def cards_affected(store: Store, event: Event, first: int | None) -> list[Card]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from enum import auto
+from typing import Protocol
 
 import msgspec
 
@@ -41,6 +42,13 @@ class Waiting(msgspec.Struct, frozen=True):
     message: str
     until: datetime | None = None
     park_reason: ParkReason | None = None
+
+
+class NumberedCard(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def number(self) -> int: ...
 
 
 # The sweep wakes a card that has this answer, so readers see it only for an instant.
@@ -83,7 +91,7 @@ def own_waiting(card: Card) -> Waiting | None:
     return _NO_SESSION if card.status is CardStatus.DOING else _own_reason(card) or DUE
 
 
-def why_waiting(card: Card, board: Board, in_flight: Sequence[Card]) -> Waiting | None:
+def why_waiting(card: Card, board: Board, in_flight: Sequence[NumberedCard]) -> Waiting | None:
     """`in_flight` are the other cards that take up its assignee on this board."""
     if card.ready and board.archived_at:
         return Waiting(WaitReason.PAUSED, "The board is archived. Unarchive it to start this card.")

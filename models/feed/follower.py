@@ -18,28 +18,13 @@ from wakeboard.models.storage.reader import Reader
 _RECENT = 512
 # An event can hold two whole briefs, so it stays in memory for only one to two of these periods.
 _CACHE_SECONDS = 1.0
-_BATCH = 100
-_SMALLEST_BATCH = 4
+# A follower may stop after one event and start again later, so its batches begin small and double.
+_FIRST_BATCH = 4
+_LARGEST_BATCH = 100
 # A batch can take megabytes, so only this many different ones of a board are being read from PostgreSQL at a time.
 _LOADS_AT_ONCE = 4
-# Waking a follower costs about 10 µs, whether for one event or several. So with many followers the wake-up is delayed
-# a little, and events that come close together are delivered in one round.
-_DELAY_A_FOLLOWER = 3e-6
-_LONGEST_DELAY = 0.02
 _RETRY_SECONDS = 0.5
 _decode = msgspec.json.Decoder(list[Event]).decode
-
-
-class EventBatch(list[Event]):
-    """Events in order. It is emptied when the next batch is asked for, so that a waiting follower holds none."""
-
-    __slots__ = ("resume_after",)
-    resume_after: int
-
-    def put_back(self, start: int) -> None:
-        """For a follower that has to wait: empties the batch now. The events from this index on will come again."""
-        self.resume_after = self[start].number - 1
-        self.clear()
 
 
 class _Tail:
@@ -55,7 +40,6 @@ class _Tail:
         self._recent: list[Event] = []
         self._loading: dict[tuple[int, int], asyncio.Task[list[Event]]] = {}
         self._load_turn = asyncio.Semaphore(_LOADS_AT_ONCE)
-        self._wake_pending = False
         self._forgetting = False
 
     def receive(self, message: bytes) -> None:
@@ -105,12 +89,7 @@ class _Tail:
     def _advance(self, head: int, recent: list[Event]) -> None:
         self.head, self._recent = head, recent
         self._forget_later()
-        delay = min(self.followers * _DELAY_A_FOLLOWER, _LONGEST_DELAY)
-        if delay < 0.001:
-            self.advanced.notify_all()
-        elif not self._wake_pending:
-            self._wake_pending = True
-            asyncio.get_running_loop().call_later(delay, self._wake_followers)
+        self.advanced.notify_all()
 
     def _forget_later(self) -> None:
         if self._recent and not self._forgetting:
@@ -121,10 +100,6 @@ class _Tail:
         self._recent = [event for event in self._recent if event.number > through]
         self._forgetting = False
         self._forget_later()
-
-    def _wake_followers(self) -> None:
-        self._wake_pending = False
-        self.advanced.notify_all()
 
 
 class Feed:
@@ -143,29 +118,31 @@ class Feed:
             # Other servers are sent only the end of a big change, and read the rest from PostgreSQL.
             self._bus.send(board_id, msgspec.json.encode(batch[-_RECENT:]))
 
+    def catch_up(self, board: Board) -> None:
+        """Call this with a board that has just been read, before following it on anyone's behalf."""
+        if tail := self._tails.get(board.id):
+            tail.catch_up(board)
+
     async def follow(
         self, board: Board, after: int, wanted: Callable[[Event], bool] | None = None
-    ) -> AsyncGenerator[EventBatch, None]:
+    ) -> AsyncGenerator[list[Event], None]:
         """Every wanted event past `after`, once and in order, in batches. Close it with `aclosing`."""
-        size = _BATCH
+        size = _FIRST_BATCH
         with self._joined(board) as tail:
             while True:
                 while after >= tail.head:
                     await tail.advanced.wait()
                 try:
-                    batch = EventBatch(tail.after(after, size) or await tail.load(after, size))
+                    batch = list(tail.after(after, size) or await tail.load(after, size))
                 except Unavailable:
                     await asyncio.sleep(_RETRY_SECONDS)
                     continue
-                end = batch.resume_after = batch[-1].number
+                after, size = batch[-1].number, min(_LARGEST_BATCH, 2 * size)
                 if wanted:
                     batch[:] = filter(wanted, batch)
                 if batch:
                     yield batch
-                batch.clear()
-                # A slow follower gets smaller batches, or the same events would be read for it many times over.
-                taken = size if batch.resume_after == end else batch.resume_after - after
-                size, after = min(_BATCH, 2 * taken + _SMALLEST_BATCH), batch.resume_after
+                batch.clear()  # So that a follower which waits for the next event holds none.
 
     @contextmanager
     def _joined(self, board: Board) -> Iterator[_Tail]:

@@ -1,9 +1,10 @@
 """A board's history: paged, replayed, and followed live."""
 
 import re
-from collections.abc import AsyncGenerator, Collection
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Callable, Collection, Hashable
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.queries import find_board, require_reader
@@ -158,6 +159,15 @@ async def cards_at(
     return page_of([row.snapshot for row in rows], size, after, lambda snapshot: make_cursor(scope, snapshot.number))
 
 
+class BoardEvents(NamedTuple):
+    # Equal for two of these if they have the same board and filters.
+    topic: Hashable
+    # The number of the event at the cursor.
+    start: int
+    # Gives batches of the events after a number. Close it with `aclosing`.
+    after: Callable[[int], AsyncGenerator[list[Event], None]]
+
+
 async def follow_board(
     store: Store,
     caller: Caller,
@@ -166,8 +176,8 @@ async def follow_board(
     after: str | None = None,
     card_id: str | None = None,
     kinds: Collection[EventKind] | None = None,
-) -> AsyncGenerator[list[Event], None]:
-    """Batches of events after the cursor, or from now without one. Close it with `aclosing`."""
+) -> BoardEvents:
+    """The events after the cursor, or from now without one."""
     found = await find_board(store, caller, board)
     if found is None:
         raise BadInput(no_board(caller, board).message)
@@ -177,9 +187,9 @@ async def follow_board(
         return (card_id is None or event.card_id == card_id) and (kinds is None or event.kind in kinds)
 
     is_filtered = card_id is not None or kinds is not None
-    async with aclosing(store.feed.follow(found, start, wanted if is_filtered else None)) as batches:
-        async for batch in batches:
-            yield batch
+    store.feed.catch_up(found)
+    topic = found.id, card_id, None if kinds is None else frozenset(kinds)
+    return BoardEvents(topic, start, partial(store.feed.follow, found, wanted=wanted if is_filtered else None))
 
 
 def _cursor_of(event: Event) -> str:

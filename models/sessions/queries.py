@@ -1,6 +1,6 @@
 """Reading sessions. A key with agents:read sees all, a gateway those that it may run, and a session its own tree."""
 
-from collections.abc import Awaitable, Collection
+from collections.abc import Awaitable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from wakeboard.models.storage.paging import Page, make_cursor, page_of, page_siz
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.querysets import after_cursor, count, fetch, given
 from wakeboard.models.storage.reader import Select
-from wakeboard.models.storage.rows import Count
+from wakeboard.models.storage.rows import Count, Row
 from wakeboard.models.store import Store
 
 _LIVE = {SessionStatus.QUEUED, SessionStatus.RUNNING}
@@ -37,13 +37,21 @@ _LIVE_CHILDREN = NamedQuery(
     root="text",
     parent="text",
 )
-CARD_USAGE = NamedQuery(
-    Usage,
-    f"""SELECT least(coalesce(sum(tokens), 0), {MOST_USAGE}) AS tokens,
-               least(coalesce(sum(micro_usd), 0), {MOST_USAGE}) AS micro_usd
-        FROM sessions WHERE card_id = wanted.card""",
-    card="text",
+
+
+class _CardsUsage(Row, frozen=True):
+    # Without the cards that have had no session.
+    by_card: dict[str, Usage] | None
+
+
+_CARDS_USAGE = NamedQuery(
+    _CardsUsage,
+    f"""SELECT json_object_agg(card_id, used) AS by_card FROM (
+            SELECT card_id, least(sum(tokens), {MOST_USAGE}) AS tokens, least(sum(micro_usd), {MOST_USAGE}) AS micro_usd
+            FROM sessions WHERE card_id = ANY(string_to_array(wanted.cards, ' ')) GROUP BY card_id) used""",
+    cards="text",
 )
+_NO_USAGE = Usage()
 
 
 async def find_session(store: Store, caller: Caller, session_id: str) -> Session | None:
@@ -119,8 +127,15 @@ async def card_sessions(
     return page_of(sessions, size, after, lambda session: make_cursor(scope, session.id), total)
 
 
-def card_usage(store: Store, card: Card) -> Awaitable[Usage]:
-    return store.read.then(CARD_USAGE(card.id), lambda totals: totals[0])
+def usage_of_cards(store: Store, cards: Sequence[Card]) -> Awaitable[list[Usage]]:
+    """It changes only together with an event on the card's board: see `report_usage`."""
+    card_ids = [card.id for card in cards]
+
+    def in_order(found: list[_CardsUsage]) -> list[Usage]:
+        by_card = found[0].by_card or {}
+        return [by_card.get(card_id, _NO_USAGE) for card_id in card_ids]
+
+    return store.read.then(_CARDS_USAGE(" ".join(card_ids)), in_order)
 
 
 def visible_agents(caller: Caller) -> frozenset[str] | None:

@@ -10,13 +10,14 @@ from wakeboard.models.access.tokens import SESSION_PREFIX, hash_token, new_token
 from wakeboard.models.agents import cooldowns
 from wakeboard.models.agents.budget_marks import mark_out_of_budget
 from wakeboard.models.agents.budgets import Allowance, allowance, charge, over_budget, payers
+from wakeboard.models.events.recording import record
 from wakeboard.models.feed import topics
 from wakeboard.models.ids import new_id
 from wakeboard.models.named_queries.agents import AGENT
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.sessions import SESSION
 from wakeboard.models.records.caller import SYSTEM
-from wakeboard.models.records.event import FieldChange
+from wakeboard.models.records.event import EventKind, FieldChange
 from wakeboard.models.records.session import MOST_USAGE, Session, SessionCause, SessionStatus, Usage
 from wakeboard.models.refusals import AlreadyStarted, InvalidInput, Refusal, SessionEnded
 from wakeboard.models.sessions.ending import end
@@ -141,5 +142,8 @@ def report_usage(uow: UnitOfWork, before: Session, totals: Usage) -> Session:
     charge(uow, before, more)
     session = uow.put(replace(before, tokens=before.tokens + more.tokens, micro_usd=before.micro_usd + more.micro_usd))
     tell_board(uow, session, "usage", None)
+    if session.card_id and (card := uow.require(CARD(session.card_id))).board_id != session.board_id:
+        # A delegate may be seated elsewhere. A card's usage must not change without an event on its own board.
+        record(uow, card.board_id, EventKind.SESSION_CHANGED, reason="usage", card=card, session_id=session.id)
     cooldowns.note_usage(uow, session)
     return uow.require(SESSION(session.id))

@@ -1,7 +1,7 @@
 """Pages and their cursors."""
 
 import base64
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -15,6 +15,18 @@ T = TypeVar("T")
 DEFAULT_SIZE = 50
 MAX_SIZE = 500
 _MAX_NUMBER = 2**53
+
+
+class VersionedRows(list[T]):
+    """A page's rows, with the version of each. Whatever was made of a row holds for as long as its version does."""
+
+    __slots__ = ("page", "versions")
+
+    def __init__(self, rows: Iterable[T], page: Hashable, versions: list[str]) -> None:
+        """`page` is equal each time that this page is read. No two of the rows that it may hold share a version."""
+        super().__init__(rows)
+        self.page = page
+        self.versions = versions
 
 
 @dataclass(slots=True)

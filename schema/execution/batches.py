@@ -1,29 +1,34 @@
-"""A subscription source that has several events ready at a time."""
+"""A subscription source whose events are numbered, so that it can be read from any place and by many at once."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Hashable, Sequence
 from contextlib import aclosing
-from typing import Generic, TypeVar
+from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
-T = TypeVar("T")
+
+class Numbered(Protocol):
+    @property
+    def number(self) -> int: ...
 
 
+T = TypeVar("T", bound=Numbered)
+
+
+@dataclass(frozen=True, slots=True)
 class Batches(Generic[T]):
-    """A subscription resolver may return this. The engine then renders a batch's events in one round of loads.
+    """A subscription resolver may return this, and the engine then broadcasts it: see broadcast.py.
 
     To Strawberry it is an ordinary stream of single events.
     """
 
-    def __init__(self, batches: AsyncGenerator[Sequence[T], None]) -> None:
-        self.batches = batches
+    # Equal for two sources only if they give the same events after the same number.
+    topic: Hashable
+    # The subscriber wants the events after this number.
+    start: int
+    after: Callable[[int], AsyncGenerator[Sequence[T], None]]
 
     async def __aiter__(self) -> AsyncGenerator[T, None]:
-        async with aclosing(self.batches) as batches:
+        async with aclosing(self.after(self.start)) as batches:
             async for batch in batches:
                 for event in batch:
                     yield event
-
-
-async def batches_of_one(events: AsyncGenerator[T, None]) -> AsyncGenerator[Sequence[T], None]:
-    async with aclosing(events):
-        async for event in events:
-            yield [event]

@@ -1,51 +1,90 @@
-"""Encoded results that may serve more than one request. Each field says whether it may be in one: see `hints.Cache`."""
+"""Encoded JSON that may serve more than one request. Each field says whether it may be in it: see `hints.Cache`."""
 
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, TypeVar
 
 from cachetools import LRUCache
+from msgspec import Raw
 
 from wakeboard.models.feed.notifier import Notifier
 
-Text = TypeVar("Text", str, bytes)
 Value = TypeVar("Value")
+
+EncodedRows = dict[Hashable, Raw]
+"""The JSON of each row of a page, under everything that it was made from."""
+
+_ENTRY_BYTES = 1_500
+# A row's key, with the values in it.
+_ROW_BYTES = 700
 
 
 @dataclass(slots=True)
-class CachedResult(Generic[Text]):
-    # A board's version, or for an event the moment at which its rendering began.
-    stamp: int
+class _Answer:
+    version: int
     size: int
+    # Wakes those who wait for it when its maker has finished, and is None from then on.
+    pending: Notifier | None
     # None while it is being made, and for good if its maker failed or left.
-    text: Text | None = None
-    # Wakes those who wait for it when it is settled, and is None from then on.
-    pending: Notifier | None = field(default_factory=Notifier)
+    text: Raw | None = None
 
 
-class ResultCache(Generic[Text]):
-    """The most recently used results that fit in so many bytes. Requests that miss together wait for one maker."""
+@dataclass(slots=True)
+class _Page:
+    rows: EncodedRows
+    size: int
+
+
+class AnswerCache:
+    """The most recently used JSON that fits in so many bytes.
+
+    It holds whole answers about a board, which last until the board's next event, and the rows of pages, from which
+    the next answer is put together.
+    """
 
     def __init__(self, max_bytes: int) -> None:
-        self._results: LRUCache[Hashable, CachedResult[Text]] = LRUCache(max_bytes, lambda result: result.size)
-        self.get: Callable[[Hashable], CachedResult[Text] | None] = self._results.get
+        self._entries: LRUCache[Hashable, Any] = LRUCache(max_bytes, attrgetter("size"))
 
-    def promise(self, key: Hashable, key_bytes: int, stamp: int) -> CachedResult[Text]:
-        """Replaces what is cached under the key. The maker sets its text if it can, and must settle it either way."""
-        return store_if_small(self._results, key, CachedResult(stamp, size=1500 + key_bytes))
+    async def answer(
+        self, key: Hashable, key_bytes: int, version: int, make: Callable[[], Awaitable[Any]]
+    ) -> tuple[Any, bool]:
+        """The answer, and whether this call made it. What `make` returns is kept if it is Raw.
 
-    def settle(self, key: Hashable, result: CachedResult[Text]) -> None:
-        if result.pending:
-            result.pending.notify_all()
-        result.pending = None
-        if self._results.get(key) is result:
-            del self._results[key]
-            if result.text is not None:
-                result.size += result.text.__sizeof__()
-                store_if_small(self._results, key, result)
+        Requests that miss together wait for one maker.
+        """
+        found: _Answer | None = self._entries.get(key)
+        if found and found.version == version:
+            if found.pending:
+                await found.pending.wait()
+            if found.text is not None:
+                return found.text, False
+        finished = Notifier()
+        answer = store_if_small(self._entries, key, _Answer(version, _ENTRY_BYTES + key_bytes, finished))
+        try:
+            value = await make()
+            if isinstance(value, Raw):
+                answer.text = value
+            return value, True
+        finally:
+            answer.pending = None
+            finished.notify_all()
+            if self._entries.get(key) is answer:
+                del self._entries[key]
+                if answer.text is not None:
+                    answer.size += len(answer.text)
+                    store_if_small(self._entries, key, answer)
+
+    def rows(self, key: Hashable) -> EncodedRows:
+        found: _Page | None = self._entries.get(key)
+        return found.rows if found else {}
+
+    def keep_rows(self, key: Hashable, rows: EncodedRows) -> None:
+        size = _ENTRY_BYTES + _ROW_BYTES * len(rows) + sum(map(len, rows.values()))
+        store_if_small(self._entries, key, _Page(rows, size))
 
 
-def store_if_small(cache: LRUCache[Hashable, Value], key: Hashable, value: Value) -> Value:
+def store_if_small(cache: LRUCache[Hashable, Any], key: Hashable, value: Value) -> Value:
     """One huge value must not push out all the others. Returns the value either way."""
     if cache.getsizeof(value) <= cache.maxsize // 4:
         cache[key] = value

@@ -12,14 +12,19 @@ from wakeboard.models.errors import BadInput
 from wakeboard.models.storage.semaphores import SemaphorePerKey
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import fallback
-from wakeboard.schema.execution.cache import ResultCache, store_if_small
+from wakeboard.schema.execution.batches import Batches
+from wakeboard.schema.execution.broadcast import Broadcaster
+from wakeboard.schema.execution.cache import AnswerCache, store_if_small
+from wakeboard.schema.execution.cached_query import CachedQuery
 from wakeboard.schema.execution.documents import Document, read_document
 from wakeboard.schema.execution.errors import Rejected, over_limit
-from wakeboard.schema.execution.executor import Execution, Operation
+from wakeboard.schema.execution.executor import Execution
 from wakeboard.schema.execution.limits import MEGABYTE, Limits
+from wakeboard.schema.execution.operation import Operation
 from wakeboard.schema.execution.plan import OperationPlan, Planner
 from wakeboard.schema.execution.strawberry_internals import changes_execution, graphql_schema
 from wakeboard.schema.execution.subscriber import RENDERINGS_A_CALLER, Deliver, Subscriber
+from wakeboard.schema.execution.waiting_room import WaitingRoom
 
 
 class Engine:
@@ -31,8 +36,9 @@ class Engine:
         self._needs_strawberry = changes_execution(schema)
         self._documents: LRUCache[Hashable, Document] = LRUCache(16 * MEGABYTE, attrgetter("weight"))
         self._plans: LRUCache[Hashable, OperationPlan] = LRUCache(24 * MEGABYTE, attrgetter("weight"))
-        self._board_cache: ResultCache[bytes] = ResultCache(32 * MEGABYTE)
-        self._event_cache: ResultCache[str] = ResultCache(8 * MEGABYTE)
+        self._answers = AnswerCache(40 * MEGABYTE)
+        self._broadcaster = Broadcaster()
+        self._waiting_room = WaitingRoom(limits)
         self._renderings = SemaphorePerKey(RENDERINGS_A_CALLER)
 
     def has_cached(self, text: str, operation_name: str | None) -> bool:
@@ -74,12 +80,16 @@ class Engine:
             return fallback.execute(self._schema, operation, context, self._limits)
         if operation.kind == "mutation":
             return Execution(operation, context, self._limits).mutation()
-        return Execution(operation, context, self._limits, self._board_cache).query()
+        return CachedQuery(operation, context, self._limits, self._answers).query()
 
     async def stream(self, operation: Operation, context: Context, deliver: Deliver) -> None:
         """Delivers a subscription's results until its source ends or raises."""
         if self._needs_strawberry or operation.document.has_custom_directives:
-            await fallback.stream(self._schema, operation, context, self._limits, deliver)
+            await fallback.stream(self._schema, operation, context, self._limits, self._waiting_room, deliver)
+            return
+        subscriber = Subscriber(operation, context, self._limits, self._renderings[context.caller.id], deliver)
+        source = await subscriber.open_source()
+        if isinstance(source, Batches):
+            await self._broadcaster.stream(subscriber, source)
         else:
-            turn = self._renderings[context.caller.id]
-            await Subscriber(operation, context, self._limits, self._event_cache, turn).stream(deliver)
+            await subscriber.stream(source, self._waiting_room)

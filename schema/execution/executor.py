@@ -7,8 +7,6 @@ A value that failed travels in its column as a FieldFailure, up to the nearest p
 
 import asyncio
 from bisect import bisect_right
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import Any, cast
@@ -19,105 +17,44 @@ from graphql import (
     GraphQLList,
     GraphQLNonNull,
     GraphQLObjectType,
-    GraphQLResolveInfo,
-    GraphQLSchema,
     ResponsePath,
-    VariableValues,
     default_type_resolver,
     get_argument_values,
 )
-from graphql.pyutils import is_awaitable, is_iterable
-from msgspec import Raw, Struct
+from graphql.pyutils import is_iterable
 
 from wakeboard.models.errors import BadInput
 from wakeboard.schema.context import Context
-from wakeboard.schema.execution.cache import ResultCache
-from wakeboard.schema.execution.documents import Document
-from wakeboard.schema.execution.errors import Error, describe, over_limit
+from wakeboard.schema.execution.columns import (
+    Paths,
+    await_all,
+    below,
+    each,
+    first_step,
+    is_pending,
+    paths_of,
+    resolve_columns,
+    root_path,
+)
+from wakeboard.schema.execution.errors import over_limit
 from wakeboard.schema.execution.leaves import Column
 from wakeboard.schema.execution.limits import Limits
-from wakeboard.schema.execution.plan import FieldPlan, OperationPlan, SelectionPlan, row_class
+from wakeboard.schema.execution.operation import Operation, ValueInfo
+from wakeboard.schema.execution.plan import FieldPlan, SelectionPlan, row_class
+from wakeboard.schema.execution.results import FieldFailure, encode_result, first_failure
 from wakeboard.schema.execution.strawberry_internals import Resolve
 from wakeboard.web.encoding import encode
-
-MOST_ERRORS = 100
-
-Paths = Callable[[int], ResponsePath | None]
-"""Where a column's nth value goes in the answer. It is called only for an error, or if a resolver asks."""
-
-
-@dataclass(slots=True)
-class Operation:
-    """A request that is ready to run."""
-
-    schema: GraphQLSchema
-    document: Document
-    plan: OperationPlan
-    variables: VariableValues
-    kind: str
-    # As the request gave them.
-    inputs: dict[str, Any]
-    extensions: dict[str, Any] | None
-
-    def variables_key(self, names: tuple[str, ...]) -> bytes:
-        """Equal for two requests only if they gave these variables the same values."""
-        coerced = self.variables.coerced
-        return repr([coerced.get(name, ...) for name in names]).encode() if names else b""
-
-
-@dataclass(slots=True)
-class FieldFailure:
-    cause: Exception
-    field: FieldPlan
-    path: ResponsePath
-
-
-class ValueInfo(Struct, gc=False):
-    """graphql-core's `info` for one value of a column. Most resolvers read only `context`, so the rest is lazy."""
-
-    context: Context
-    request: Operation
-    field: FieldPlan
-    paths: Paths
-    index: int
-
-    @property
-    def operation_extensions(self) -> dict[str, Any] | None:
-        return self.request.extensions
-
-    def __getattr__(self, name: str) -> Any:
-        request, field, nothing = self.request, self.field, cast(Any, None)
-        whole = GraphQLResolveInfo(
-            field.nodes[0].name.value,
-            field.nodes,
-            field.definition.type,
-            field.parent,
-            cast(ResponsePath, self.paths(self.index)),
-            request.schema,
-            request.document.fragments,
-            None,
-            request.document.operation,
-            cast(Any, request.variables.coerced),  # A plain dict, as Strawberry's own executor gives.
-            self.context,
-            is_awaitable,
-            None,
-            nothing,
-        )
-        return getattr(whole, name)
 
 
 class Execution:
     """One run of an operation, or of some events of a subscription."""
 
-    def __init__(
-        self, operation: Operation, context: Context, limits: Limits, board_cache: ResultCache[bytes] | None = None
-    ) -> None:
+    def __init__(self, operation: Operation, context: Context, limits: Limits) -> None:
         self._operation = operation
         self._context = context
         context.field_names = operation.document.field_names
         context.rendering = None
         self._limits = limits
-        self._board_cache = board_cache
         self._bytes = self._rows = 0
         # Each call with its parent, which must stay alive for as long as its id is in the key.
         self._calls: dict[tuple[int, str, int], tuple[Any, asyncio.Future[Any]]] = {}
@@ -125,33 +62,33 @@ class Execution:
         self._nulled: list[FieldFailure] = []
 
     async def query(self) -> bytes:
-        [data] = await self._objects(self._operation.plan.root, [None], _root)
-        return _encode_result(data, self._nulled)
+        [data] = await self._objects(self._operation.plan.root, [None], root_path)
+        return encode_result(data, self._nulled)
 
     async def mutation(self) -> bytes:
         data = {}
         for field in self._operation.plan.root.fields:
-            [value] = await self._column(field, [None], _root)
+            [value] = await self._column(field, [None], root_path)
             if isinstance(value, FieldFailure):
-                return _encode_result(value, self._nulled)
+                return encode_result(value, self._nulled)
             data[field.key] = value
             self._calls.clear()  # The next mutation may change what these found.
-        return _encode_result(data, self._nulled)
+        return encode_result(data, self._nulled)
 
     def subscribe(self, field: FieldPlan) -> Any:
         """Calls a subscription's resolver, which returns its source of events or an awaitable of that."""
-        [info] = self._infos(field, 1, _below(_root, field))
+        [info] = self._infos(field, 1, below(root_path, field))
         return self._resolver(field, 1)(None, info)
 
-    async def events(self, field: FieldPlan, events: Column) -> list[str]:
+    async def events(self, field: FieldPlan, events: Column) -> list[bytes]:
         """A result for each event. Their paths are equal, so a failure is matched to its event by identity."""
         roots = [ResponsePath(None, field.key, field.parent.name) for _ in events]
         values = await self._complete(field, field.definition.type, events, roots.__getitem__)
         return [
-            _encode_result(
+            encode_result(
                 value if isinstance(value, FieldFailure) else {field.key: value},
-                [failure for failure in self._nulled if _first_step(failure.path) is root],
-            ).decode()
+                [failure for failure in self._nulled if first_step(failure.path) is root],
+            )
             for root, value in zip(roots, values, strict=True)
         ]
 
@@ -172,10 +109,15 @@ class Execution:
             self._calls[key] = source, asyncio.ensure_future(resolve(source, info))
         return self._calls[key][1]
 
-    async def _objects(self, selection: SelectionPlan, sources: Column, paths: Paths) -> Column:
+    async def _objects(
+        self, selection: SelectionPlan, sources: Column, paths: Paths, resolved: dict[FieldPlan, Column] | None = None
+    ) -> Column:
+        """`resolved` has what the selection's column resolvers give for these sources, if they have been called."""
         count = len(sources)
         if count > 1:
             self._count_bytes(count * selection.key_bytes)
+        if selection.by_column and resolved is None:
+            resolved = await resolve_columns(selection.by_column, sources, self._context)
         columns: list[Any] = []
         waiting: list[tuple[int, FieldPlan]] = []
         for field in selection.fields:
@@ -188,7 +130,9 @@ class Execution:
                 else:
                     if count > 1:
                         self._count_bytes(len(encode(column)))
-            elif not (field.is_async or field.cacheable):
+            elif resolved and field in resolved:
+                column = await self._complete(field, field.definition.type, resolved[field], below(paths, field))
+            elif not field.is_async:
                 column = await self._column(field, sources, paths)
             else:
                 waiting.append((len(columns), field))
@@ -200,77 +144,38 @@ class Execution:
             return [{}] * count
         rows: Column = list(map(row_class(selection.keys), *columns))
         if self._failures:
-            return [_first_failure(values) or row for row, *values in zip(rows, *columns, strict=True)]
+            return [first_failure(values) or row for row, *values in zip(rows, *columns, strict=True)]
         return rows
 
     async def _resolve_together(
         self, columns: list[Any], waiting: list[tuple[int, FieldPlan]], sources: Column, paths: Paths
     ) -> None:
-        """Resolves the fields that are async or cacheable concurrently, and puts their values in `columns`."""
-        work, variables = [], self._operation.variables.coerced
-        for index, field in waiting:
-            names_agent = field.agent_variables and any(variables.get(v) is not None for v in field.agent_variables)
-            if self._board_cache and field.cacheable and len(sources) == 1 and not names_agent:
-                key = (
-                    self._operation.variables_key(field.variables),
-                    field.id,
-                    sources[0].id,
-                    self._context.caller.rights,
-                )
-                cached = self._board_cache.get(key)
-                if cached and cached.text and cached.stamp == sources[0].version:
-                    columns[index] = self._from_cache(cached.text)
-                else:
-                    work.append((index, self._resolve_and_cache(self._board_cache, key, field, sources[0], paths)))
-            else:
-                work.append((index, self._column(field, sources, paths)))
-        if len(work) == 1:
-            columns[work[0][0]] = await work[0][1]
-        elif work:
-            for (index, _), column in zip(work, await asyncio.gather(*(job for _, job in work)), strict=True):
-                columns[index] = column
-
-    async def _resolve_and_cache(
-        self, cache: ResultCache[bytes], key: tuple[Any, ...], field: FieldPlan, board: Any, paths: Paths
-    ) -> Column:
-        """The board came from its resolver during this request, so its version and the caller's rights are current."""
-        cached = cache.get(key)
-        if cached and cached.stamp == board.version:
-            if cached.pending:
-                await cached.pending.wait()
-            if cached.text:
-                return self._from_cache(cached.text)
-        result, failures = cache.promise(key, len(key[0]), board.version), self._failures
-        try:
-            column = await self._column(field, [board], paths)
-            if self._failures != failures:
-                return column
-            result.text = encode(column[0])
-            return [Raw(result.text)]
-        finally:
-            cache.settle(key, result)
-
-    def _from_cache(self, text: bytes) -> Column:
-        self._count_bytes(len(text))
-        return [Raw(text)]
+        """Resolves the async fields concurrently, and puts their values in `columns`."""
+        if len(waiting) == 1:
+            [(index, field)] = waiting
+            columns[index] = await self._column(field, sources, paths)
+            return
+        found = await asyncio.gather(*(self._column(field, sources, paths) for _, field in waiting))
+        for (index, _), column in zip(waiting, found, strict=True):
+            columns[index] = column
 
     async def _column(self, field: FieldPlan, sources: Column, paths: Paths) -> Column:
-        paths = _below(paths, field)
+        paths = below(paths, field)
         try:
             if field.read:
-                values = _each(field.read, sources)
+                values = each(field.read, sources)
             else:
-                values = _each(self._resolver(field, len(sources)), sources, self._infos(field, len(sources), paths))
+                values = each(self._resolver(field, len(sources)), sources, self._infos(field, len(sources), paths))
         except Exception as error:
             values = [error] * len(sources)
         if len(values) == 1:
-            if _awaitable(values[0]):
+            if is_pending(values[0]):
                 try:
                     values[0] = await values[0]
                 except Exception as error:
                     values[0] = error
-        elif any(map(_awaitable, values)):
-            await _await_all(values)
+        elif any(map(is_pending, values)):
+            await await_all(values)
         return await self._complete(field, field.definition.type, values, paths)
 
     async def _complete(self, field: FieldPlan, type_: Any, values: Column, paths: Paths) -> Column:
@@ -287,7 +192,7 @@ class Execution:
             ]
             if present:
                 completed = await self._complete_present(
-                    field, type_, [values[n] for n in present], _paths_of(paths, present)
+                    field, type_, [values[n] for n in present], paths_of(paths, present)
                 )
                 for n, value in zip(present, completed, strict=True):
                     column[n] = value
@@ -311,7 +216,7 @@ class Execution:
 
     async def _leaves(self, field: FieldPlan, type_: GraphQLLeafType, values: Column, paths: Paths) -> Column:
         # A value that does not fit its type is our fault, so graphql-core's message about it is not for the client.
-        column = [TypeError(v) if isinstance(v, GraphQLError) else v for v in _each(type_.coerce_output_value, values)]
+        column = [TypeError(v) if isinstance(v, GraphQLError) else v for v in each(type_.coerce_output_value, values)]
         if len(column) > 1:
             self._count_bytes(len(encode([value for value in column if not isinstance(value, Exception)])))
         return [self._fail(v, field, paths(n)) if isinstance(v, Exception) else v for n, v in enumerate(column)]
@@ -329,11 +234,11 @@ class Execution:
 
         items = await self._complete(field, item_type, list(chain.from_iterable(lists)), item_paths)
         column = [items[start:end] for start, end in pairwise(starts)]
-        return [_first_failure(items) or items for items in column] if self._failures else column
+        return [first_failure(items) or items for items in column] if self._failures else column
 
     async def _abstract(self, field: FieldPlan, type_: Any, values: Column, paths: Paths) -> Column:
         type_of, infos = type_.resolve_type or default_type_resolver, self._infos(field, len(values), paths)
-        column = _each(lambda value, info: field.selections[cast(str, type_of(value, info, type_))], values, infos)
+        column = each(lambda value, info: field.selections[cast(str, type_of(value, info, type_))], values, infos)
         groups: dict[SelectionPlan, list[int]] = {}
         for n, selection in enumerate(column):
             if isinstance(selection, Exception):
@@ -341,7 +246,7 @@ class Execution:
             else:
                 groups.setdefault(selection, []).append(n)
         for selection, members in groups.items():
-            rows = await self._objects(selection, [values[n] for n in members], _paths_of(paths, members))
+            rows = await self._objects(selection, [values[n] for n in members], paths_of(paths, members))
             for n, row in zip(members, rows, strict=True):
                 column[n] = row
         return column
@@ -362,73 +267,3 @@ class Execution:
     def _fail(self, cause: Exception, field: FieldPlan, path: Any) -> FieldFailure:
         self._failures += 1
         return FieldFailure(cause, field, path)
-
-
-def _encode_result(data: object, nulled: list[FieldFailure]) -> bytes:
-    if isinstance(data, FieldFailure):
-        nulled = [data, *nulled]
-        data = None
-    if not nulled:
-        return encode({"data": data})
-    # A load that fails hands one exception to all who waited for it: log that once.
-    described: dict[Exception, Error] = {}
-    errors = []
-    for failure in nulled[:MOST_ERRORS]:
-        if failure.cause not in described:
-            described[failure.cause] = describe(failure.cause)
-        located = GraphQLError("", failure.field.nodes, path=failure.path.as_list()).formatted
-        errors.append({**located, **described[failure.cause]})
-    return encode({"data": data, "errors": errors})
-
-
-def _first_step(path: ResponsePath) -> ResponsePath:
-    return _first_step(path.prev) if path.prev else path
-
-
-def _below(paths: Paths, field: FieldPlan) -> Paths:
-    return lambda n: ResponsePath(paths(n), field.key, field.parent.name)
-
-
-def _root(_: int) -> None:
-    return None
-
-
-def _paths_of(paths: Paths, members: list[int]) -> Paths:
-    return lambda n: paths(members[n])
-
-
-def _each(function: Callable[..., Any], *columns: Column) -> Column:
-    """The function's result for each row of the columns, or the exception that it raised."""
-    results: Column = []
-    calls = map(function, *columns)  # It goes on with the next row after an exception.
-    while len(results) < len(columns[0]):
-        try:
-            results.extend(calls)
-            if len(results) < len(columns[0]):
-                raise RuntimeError("A resolver raised StopIteration")
-        except Exception as error:
-            results.append(error)
-    return results
-
-
-async def _await_all(values: Column) -> None:
-    """Replaces each awaitable with its result. They run concurrently, without a callback each as in `gather`."""
-    pending = {n: asyncio.ensure_future(value) for n, value in enumerate(values) if _awaitable(value)}
-    try:
-        for n, future in pending.items():
-            try:
-                values[n] = await future
-            except Exception as error:
-                values[n] = error
-    except asyncio.CancelledError:
-        for future in pending.values():
-            future.cancel()
-        raise
-
-
-def _awaitable(value: object) -> bool:
-    return hasattr(value, "__await__")
-
-
-def _first_failure(values: Column) -> FieldFailure | None:
-    return next((value for value in values if isinstance(value, FieldFailure)), None)

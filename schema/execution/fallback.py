@@ -10,10 +10,12 @@ import strawberry
 
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.errors import Rejected, describe
-from wakeboard.schema.execution.executor import MOST_ERRORS, Operation
 from wakeboard.schema.execution.limits import Limits
+from wakeboard.schema.execution.operation import Operation
+from wakeboard.schema.execution.results import MOST_ERRORS
 from wakeboard.schema.execution.strawberry_internals import PreExecutionError
 from wakeboard.schema.execution.subscriber import Deliver
+from wakeboard.schema.execution.waiting_room import WaitingRoom
 from wakeboard.web.encoding import encode
 
 
@@ -22,13 +24,18 @@ async def execute(schema: strawberry.Schema, operation: Operation, context: Cont
 
 
 async def stream(
-    schema: strawberry.Schema, operation: Operation, context: Context, limits: Limits, deliver: Deliver
+    schema: strawberry.Schema,
+    operation: Operation,
+    context: Context,
+    limits: Limits,
+    waiting_room: WaitingRoom,
+    deliver: Deliver,
 ) -> None:
     async with aclosing(await schema.subscribe(**_request(operation, context))) as results:
         async for result in results:
             context.rendering = None
-            await context.client.wait_for_room()
-            await deliver(_encoded(result, limits).decode())
+            await waiting_room.wait(context, holding=(results, result.data))
+            await deliver(_encoded(result, limits))
 
 
 def _request(operation: Operation, context: Context) -> dict[str, Any]:

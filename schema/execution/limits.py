@@ -20,6 +20,9 @@ class Limits:
     fields: int = 5_000
     rows: int = 100_000
     answer_bytes: int = 64 * MEGABYTE
+    # What subscriptions have loaded and keep while their clients do not read. docs/deployment.md states these two.
+    waiting_bytes_a_caller: int = 32 * MEGABYTE
+    waiting_bytes_in_all: int = 96 * MEGABYTE
     operations_per_socket: int = 100
     init_seconds: float = 10
     idle_messages_per_second: int = 200

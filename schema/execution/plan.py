@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
@@ -16,6 +16,8 @@ import strawberry
 from graphql import (
     FieldNode,
     GraphQLField,
+    GraphQLList,
+    GraphQLNonNull,
     GraphQLObjectType,
     IntValueNode,
     StringValueNode,
@@ -39,7 +41,7 @@ from wakeboard.schema.execution.graphql_internals import (
     collect_fields,
     collect_subfields,
 )
-from wakeboard.schema.execution.hints import Cache
+from wakeboard.schema.execution.hints import Cache, ColumnResolver
 from wakeboard.schema.execution.leaves import Serializer, column_serializer
 from wakeboard.schema.execution.limits import Limits
 from wakeboard.schema.execution.strawberry_internals import (
@@ -49,6 +51,7 @@ from wakeboard.schema.execution.strawberry_internals import (
     graphql_schema,
     hints_of,
     strawberry_field,
+    takes_only_its_parent,
 )
 
 # The entries of a list that comes with its parent, such as an event's changes, need no loading and so count for less.
@@ -68,6 +71,8 @@ class FieldPlan:
     read: Callable[[Any], Any] | None
     """Reads the value off its parent. None if there is a resolver to call."""
     bind: Bind
+    resolve_column: ColumnResolver | None
+    """Gives its values for all its parents in one call, in place of the resolver."""
     serialize: Serializer | None
     selections: dict[str, SelectionPlan]
     """What to select from the value, for each type that it may have."""
@@ -88,6 +93,10 @@ class FieldPlan:
     """The longest that its list can be. None if that is the size of a page: its own, or its connection's."""
     shares_calls: bool
     """Whether one call of its resolver serves for equal parents and arguments."""
+    follows_from_parent: bool
+    """Whether its whole result is settled by its parent object, with no look-up."""
+    reusable_rows: SelectionPlan | None
+    """For a list of objects: their selection, if its result follows from an object and its column resolvers' values."""
 
     def rows(self, variables: dict[str, Any], page: int, every_list: bool) -> int:
         if self.page_sizes is not None:
@@ -106,10 +115,11 @@ class FieldPlan:
 class SelectionPlan:
     """The fields to take from objects of one type."""
 
-    __slots__ = ("fields", "key_bytes", "keys", "lists", "loads")
+    __slots__ = ("by_column", "fields", "key_bytes", "keys", "lists", "loads")
 
     def __init__(self, fields: list[FieldPlan]) -> None:
         self.fields = fields
+        self.by_column = [field for field in fields if field.resolve_column]
         self.keys = tuple(field.key for field in fields)
         self.key_bytes = sum(len(key) + 4 for key in self.keys)
         # The fields that are lists or have one below them, and of those the ones that load rows of their own.
@@ -197,17 +207,22 @@ class Planner:
             if hints_of(strawberry_field(definition.args[each.name.value])).names_agent
         ]
         cache = min([_own_cache(name, source, agents), *(field.cache for field in below)])
+        read = _attribute_reader(parent, name, definition)
+        needs_only_parent = read is not None or (source is not None and takes_only_its_parent(source))
+        # A permission class or an extension wraps the ordinary resolver, so then that one has to be called.
+        resolve_column = hints.resolve_column if source and not source.extensions else None
         return FieldPlan(
             id=next(_field_ids),
             key=key,
             nodes=[detail.node for detail in details],
             parent=parent,
             definition=definition,
-            read=_attribute_reader(parent, name, definition),
+            read=read,
             bind=binder(self._schema, definition),
+            resolve_column=resolve_column,
             serialize=column_serializer(definition.type),
             selections=selections,
-            is_async=bool(source and source.is_async) or any(field.is_async for field in below),
+            is_async=bool(source and source.is_async and not resolve_column) or any(field.is_async for field in below),
             cache=cache,
             cacheable=cache is Cache.BY_BOARD_VERSION and parent.name == "Board" and bool(selections),
             agent_variables=tuple(variables_in(agents).union(*(field.agent_variables for field in below))),
@@ -216,6 +231,8 @@ class Planner:
             is_list=is_list_type(get_nullable_type(definition.type)),
             most_entries=_most_entries(parent, definition, hints.most),
             shares_calls=bool(source and source.is_async and not source.extensions and hints.read_only),
+            follows_from_parent=needs_only_parent and cache is not Cache.NEVER and _follow_from_parent(below),
+            reusable_rows=_reusable_rows(definition, selections),
         )
 
     def _possible_types(self, definition: GraphQLField) -> list[GraphQLObjectType]:
@@ -235,6 +252,22 @@ def _attribute_reader(parent: GraphQLObjectType, name: str, definition: GraphQLF
         return lambda _: parent.name
     source = strawberry_field(definition)
     return attrgetter(source.python_name) if source and source.is_basic_field else None
+
+
+def _follow_from_parent(fields: Iterable[FieldPlan]) -> bool:
+    return all(field.follows_from_parent for field in fields)
+
+
+def _reusable_rows(definition: GraphQLField, selections: dict[str, SelectionPlan]) -> SelectionPlan | None:
+    match get_nullable_type(definition.type):
+        case GraphQLList(of_type=GraphQLNonNull(of_type=GraphQLObjectType(name=name))):
+            selection = selections[name]
+            others = [field for field in selection.fields if not field.resolve_column]
+            below = [
+                each for field in selection.by_column for part in field.selections.values() for each in part.fields
+            ]
+            return selection if _follow_from_parent(others + below) else None
+    return None
 
 
 def _own_cache(name: str, source: StrawberryField | None, agents: list[ValueNode]) -> Cache:

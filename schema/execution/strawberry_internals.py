@@ -54,6 +54,12 @@ def hints_of(declared: StrawberryField | None) -> Hints:
     return declared.metadata.get(Hints, Hints()) if declared else Hints()
 
 
+def takes_only_its_parent(field: StrawberryField) -> bool:
+    """Whether it has a resolver that can neither wait nor see the request."""
+    resolver = field.base_resolver
+    return resolver is not None and not (field.is_async or field.arguments or resolver.info_parameter)
+
+
 def binder(schema: strawberry.Schema, definition: GraphQLField) -> Bind:
     field = strawberry_field(definition)
     if field is None or field.base_resolver is None or field.extensions:

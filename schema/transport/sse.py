@@ -42,7 +42,7 @@ async def stream(
             pass
 
     await send({"type": "http.response.start", "status": 200, "headers": list(_HEADERS)})
-    following = asyncio.create_task(follow(lambda result: write(_NEXT % result.encode())))
+    following = asyncio.create_task(follow(lambda result: write(_NEXT % result)))
     try:
         first = await race(following, asyncio.create_task(keep_alive()), asyncio.create_task(until_gone()))
         # A stream that ends without `complete` tells the client to connect again.

@@ -9,7 +9,7 @@ import msgspec
 from starlette.types import Receive, Scope, Send
 
 from wakeboard.models.errors import Unauthenticated
-from wakeboard.schema.execution import Rejected
+from wakeboard.schema.execution import Deliver, Rejected
 from wakeboard.schema.execution.errors import over_limit
 from wakeboard.schema.transport.connection import connection_of
 from wakeboard.schema.transport.requests import Request
@@ -189,7 +189,7 @@ class WebSocketHandler:
                 self._uninterruptible.discard(task)
                 reservation.become_subscription()
                 with service.subscription_on(self._connection, context):
-                    await service.follow(operation, self._token, context, lambda it: self._write(f"{opening}{it}}}"))
+                    await service.follow(operation, self._token, context, self._deliverer(opening))
         except Exception as error:
             rejected = Rejected.of(error)
         finally:
@@ -206,6 +206,18 @@ class WebSocketHandler:
                 await self._close(CloseSocket(4403, f"{rejected.code}: {rejected}"))
         elif rejected and rejected.code == RateLimited.code and not self._idle_messages.take(monotonic()):
             await self._close(CloseSocket(1008, "Too many messages"))
+
+    def _deliverer(self, opening: str) -> Deliver:
+        """What sends a subscription's results. It is called only while the connection has room."""
+        send_text, start = self._connection.send_text, opening.encode()
+
+        async def deliver(result: bytes) -> None:
+            if send_text:
+                send_text(b"".join((start, result, b"}")))
+            else:
+                await self._write(f"{opening}{result.decode()}}}")
+
+        return deliver
 
     def _stop(self, id: str) -> None:
         task = self._active.pop(id, None)

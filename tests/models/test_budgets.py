@@ -13,7 +13,7 @@ from wakeboard.models.records.session import MOST_USAGE, Usage
 from wakeboard.models.refusals import OverBudget, SessionEnded
 from wakeboard.models.sessions.announcing import follow_queue
 from wakeboard.models.sessions.commands import cancel_session, create_session, heartbeat, start_session
-from wakeboard.models.sessions.queries import card_usage
+from wakeboard.models.sessions.queries import usage_of_cards
 
 
 def cap(world, name, **budget):
@@ -104,7 +104,7 @@ async def test_a_childs_usage_counts_against_its_root_and_its_own_agent_and_show
     with pytest.raises(SessionEnded, match="over_budget"):
         await report(world, grandchild, tokens=70)
     assert [(await spent(world, name)).tokens for name in ("lead", "ann", "bob")] == [100, 20, 70]
-    assert await card_usage(world.store, card) == Usage(100)
+    assert await usage_of_cards(world.store, [card]) == [Usage(100)]
     with pytest.raises(OverBudget, match="lead"):
         await queue(world, "bob", by=root)
     for run in (child, root):

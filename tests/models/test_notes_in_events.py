@@ -31,7 +31,10 @@ async def test_a_comment_does_not_store_the_note_again_and_every_read_has_it(wor
     assert notes((await card_history(store, world.admin, card)).nodes) == expected
     assert [(await cards_at(store, board, event.cursor)).nodes[0].note for event in events] == expected
     async with aclosing(store.feed.follow(board, 0)) as runs:
-        assert notes(await anext(runs)) == expected
+        followed = []
+        while len(followed) < board.last_event:
+            followed += await anext(runs)
+        assert notes(followed) == expected
 
     records = await exported(world)
     assert [event["snapshot"].get("note") for event in of_kind(records, "event") if event["card_id"]] == expected

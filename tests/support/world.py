@@ -11,7 +11,8 @@ from wakeboard.models.access.authentication import authenticate
 from wakeboard.models.agents.commands import create_agent
 from wakeboard.models.boards.queries import find_board
 from wakeboard.models.cards import commands as cards
-from wakeboard.models.cards.queries import explain, find_card
+from wakeboard.models.cards.explaining import explain
+from wakeboard.models.cards.queries import find_card
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.history.queries import list_events
 from wakeboard.models.organizations.commands import create_organization, issue_key
@@ -116,8 +117,8 @@ class World:
         return await find_card(self.store, self.admin, card.id)
 
     async def waiting(self, card):
-        answer = explain(self.store, await self.card(card))
-        return await answer if asyncio.isfuture(answer) else answer
+        answer = explain(self.store, [await self.card(card)])
+        return (await answer if asyncio.isfuture(answer) else answer)[0]
 
     async def comments(self, card):
         return (await list_comments(self.store, self.admin, card)).nodes

@@ -27,6 +27,7 @@ class TrackedConnection(ClientConnection):
     """One connection. It is idle except while it has a request in progress, or is a known caller's WebSocket."""
 
     __slots__ = ("_all", "transport")
+    knows_when_full = True
 
     def __init__(self, connections: "Connections", transport: BufferedTransport) -> None:
         super().__init__()
@@ -50,7 +51,7 @@ class TrackedConnection(ClientConnection):
 
     @property
     def weight(self) -> int:
-        """Roughly the megabytes that it holds while it is not read. A subscription may hold a page of its source."""
+        """How many unread clients it counts as: one for each subscription, or for each megabyte that waits."""
         return max(1, self.subscriptions, self.transport.unsent // MEGABYTE)
 
 

@@ -6,11 +6,13 @@ move.
 
 import asyncio
 from functools import partial
+from struct import pack
 from typing import Any, cast
 
 from starlette.responses import JSONResponse
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets import State
 
 from wakeboard.models.errors import Unavailable
 from wakeboard.schema.transport.connection import STATE_KEY
@@ -21,6 +23,7 @@ HEAD_SECONDS: float = 15
 HEAD_BYTES = 128 * 1024
 MOST_PIPELINED = 100
 _TOO_LARGE = b"HTTP/1.1 431 Request Header Fields Too Large\r\ncontent-length: 0\r\nconnection: close\r\n\r\n"
+_WHOLE_TEXT = 0x81
 # A full server must not look dead to its supervisor, nor go dark on its graphs.
 _NEVER_REFUSED = (b"/healthz", b"/metrics")
 _FULL = JSONResponse(
@@ -46,6 +49,7 @@ class _Tracked(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._everyone.remove(self._connection)
+        self._connection.send_text = None  # It refers back to this protocol.
         super().connection_lost(exc)
 
 
@@ -123,6 +127,18 @@ class _WebSocketProtocol(_Tracked, WebSocketsSansIOProtocol):
     def __init__(self, everyone: Connections, connection: TrackedConnection, **options: Any) -> None:
         super().__init__(**options)
         self._everyone, self._connection = everyone, connection
+        connection.send_text = self._send_text
+
+    def _send_text(self, text: bytes) -> None:
+        """One unmasked frame, as RFC 6455 section 5.2 lays it out. The server has compression off."""
+        if self.conn.state is State.OPEN:
+            size = len(text)
+            if size < 126:
+                self.transport.write(pack("!BB", _WHOLE_TEXT, size) + text)
+            elif size < 65536:
+                self.transport.write(pack("!BBH", _WHOLE_TEXT, 126, size) + text)
+            else:
+                self.transport.write(pack("!BBQ", _WHOLE_TEXT, 127, size) + text)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)

@@ -66,11 +66,15 @@ async def test_nothing_shows_or_wakes_until_it_is_complete(world):
     key = await staged(world, records)
     await world.sweep()
     assert (await world.board(), await world.sessions()) == (board, [])
-    async with aclosing(follow_board(world.store, world.admin, after=board.cursor)) as feed:
+    events = await follow_board(world.store, world.admin, after=board.cursor)
+    async with aclosing(events.after(events.start)) as feed:
         heard = asyncio.create_task(anext(feed))
         tallies = await asyncio.gather(finished(world, key), finished(world, key))
         assert [tally.cards for tally in tallies] == [30, 30]
-        assert [event.number for event in await heard] == list(range(1, 31))
+        numbers = [event.number for event in await heard]
+        while len(numbers) < 30:
+            numbers += [event.number for event in await anext(feed)]
+        assert numbers == list(range(1, 31))
 
 
 async def test_a_repeat_adds_only_what_is_new(world):

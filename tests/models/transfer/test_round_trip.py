@@ -19,7 +19,7 @@ from wakeboard.models.records.gate import Stage
 from wakeboard.models.records.note import NoteScope
 from wakeboard.models.records.session import SessionStatus, Usage
 from wakeboard.models.schedules.commands import create_schedule
-from wakeboard.models.sessions.queries import card_sessions, card_usage
+from wakeboard.models.sessions.queries import card_sessions, usage_of_cards
 from wakeboard.models.stats.queries import board_stats
 from wakeboard.models.transfer import exporting, staging
 from wakeboard.models.transfer.identity import renaming
@@ -105,7 +105,7 @@ async def test_cards_keep_their_runs_and_cost(source, database_url, redis_url):
     assert "secret result" not in json.dumps(records)
     async with empty_organization(source, database_url, redis_url) as target:
         await imported(target, records)
-        assert await card_usage(target.store, source.held) == Usage(40, 50)
+        assert await usage_of_cards(target.store, [source.held]) == [Usage(40, 50)]
         (run,) = (await card_sessions(target.store, target.admin, source.held)).nodes
         assert (run.id, run.agent, run.status, run.stop_reason) == (
             source.holder.session_id,

@@ -8,7 +8,7 @@ from graphql import get_introspection_query
 
 from tests.schema.execution import toy
 from tests.schema.execution.generated import Documents, assert_same
-from wakeboard.schema.execution import executor
+from wakeboard.schema.execution.columns import each
 from wakeboard.schema.execution.leaves import column_serializer
 from wakeboard.schema.root import schema as published
 
@@ -103,5 +103,5 @@ def test_a_column_of_times_is_written_as_each_would_be(zone):
 
 
 def test_each_value_of_a_column_gets_its_own_result_or_exception():
-    results = executor._each(lambda values: 1 // next(iter(values)), [[1], [0], [], [1], []])
+    results = each(lambda values: 1 // next(iter(values)), [[1], [0], [], [1], []])
     assert list(map(type, results)) == [int, ZeroDivisionError, RuntimeError, int, RuntimeError]

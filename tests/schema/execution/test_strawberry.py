@@ -84,10 +84,10 @@ class Mutation:
 class Subscription:
     @strawberry.subscription(graphql_type=Board, metadata=VERSIONED)
     async def changed(self):
-        async def batches():
+        async def batches(_):
             yield [EventRow("b1", 1), EventRow("b1", 2)]
 
-        return Batches(batches())
+        return Batches("b1", 0, batches)
 
     @strawberry.subscription(permission_classes=[IsAnn])
     async def private(self) -> AsyncGenerator[int, None]:

@@ -39,6 +39,7 @@ class CardRow(msgspec.Struct, frozen=True):
     labels: Any = ("a", "b")
     metadata: Any = None
     created_at: datetime = datetime(2030, 1, 2, tzinfo=UTC)
+    number: int = 0
 
 
 class BoardRow(msgspec.Struct, frozen=True):
@@ -144,11 +145,6 @@ class Card(Node):
     def viewer(self, info: strawberry.Info) -> str:
         return info.context.caller.id
 
-    @strawberry.field(metadata={Hints: Hints(cache=Cache.AMONG_SUBSCRIBERS)})
-    def usage(self) -> int:
-        world.calls["usage"] += 1
-        return 0
-
 
 @strawberry.type
 class Refusal(Node):
@@ -182,6 +178,11 @@ class Event:
         title = world.title
         await world.visit("card")
         return CardRow(self.board_id, title, 0, note=label)
+
+    @versioned
+    async def affected(self) -> list[Card]:
+        await world.visit("card")
+        return GOOD[:2]
 
 
 @strawberry.input
@@ -267,13 +268,30 @@ class Subscription:
         finally:
             world.calls["following"] -= 1
 
+    @strawberry.subscription(metadata=VERSIONED)
+    async def broadcast(self, board: str = "b1", after: int = 0) -> AsyncGenerator[Event, None]:
+        async def batches(after):
+            world.calls["following"] += 1
+            try:
+                while True:
+                    async with world.changed:
+                        await world.changed.wait_for(lambda after=after: world.events > after)
+                    batch = [EventRow(board, number) for number in range(after + 1, world.events + 1)]
+                    after = world.events
+                    yield batch
+            finally:
+                world.calls["following"] -= 1
+
+        world.calls["subscribed"] += 1
+        return Batches(board, after, batches)
+
     @strawberry.subscription
     async def every_card(self) -> AsyncGenerator[Card, None]:
-        async def runs():
+        async def batches(_):
             yield GOOD + BAD
             yield GOOD[:1]
 
-        return Batches(runs())
+        return Batches("cards", 0, batches)
 
 
 schema = strawberry.Schema(Query, Mutation, Subscription)

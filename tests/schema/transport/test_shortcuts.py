@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from graphql import get_named_type, is_leaf_type
 
+from benchmarks.contenders.documents import BOARD_CHANGED, PAGES
 from tests.schema.execution.generated import Documents, assert_same
 from tests.schema.transport.boards import add_card, new_key, open_board, revoke, write
 from tests.schema.transport.sockets import connect
@@ -100,6 +101,40 @@ async def test_reads_equal_plain_ones_before_and_after_a_write_on_the_other_serv
     assert compared > 25
 
 
+async def start_session(org, agent, **fields):
+    made = await write(org, "createSession", "... on SessionChanged { session { id } }", agent=agent, **fields)
+    session_id = made["session"]["id"]
+    started = await write(org, "startSession", "... on SessionStarted { token }", sessionId=session_id, attempt="1")
+    return session_id, org.using(started["token"])
+
+
+async def test_our_clients_pages_show_usage_at_once_wherever_its_session_is_seated(pair, store):
+    org, other, card = pair
+    await write(org, "createAgent", name="Far", board=True)
+    await write(org, "updateAgent", name="Ann", roster=["Far"])
+    board = (await org.gql("{ board { id } }"))["board"]["id"]
+    context = Context(store, await authenticate(store, org.token))
+
+    async def expect_tokens(tokens):
+        for page in PAGES.values():
+            request = json.loads(page(board))
+            ours = await org.gql(request["query"], **request["variables"])
+            assert ours == (await schema.execute(request["query"], request["variables"], context)).data
+            assert {each["id"]: each["usage"]["tokens"] for each in ours["board"]["cards"]["nodes"]}[card] == tokens
+
+    parent, ann = await start_session(org, "Ann", message="Go")
+    await write(other, "heartbeat", sessionId=parent, usage={"tokens": 1})
+    await expect_tokens(0)
+    await write(ann, "updateCard", cardId=card, status="DOING")
+    await expect_tokens(1)
+    delegate, _ = await start_session(org, "Far", message="Help", parentId=parent)
+    await expect_tokens(1)
+    await write(other, "heartbeat", sessionId=delegate, usage={"tokens": 20})
+    await expect_tokens(21)
+    await write(other, "endSession", sessionId=delegate, stopReason="end_turn", usage={"tokens": 300})
+    await expect_tokens(301)
+
+
 @pytest.mark.parametrize(("listed", "type_name"), [("cards", "Card"), ("events", "Event")])
 async def test_no_field_needs_a_column_that_lists_leave_out(pair, store, listed, type_name):
     org, _, card = pair
@@ -152,9 +187,10 @@ async def test_a_cached_read_reaches_neither_a_revoked_key_nor_another_organizat
 async def test_shared_events_equal_plain_ones_on_both_servers(pair, store):
     org, other, card = pair
     random = Random(2)
-    documents = Documents(schema, random, allow=marked(Cache.AMONG_SUBSCRIBERS))
+    documents = Documents(schema, random, allow=marked(Cache.BY_BOARD_VERSION))
     context = Context(store, await authenticate(store, org.token))
-    root = f"boardChanged(after: {json.dumps((await org.gql('{ board { cursor } }'))['board']['cursor'])})"
+    cursor = (await org.gql("{ board { cursor } }"))["board"]["cursor"]
+    root = f"boardChanged(after: {json.dumps(cursor)})"
 
     async with AsyncExitStack() as stack:
         sockets = [await stack.enter_async_context(connect(through)) for through in (org, org, other, other)]
@@ -162,7 +198,7 @@ async def test_shared_events_equal_plain_ones_on_both_servers(pair, store):
         for id in "abcdefgh":
             document, variables = documents.make("subscription", root, "Event", depth=2)
             if id == "a":
-                document = f"subscription {{ {root} {{ card {{ title usage {{ tokens microUsd }} }} }} }}"
+                document, variables = BOARD_CHANGED, {"after": cursor}
             plain = await stack.enter_async_context(aclosing(await schema.subscribe(document, variables, context)))
             streams[id] = document, plain
             for socket in sockets:
@@ -200,10 +236,7 @@ async def test_revoking_a_key_on_one_server_closes_its_socket_on_the_other(pair)
 @pytest.mark.parametrize(("loss", "code"), [("its seat", "FORBIDDEN"), ("its life", "UNAUTHENTICATED")])
 async def test_a_session_loses_its_subscription_and_its_kept_reads(pair, loss, code):
     org, other, card = pair
-    made = await write(org, "createSession", "... on SessionChanged { session { id } }", agent="Ann", message="Go")
-    session_id = made["session"]["id"]
-    started = await write(org, "startSession", "... on SessionStarted { token }", sessionId=session_id, attempt="1")
-    ann = org.using(started["token"])
+    session_id, ann = await start_session(org, "Ann", message="Go")
     board = (await ann.gql(READ))["board"]
     cursor = (await ann.gql("{ board { cursor } }"))["board"]["cursor"]
     async with connect(ann) as socket:

@@ -9,7 +9,8 @@ from wakeboard.models import text
 from wakeboard.models.attachments.queries import attachments_of_card
 from wakeboard.models.boards.refs import no_board
 from wakeboard.models.cards.checks import unknown_card
-from wakeboard.models.cards.queries import explain, find_card
+from wakeboard.models.cards.explaining import explain
+from wakeboard.models.cards.queries import find_card
 from wakeboard.models.cards.summaries import children_of, summaries_of
 from wakeboard.models.comments.queries import list_comments
 from wakeboard.models.records.caller import Caller
@@ -39,8 +40,8 @@ async def read_card(store: Store, caller: Caller, card_id: str, before: str | No
 
 
 async def _card(store: Store, card: Card) -> dict[str, Any]:
-    explained = explain(store, card)
-    waiting = await explained if isawaitable(explained) else explained
+    explained = explain(store, [card])
+    [waiting] = await explained if isawaitable(explained) else explained
     return {"card": card_view(card) | ({"waiting": waiting.message} if waiting else {})}
 
 

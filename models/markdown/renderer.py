@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 from cachetools import LRUCache
 
-from wakeboard.models.markdown.rendering import as_written, render
+from wakeboard.models.markdown.plain import as_written
 
 _CACHE_BYTES = 16 * 1024 * 1024
 SECONDS_FOR_A_REQUEST = 2.0
@@ -46,6 +46,8 @@ class Renderer:
 
 
 def _render_within(allowance: Allowance, text: str, board_id: str) -> str:
+    from wakeboard.models.markdown.rendering import render  # Its libraries take memory that many servers never need.
+
     began = time.thread_time()
     html = render(text, board_id)
     allowance.seconds_left -= time.thread_time() - began

@@ -1,7 +1,5 @@
 """Markdown to HTML, in bounded time and space. A text that would take more is shown as it was written."""
 
-import html
-
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
@@ -10,6 +8,7 @@ from markdown_it.utils import OptionsDict
 
 from wakeboard.models.markdown.highlighting import Highlighter
 from wakeboard.models.markdown.links import is_safe, rewrite_links
+from wakeboard.models.markdown.plain import as_written
 
 # Counting steps rather than time gives the same result on any machine. The longest ordinary texts need half of these.
 _MOST_STEPS = 20_000
@@ -75,7 +74,3 @@ def render(text: str, board_id: str) -> str:
         return as_written(text)
     rendered: str = _PARSER.renderer.render(tokens, OptionsDict({**_PARSER.options, "highlight": Highlighter()}), env)  # type: ignore[typeddict-item]
     return rendered if len(rendered) <= _LONGEST_HTML else as_written(text)
-
-
-def as_written(text: str) -> str:
-    return f"<pre><code>{html.escape(text)}</code></pre>\n"

@@ -22,6 +22,17 @@ def local_server(tmp_path):
     print(server.log)
 
 
+def test_a_server_without_a_team_imports_neither_the_worker_nor_the_markdown_libraries(
+    tmp_path, database_url, redis_url
+):
+    server = Server(tmp_path, database_url, redis_url)
+    server.inherited = {**server.inherited, "PYTHONPROFILEIMPORTTIME": "1"}
+    server.start().stop()
+    imported = {line.rpartition("|")[2].strip() for line in server.log.splitlines() if line.startswith("import time:")}
+    assert "wakeboard.app" in imported
+    assert not imported & {"wakeboard.worker", "aiohttp", "markdown_it", "pygments"}
+
+
 async def test_a_first_start_needs_nothing_and_its_data_survives_a_kill(local_server):
     org = first_org(local_server.start())
     assert org.url == local_server.url

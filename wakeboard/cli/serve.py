@@ -44,9 +44,10 @@ def serve(
     from wakeboard.server.ports import ports_for_team
     from wakeboard.server.running import running_server
     from wakeboard.server.signals import run_until_stopped
-    from wakeboard.worker.sandbox import check_sandbox
 
     if team:
+        from wakeboard.worker.sandbox import check_sandbox  # Imports the worker, which only a team needs.
+
         check_sandbox(team, data_dir)  # Before the database starts, and before any card is queued.
     log = logging.getLogger("wakeboard.server")
 

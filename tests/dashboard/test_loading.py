@@ -1,10 +1,11 @@
 """What stands between a visit and the first cards."""
 
+import asyncio
 import re
 
 from playwright.async_api import expect
 
-from tests.dashboard.browser import tile
+from tests.dashboard.browser import dialog, tile
 from tests.support.calls import new_card
 
 
@@ -22,15 +23,37 @@ async def test_the_first_cards_need_one_query_and_no_other_views_code(browsers, 
     await expect(tile(page, "First")).to_be_visible()
 
 
-async def test_the_page_names_its_modules_and_an_unchanged_file_is_not_sent_again(team):
+async def test_a_key_that_is_pressed_before_the_forms_have_arrived_is_not_lost(browsers, team):
+    await new_card(team, "First")
+    page = await browsers.open(team)
+    pressed = asyncio.Event()
+
+    async def hold(route):
+        await pressed.wait()
+        await route.continue_()
+
+    await page.route("**/lazy-views.js", hold)
+    await page.reload(wait_until="commit")
+    await tile(page, "First").press("e")
+    pressed.set()
+    await expect(dialog(page).get_by_label("Title")).to_have_value("First")
+
+
+async def test_the_page_names_its_modules_and_only_the_page_is_ever_checked_again(team):
     async with team.http() as http:
-        modules = re.findall(r'modulepreload" href="static/([^"]+)', (await http.get("/")).text)
-        assert {"contract/store.js", "parts/components.js", "views/board.js"} <= set(modules)
-        assert "views/insight.js" not in modules
-        tag = (await http.get("/static/styles.css")).headers["etag"]
-        assert (await http.get("/static/styles.css", headers={"If-None-Match": tag})).status_code == 304
-        assert (await http.get("/static/main.js", headers={"If-None-Match": tag})).status_code == 200
-        assert (await http.get("/static/missing.js")).status_code == 404
+        page = await http.get("/")
+        (folder,) = set(re.findall(r'"(static/\w+)/', page.text))
+        modules = set(re.findall(f'modulepreload" href="{folder}/([^"]+)', page.text))
+        assert {"contract/store.js", "parts/components.js", "views/board.js"} <= modules
+        assert not {"views/insight.js", "parts/form.js", "actions/write.js"} & modules
+        lazy = await http.get(f"/{folder}/views/lazy-views.js")
+        assert 'import "../parts/charts.js";' in lazy.text
+        assert "immutable" in lazy.headers["cache-control"]
+        assert page.headers["cache-control"] == "no-cache"
+        assert (await http.get("/", headers={"If-None-Match": page.headers["etag"]})).status_code == 304
+        assert (await http.get("/", headers={"If-None-Match": '"older"'})).status_code == 200
+        for missing in [f"/{folder}/missing.js", "/static/0123456789abcdef/main.js"]:
+            assert (await http.get(missing)).status_code == 404
 
 
 async def test_a_tile_that_is_not_drawn_again_still_follows_the_address(browsers, team):

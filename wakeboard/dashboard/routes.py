@@ -23,8 +23,6 @@ HEADERS = {
     "Content-Security-Policy": POLICY,
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
-    # Checked on each load, so that an upgrade never leaves a browser with a mix of old and new modules.
-    "Cache-Control": "no-cache",
 }
 # Served as one file, in the order of the cascade.
 STYLES = (
@@ -41,6 +39,7 @@ STYLES = (
     "insight",
 )
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_LAZY_ENTRY = "views/lazy-views.js"
 _IMPORT = re.compile(rb'^(?:import|export|}) [^;]*?from "(\.[^"]+)";', re.MULTILINE)
 
 
@@ -52,9 +51,9 @@ def _read_files() -> dict[str, bytes]:
     return files
 
 
-def _first_modules(files: dict[str, bytes]) -> list[str]:
-    """All that main.js needs before it can run."""
-    modules = ["main.js"]
+def _modules_of(entry: str, files: dict[str, bytes]) -> list[str]:
+    """The entry, and all that it needs before it can run."""
+    modules = [entry]
     for module in modules:
         for target in _IMPORT.findall(files[module]):
             if (path := posixpath.normpath(posixpath.join(posixpath.dirname(module), target.decode()))) not in modules:
@@ -62,20 +61,35 @@ def _first_modules(files: dict[str, bytes]) -> list[str]:
     return modules
 
 
-def dashboard_routes() -> list[BaseRoute]:
-    """The files are small and a page asks for dozens at once, so they are served from memory."""
-    files = _read_files()
-    # Named in the page, so that a browser fetches them together and not one level of imports at a time.
-    preloads = "".join(f'<link rel="modulepreload" href="static/{module}" />' for module in _first_modules(files))
+def _name_modules_up_front(files: dict[str, bytes]) -> None:
+    """So that a browser fetches them together, and not one level of imports at a time."""
+    first = _modules_of("main.js", files)
+    preloads = "".join(f'<link rel="modulepreload" href="static/{module}" />' for module in first)
     files["index.html"] = files["index.html"].replace(b"</head>", f"{preloads}</head>".encode())
-    tags = {path: f'"{hashlib.sha256(body).hexdigest()[:24]}"' for path, body in files.items()}
+    later = [module for module in _modules_of(_LAZY_ENTRY, files)[1:] if module not in first]
+    files[_LAZY_ENTRY] += "".join(f'import "../{module}";\n' for module in later).encode()
+
+
+def dashboard_routes() -> list[BaseRoute]:
+    """The files are small and a page asks for dozens at once, so they are served from memory.
+
+    The page names them under a hash of them all. A browser can then keep them for good, and an upgrade never leaves
+    it with a mix of old and new modules.
+    """
+    files = _read_files()
+    _name_modules_up_front(files)
+    release = hashlib.sha256(b"".join(path.encode() + files[path] for path in sorted(files))).hexdigest()[:16]
+    files["index.html"] = files["index.html"].replace(b'"static/', f'"static/{release}/'.encode())
+    tag = f'"{release}"'
 
     async def serve(request: Request) -> Response:
-        path = request.path_params.get("path", "index.html")
+        asked = request.path_params.get("path", "index.html")
+        path = asked.removeprefix(f"{release}/")
         if path not in files:
             raise HTTPException(404)
-        headers = {**HEADERS, "ETag": tags[path]}
-        if tags[path] in request.headers.get("if-none-match", ""):
+        caching = "no-cache" if path == asked else "max-age=31536000, immutable"
+        headers = {**HEADERS, "Cache-Control": caching, "ETag": tag}
+        if tag in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)
         return Response(files[path], headers=headers, media_type=_MEDIA_TYPES[posixpath.splitext(path)[1]])
 

@@ -6,8 +6,8 @@ import { mount, redraw } from "./core/render.js";
 import { ignoreRepeatedPresses } from "./core/repeats.js";
 import { route } from "./core/route.js";
 import { applyTheme } from "./core/theme.js";
-import { dialogView } from "./parts/dialog.js";
 import { toastView } from "./parts/toast.js";
+import { arrived } from "./views/lazy.js";
 import { shellView } from "./views/shell.js";
 import { onShortcut } from "./views/shortcuts.js";
 import { redeemLink, signInView, signingIn } from "./views/sign-in.js";
@@ -25,7 +25,7 @@ addEventListener("hashchange", navigate);
 if (browserKey) addEventListener("keydown", onShortcut);
 navigate();
 mount(() => {
-  const views = [browserKey && !signingIn() ? shellView() : signInView(), dialogView(), toastView()];
+  const views = [browserKey && !signingIn() ? shellView() : signInView(), arrived?.dialogView(), toastView()];
   dropUnusedData();
   dropUnusedKept();
   document.getElementById("app")?.setAttribute("data-loading", String(awaitsData()));

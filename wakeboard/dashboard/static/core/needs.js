@@ -15,5 +15,7 @@ export function useNeeds() {
   });
 }
 
+export const needsYouCount = () => useNeeds().data?.count ?? 0;
+
 /** @param {{ id: string }} card */
 export const needsPerson = ({ id }) => useNeeds().data?.cardIds.has(id) ?? false;

@@ -62,3 +62,5 @@ export const placeIcon = (place) =>
 /** @param {Pick<import("../core/board.js").Card, "status" | "outcome" | "gate">} card */
 export const cardIcon = (card) =>
   placeIcon(card.outcome === "CANCELLED" ? "CANCELLED" : (card.gate?.stage ?? card.status));
+
+export const LOGO = new URL("../icon.svg", import.meta.url).href;

@@ -1,10 +1,10 @@
 // Moving about the board, and moving its cards, by keyboard and by drag.
 /** @import { Place } from "../core/columns.js" */
 /** @import { Props } from "../core/dom.js" */
-import { moveCard } from "../actions/moves.js";
 import { boardState } from "../core/board.js";
 import { placeOf, placesOn } from "../core/columns.js";
 import { redraw } from "../core/render.js";
+import { lazyAction } from "./lazy.js";
 
 const CARD_TYPE = "application/x-wakeboard-card";
 
@@ -31,7 +31,7 @@ export function move(id, choose) {
   const gated = Boolean(board?.gates);
   const from = placeOf(card.status, card.gate?.stage, gated);
   const to = choose(placesOn(gated), from);
-  if (to && to !== from) moveCard(card, to);
+  if (to && to !== from) lazyAction((actions) => actions.moveCard(card, to));
 }
 
 /**

@@ -1,6 +1,5 @@
 /** @import { Card } from "../core/board.js" */
 /** @import { Place } from "../core/columns.js" */
-import { createCard, setPaused } from "../actions/cards.js";
 import { boardState, byUrgency, fromCards } from "../core/board.js";
 import { placeOf, placesOn } from "../core/columns.js";
 import { h } from "../core/dom.js";
@@ -12,6 +11,7 @@ import { cardFilter, filterKey, filters, isSearching } from "../parts/filters.js
 import { icon, placeIcon } from "../parts/icons.js";
 import { tile } from "../parts/tile.js";
 import { boardHandlers, dropHandlers, dropTarget } from "./board-input.js";
+import { lazyAction } from "./lazy.js";
 
 /** A column draws this many cards, and as many again each time it is scrolled to its end. */
 const BATCH = 25;
@@ -95,6 +95,7 @@ function columnView({ place, cards, staged }) {
 
 export function boardView() {
   const { board, cards, complete } = boardState();
+  const createCard = () => lazyAction((actions) => actions.createCard());
   const newCard = () => button("New card", createCard, { class: "primary", icon: "plus", needs: "write" });
   const tools = board && [
     !complete && h("span.muted", null, "Loading…"),
@@ -102,10 +103,14 @@ export function boardView() {
     h(
       "div.tools",
       null,
-      button(board.paused ? "Resume" : "Pause", () => setPaused(!board.paused, board.id), {
-        icon: board.paused ? "play" : "pause",
-        needs: "write",
-      }),
+      button(
+        board.paused ? "Resume" : "Pause",
+        () => lazyAction((actions) => actions.setPaused(!board.paused, board.id)),
+        {
+          icon: board.paused ? "play" : "pause",
+          needs: "write",
+        },
+      ),
       newCard(),
     ),
   ];

@@ -31,8 +31,6 @@ export const NEED_HEADINGS = {
   PARKED: "Parked",
 };
 
-export const needsYouCount = () => useNeeds().data?.count ?? 0;
-
 /** @param {Need} need */
 function row(need) {
   const { kind, card, boardId, agent, since, sessionId } = need;

@@ -3,35 +3,25 @@
 import { ApiError, NoBoardError } from "../contract/index.js";
 import { boardState } from "../core/board.js";
 import { useBoards } from "../core/boards.js";
-import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { useQueueNames } from "../core/landing.js";
+import { needsYouCount } from "../core/needs.js";
 import { linkTo, param, route, setParams } from "../core/route.js";
 import { useAgents } from "../core/team.js";
 import { isDark, toggleTheme } from "../core/theme.js";
 import { useViewer, whyNot } from "../core/viewer.js";
-import { badge, emptyState, iconButton, page, person, select, whenLoaded } from "../parts/components.js";
-import { icon } from "../parts/icons.js";
+import { badge, emptyState, iconButton, page, person, select } from "../parts/components.js";
+import { LOGO, icon } from "../parts/icons.js";
 import { boardView } from "./board.js";
-import { needsYouCount, needsYouView } from "./needs-you.js";
+import { lazyView, useLazyViews } from "./lazy.js";
 import { showShortcuts } from "./shortcuts.js";
 import { signInView, signOut } from "./sign-in.js";
-
-const useLazyViews = () =>
-  useData("lazy views", [], () =>
-    import("./lazy-views.js").catch(() =>
-      Promise.reject(new Error("Part of the dashboard did not arrive. Reload the page.")),
-    ),
-  );
-
-/** @param {(views: typeof import("./lazy-views.js")) => import("../core/dom.js").Child} draw */
-const lazyView = (draw) => whenLoaded(useLazyViews(), draw);
 
 /** @type {{ name: string, title: string, icon: IconName, view: () => import("../core/dom.js").Child }[]} */
 const VIEWS = [
   { name: "board", title: "Board", icon: "board", view: boardView },
-  { name: "needs-you", title: "Needs you", icon: "inbox", view: needsYouView },
+  { name: "needs-you", title: "Needs you", icon: "inbox", view: () => lazyView((views) => views.needsYouView()) },
   { name: "graph", title: "Dependencies", icon: "graph", view: () => lazyView((views) => views.dependenciesView()) },
   { name: "landing", title: "Landing", icon: "merge", view: () => lazyView((views) => views.landingView()) },
   { name: "team", title: "Team", icon: "team", view: () => lazyView((views) => views.teamView()) },
@@ -80,7 +70,7 @@ function sidebar() {
   return h(
     "header.sidebar",
     null,
-    h("div.brand", null, h("img", { src: "static/icon.svg", alt: "" }), h("span", null, "Wakeboard")),
+    h("div.brand", null, h("img", { src: LOGO, alt: "" }), h("span", null, "Wakeboard")),
     boardSwitch(),
     h("nav.nav", { "aria-label": "Views" }, links),
     signedInView(),

@@ -1,10 +1,8 @@
-import { createCard, editCard } from "../actions/cards.js";
-import { chooseAssignee } from "../actions/moves.js";
 import { boardState } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { closeCard, param } from "../core/route.js";
-import { dialogIsOpen, openDialog } from "../parts/dialog.js";
 import { move } from "./board-input.js";
+import { arrived, lazyAction } from "./lazy.js";
 
 const SHORTCUTS = [
   ["New card", "C"],
@@ -18,40 +16,39 @@ const SHORTCUTS = [
   ["Send a form or a comment", "Ctrl Enter"],
 ];
 
-export const showShortcuts = () =>
-  openDialog({
-    title: "Keyboard shortcuts",
-    content: () =>
+const shortcutList = () =>
+  h(
+    "dl.shortcuts",
+    null,
+    SHORTCUTS.map(([what, ...keys]) => [
+      h("dt", null, what),
       h(
-        "dl.shortcuts",
+        "dd",
         null,
-        SHORTCUTS.map(([what, ...keys]) => [
-          h("dt", null, what),
-          h(
-            "dd",
-            null,
-            keys.map((key) => h("kbd", null, key)),
-          ),
-        ]),
+        keys.map((key) => h("kbd", null, key)),
       ),
-  });
+    ]),
+  );
+
+export const showShortcuts = () =>
+  lazyAction(({ openDialog }) => openDialog({ title: "Keyboard shortcuts", content: shortcutList }));
 
 /**
  * The keys that work anywhere. The arrows on a tile are in board-input.js.
  * @param {KeyboardEvent} event
  */
 export function onShortcut(event) {
-  if (dialogIsOpen() || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (arrived?.dialogIsOpen() || event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
   const target = /** @type {Element} */ (event.target);
   const { cards } = boardState();
   const card = cards.get(target.id) ?? cards.get(param("card"));
   if (event.key === "Escape" && param("card")) closeCard();
   else if (event.key === "ArrowDown" && target.matches("body, #search, .nav a, .stage, .tiles")) focus(".tile");
   else if (event.repeat || target.matches("input, textarea, select")) return;
-  else if (card && event.key === "e") editCard(card.id);
-  else if (card && event.key === "a") chooseAssignee(card);
+  else if (card && event.key === "e") lazyAction(({ editCard }) => editCard(card.id));
+  else if (card && event.key === "a") lazyAction(({ chooseAssignee }) => chooseAssignee(card));
   else if (card && /^[1-6]$/.test(event.key)) move(card.id, (places) => places[Number(event.key) - 1]);
-  else if (event.key === "c" && boardState().board) createCard();
+  else if (event.key === "c" && boardState().board) lazyAction(({ createCard }) => createCard());
   else if (event.key === "/") focus("#search");
   else if (event.key === "?") showShortcuts();
   else return;

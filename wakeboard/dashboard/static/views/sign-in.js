@@ -5,6 +5,7 @@ import { dropAllDrafts } from "../core/drafts.js";
 import { redraw } from "../core/render.js";
 import { explain } from "../core/wording.js";
 import { textField } from "../parts/fields.js";
+import { LOGO } from "../parts/icons.js";
 import { toast } from "../parts/toast.js";
 
 const WANTED = "wakeboard.wanted";
@@ -85,7 +86,7 @@ async function usePastedKey(event) {
 
 /** @param {string} [reason] Why the user is here, if there is nothing more recent to say. */
 export function signInView(reason) {
-  const logo = h("img", { src: "static/icon.svg", alt: "" });
+  const logo = h("img", { src: LOGO, alt: "" });
   if (redeeming) return h("main.sign-in", null, logo, h("h1", null, "Signing in…"));
   return h(
     "main.sign-in",

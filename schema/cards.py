@@ -148,6 +148,12 @@ class CardType(Node):
         """The note, rendered as `bodyHtml` is."""
         return root.note and await info.context.html(root.note, root.board_id)
 
+    @field(str | None, cache=Cache.BY_BOARD_VERSION)
+    @staticmethod
+    async def question_html(root: Card, info: Info) -> str | None:
+        """The text of `question`, rendered as `bodyHtml` is."""
+        return await info.context.html(root.question.text, root.board_id) if root.question else None
+
     @column_field(WaitingType | None)
     @staticmethod
     def waiting(cards: list[Card], context: Context) -> list[Waiting | None] | Awaitable[list[Waiting | None]]:

@@ -16,10 +16,14 @@ async def test_a_parked_card_shows_its_reason_and_is_retried(browsers, team):
     page = await browsers.open(team, "/needs-you")
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
     session, ann = await take(team, "ann")
-    await must(ann, "updateCard", cardId=card_id, status="BLOCKED", note="I need the password")
+    await must(ann, "updateCard", cardId=card_id, status="BLOCKED", note="I need the **password**")
     await end(team, session)
-    await expect(column(page, "Parked")).to_contain_text("I need the password")
-    await button(page, "Retry").click()
+    await expect(column(page, "Parked").locator(".markdown strong")).to_have_text("password")
+    await expect(column(page, "Parked")).not_to_contain_text("**")
+    await page.get_by_role("link", name="Stuck").click()
+    await expect(page.locator(".panel .waiting .markdown strong")).to_have_text("password")
+    await page.keyboard.press("Escape")
+    await button(column(page, "Parked"), "Retry").click()
     assert (await take(team, "ann"))[0]["cardId"] == card_id
     await expect(column(page, "Parked")).to_have_count(0)
 
@@ -49,13 +53,14 @@ async def test_cards_that_are_stuck_on_another_board_are_listed_and_resolved(bro
 
 async def test_questions_are_answered_in_place_on_a_phone(browsers, team):
     cards = {}
-    for name, question in [("ann", "Which database?"), ("bob", "Which port?")]:
+    for name, question in [("ann", "Which database?"), ("bob", "Which `port`?")]:
         cards[name] = await new_card(team, "Unsure", assignee=name)
         session, agent = await take(team, name)
         await must(agent, "askPerson", cardId=cards[name], question=question, options=["The usual", "Any"])
         await end(team, session)
     page = await browsers.open(team, "/needs-you", viewport=PHONE)
     await expect(page).to_have_title("(2) Needs you · Wakeboard")
+    await expect(page.locator(".need code")).to_have_text("port")
     await page.locator(".need", has_text="Which port?").get_by_label("Your answer").fill("Port 5433")
     await button(page.locator(".need", has_text="Which database?"), "The usual").click()
     await expect(page).to_have_title("(1) Needs you · Wakeboard")
@@ -159,7 +164,10 @@ async def test_changes_are_approved_rejected_and_sent_back_from_their_rows_on_a_
     page = await browsers.open(await as_person(team), "/needs-you", viewport=PHONE)
     approvals = column(page, "Approvals").get_by_role("listitem")
     await expect(approvals).to_contain_text(["See the diff of 1 file. Its check passed."] * 3)
-    await button(approvals.filter(has_text="Sound"), "Approve").click()
+    sound = approvals.filter(has_text="Sound")
+    await expect(sound).to_contain_text("approve commit aaaaaaaa before")
+    await expect(sound.get_by_role("button")).to_have_text(["Reject", "Request changes", "Approve"])
+    await button(sound, "Approve").click()
     await expect(approvals).to_have_count(2)
     for title, action in [("Unwanted", "Reject"), ("Unfinished", "Request changes")]:
         await button(approvals.filter(has_text=title), action).click()

@@ -99,10 +99,11 @@ async def test_the_report_follows_the_night(browsers, team):
     for title, status in [("Shipped", "DONE"), ("Stuck", "BLOCKED")]:
         card_id = await new_card(team, title, assignee="ann")
         session, ann = await take(team, "ann")
-        await must(ann, "updateCard", cardId=card_id, status=status, note=f"{title} at dawn")
+        await must(ann, "updateCard", cardId=card_id, status=status, note=f"{title} at *dawn*")
         await must(team, "endSession", sessionId=session["id"], stopReason="end_turn", usage={"microUsd": 1_250_000})
     await expect(column(page, "Finished").get_by_role("listitem")).to_contain_text(["Shipped at dawn"])
     await expect(column(page, "Spend").locator("tfoot")).to_contain_text("$2.50")
+    await expect(page.locator(".figures")).to_contain_text("Spend$2.50")
     await column(page, "Needs you now").get_by_role("link", name="Parked").click()
     await expect(column(page, "Parked")).to_contain_text("Stuck at dawn")
 

@@ -41,7 +41,7 @@ async def test_a_card_in_full_leads_to_its_run(browsers, showcase):
     await expect(column(page, "Holds up").get_by_role("listitem")).to_contain_text(["pricing page", "launch post"])
     await expect(column(page, "Conversation")).to_contain_text("Keep the free tier")
     await expect(column(page, "Conversation")).to_contain_text(
-        re.compile("created it.*Assigned card.*researcher moved it to Doing")
+        re.compile("created it.*Card run.*researcher moved it to Doing")
     )
     await page.locator(".conversation .run").first.click()
 

@@ -287,6 +287,7 @@ FIELDS = {
     "Card.comments": (BOARD_READERS, "board_read"),
     "Card.history": (BOARD_READERS, "board_read"),
     "Card.noteHtml": (ANYONE, None),
+    "Card.questionHtml": (ANYONE, None),
     "Card.sessions": (BOARD_READERS, None),
     "Card.usage": (BOARD_READERS, "board_read"),
     "Card.waiting": (ANYONE, None),

@@ -29,6 +29,7 @@ const reply = (card) =>
 /** @type {(card: NeedyCard) => Remedy[]} */
 const verdicts = (card) => [
   ["Approve", () => approveCard(card), "approve"],
+  ["Request changes", () => requestChanges(card)],
   ["Reject", () => rejectCard(card), "approve"],
 ];
 
@@ -45,7 +46,7 @@ function remediesByAction({ kind, card, agent: name, boardId }) {
     RESUME_BOARD: [["Resume board", () => setPaused(false, boardId ?? "")]],
     RAISE_BUDGET: agent && [["Raise budget", () => editBudget(agent)]],
     ...(card && {
-      REPLY: [kind === "APPROVAL" ? ["Request changes", () => requestChanges(card)] : ["Reply", () => reply(card)]],
+      REPLY: kind === "APPROVAL" ? [] : [["Reply", () => reply(card)]], // One of the verdicts.
       RETRY: [[kind === "WAKE_LIMIT" ? "Allow more wakes" : "Retry", () => retryCard(card)]],
       RELEASE: [["Release", () => releaseCard(card)]],
       ASSIGN: [[card.assignee ? "Reassign" : "Assign", () => chooseAssignee(card)]],

@@ -103,6 +103,7 @@ const REWRITES = [
   [/\b(The run of session|Session) ses_[0-9a-z]{26}/g, () => "Its run"],
   [/\bses_[0-9a-z]{26}/g, () => "a run"],
   [/\((end_turn|timeout|stalled|cancelled|[a-z]+_[a-z_\d]+)\)/g, (_, reason) => `(${lowerFirst(reasonText(reason))})`],
+  [/\b(commit [0-9a-f]{8})[0-9a-f]{32,56}\b/g, (_, start) => start],
   [/waits for: ([\w, -]+)\./g, (_, clauses) => `waits for ${clausesText(clauses.split(", "))}.`],
   [
     /\b(BACKLOG|PLANNED|IN_PROGRESS|IN_REVIEW|TODO|DOING|BLOCKED|DONE)\b/g,

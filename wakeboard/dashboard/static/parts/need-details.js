@@ -4,12 +4,16 @@ import { changeHref } from "../actions/changes.js";
 import { report, write } from "../actions/write.js";
 import { ReplyToCard, SubmittedWork } from "../contract/index.js";
 import { ask } from "../core/api.js";
+import { boardState } from "../core/board.js";
+import { useBoards } from "../core/boards.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
 import { plural, words } from "../core/format.js";
+import { linkTo } from "../core/route.js";
 import { button, prose, submitButton, whenLoaded } from "./components.js";
 import { areaField } from "./fields.js";
 import { formView } from "./form.js";
+import { markdown } from "./markdown.js";
 import { toast } from "./toast.js";
 
 /** @param {NeedyCard} card */
@@ -33,6 +37,18 @@ export function answerForm({ id: cardId, number, question }) {
   );
 }
 
+/**
+ * Each board numbers its own cards, so a list of all boards' cards says where one is. Nothing on the selected board.
+ * @param {string | null} boardId
+ * @param {string} [cardId]
+ */
+export function otherBoardLink(boardId, cardId) {
+  const board = useBoards().find(({ id }) => id === boardId && id !== boardState().board?.id);
+  return (
+    board && h("a", { href: linkTo("/board", { board: boardId, card: cardId }) }, `On ${board.owner.name}’s board`)
+  );
+}
+
 /** @type {(name: string, text: string) => import("../core/dom.js").Child} */
 const named = (name, text) => h("p", null, h("strong", null, `${name}: `), text);
 
@@ -40,15 +56,15 @@ const named = (name, text) => h("p", null, h("strong", null, `${name}: `), text)
  * The work that waits for an approval or a check, and what others made of it.
  * @param {NeedyCard} card
  */
-export function submittedWork({ id, boardId, version, note }) {
+export function submittedWork({ id, boardId, version, noteHtml }) {
   const work = useData(`submitted work ${id}`, [version], () => ask(SubmittedWork, { id }));
   const shown = whenLoaded(work, ({ card }) => {
     const { gate, change } = card ?? {};
-    const summary = gate?.artifact ?? note;
+    const summary = gate?.artifact ? prose(gate.artifact) : noteHtml && markdown(noteHtml);
     const reviews = gate?.reviews.filter(({ revision }) => revision === gate.revision) ?? [];
     return [
       gate?.criteria && named("Criteria", gate.criteria),
-      summary && h("div.box.excerpt", { tabindex: 0, role: "group", "aria-label": "The work" }, prose(summary)),
+      summary && h("div.box.excerpt", { tabindex: 0, role: "group", "aria-label": "The work" }, summary),
       reviews.map(({ reviewer, verdict, notes }) => named(reviewer, `${words(verdict)}. ${notes ?? ""}`)),
       change &&
         h(

@@ -10,7 +10,7 @@ const TONES = { QUEUED: "warn", RUNNING: "accent", COMPLETED: "good", FAILED: "b
 
 /** @type {Record<Session["cause"], string>} */
 export const CAUSES = {
-  WAKE: "Assigned card",
+  WAKE: "Card run",
   DIGEST: "Board digest",
   SCHEDULE: "Scheduled run",
   REVIEW: "Review",

@@ -11,8 +11,9 @@ import { needsPerson } from "../core/needs.js";
 import { useLatestLine } from "../core/output.js";
 import { linkTo } from "../core/route.js";
 import { inPlainWords } from "../core/wording.js";
-import { button, prose } from "../parts/components.js";
+import { button } from "../parts/components.js";
 import { icon } from "../parts/icons.js";
+import { markdown } from "../parts/markdown.js";
 import { lastLinesView } from "../parts/output.js";
 import { sessionHref } from "../parts/sessions.js";
 
@@ -20,11 +21,11 @@ import { sessionHref } from "../parts/sessions.js";
  * @param {FullCard} card
  * @param {NonNullable<FullCard["question"]>} question
  */
-function questionView(card, { text, options }) {
+function questionView(card, { options }) {
   const answer = (/** @type {string} */ body) =>
     report(write(ReplyToCard, { cardId: card.id, body }), `Answered #${card.number}.`);
   return [
-    prose(text),
+    markdown(card.questionHtml ?? ""),
     options.length > 0 &&
       h(
         "div.tools.options",
@@ -53,6 +54,7 @@ function waitingView(card, lastEnded) {
     h("strong", null, icon(urgent ? "alert" : "clock"), WAIT_LABELS[waiting.reason]),
     failed && lastLinesView(lastEnded.id),
     question ? questionView(card, question) : h("p", null, inPlainWords(waiting.message)),
+    waiting.parkReason === "BY_HAND" && card.noteHtml && h("div.card-note.opening", null, markdown(card.noteHtml)),
     failed && h("a", { href: sessionHref(lastEnded) }, "See the failed run"),
     waiting.reason === "LANDING" && card.change?.queue && h("a", { href: linkTo("/landing") }, "See the queue"),
     buttons.length > 0 && h("div.tools", null, buttons),

@@ -1,15 +1,14 @@
 /** @import { Need } from "../core/needs.js" */
 import { needButtons } from "../actions/needs.js";
 import { retryAllButton } from "../actions/retry.js";
-import { boardState } from "../core/board.js";
-import { useBoards } from "../core/boards.js";
 import { h } from "../core/dom.js";
 import { count, words } from "../core/format.js";
 import { useNeeds } from "../core/needs.js";
 import { linkTo } from "../core/route.js";
 import { explain, inPlainWords } from "../core/wording.js";
 import { badge, cardLink, emptyState, page, person, section, sheet, time } from "../parts/components.js";
-import { answerForm, submittedWork } from "../parts/need-details.js";
+import { markdown } from "../parts/markdown.js";
+import { answerForm, otherBoardLink, submittedWork } from "../parts/need-details.js";
 import { sessionHref } from "../parts/sessions.js";
 
 const MOST_ROWS = 50;
@@ -32,11 +31,17 @@ export const NEED_HEADINGS = {
 };
 
 /** @param {Need} need */
+function reasonView({ kind, card, message }) {
+  if (kind === "QUESTION") return h("div.need-question", null, markdown(card?.questionHtml ?? ""));
+  const noteHtml = card?.parked && card.noteHtml;
+  // The message quotes the note for clients that show nothing else.
+  const why = noteHtml ? message.replace(` Its note says: ${card.note}`, "") : message;
+  return [h("p.need-why", null, inPlainWords(why)), noteHtml && h("div.card-note.opening", null, markdown(noteHtml))];
+}
+
+/** @param {Need} need */
 function row(need) {
   const { kind, card, boardId, agent, since, sessionId } = need;
-  const elsewhere = useBoards().find(({ id }) => id === boardId && id !== boardState().board?.id);
-  // A question, and the note in a parked card's message, are an agent's own words.
-  const quotesAgent = kind === "QUESTION" || card?.waiting?.parkReason === "BY_HAND";
   const isJudged = kind === "APPROVAL" || kind === "CHECK";
   const risk = isJudged && card?.gate?.risk;
   return h(
@@ -45,9 +50,8 @@ function row(need) {
     h(
       "div.row-main",
       null,
-      card ? cardLink(card, elsewhere?.id) : h("strong.card-link", null, need.title),
-      h("p.need-why", null, quotesAgent ? need.message : inPlainWords(need.message)),
-      !quotesAgent && card?.parked && card.note && h("p.need-why.card-note", null, card.note),
+      card ? cardLink(card, boardId) : h("strong.card-link", null, need.title),
+      reasonView(need),
       card && isJudged && submittedWork(card),
       card && kind === "QUESTION" && answerForm(card),
       h(
@@ -57,8 +61,7 @@ function row(need) {
         agent && person(agent),
         since && time(since),
         sessionId && h("a", { href: sessionHref({ id: sessionId, boardId }) }, "See the run"),
-        elsewhere &&
-          h("a", { href: linkTo("/board", { board: boardId, card: card?.id }) }, `On ${elsewhere.owner.name}’s board`),
+        otherBoardLink(boardId, card?.id),
       ),
     ),
     h("div.tools", null, needButtons(need)),

@@ -4,12 +4,14 @@ import { Report } from "../contract/index.js";
 import { ask } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { cost, count, fullTime, words } from "../core/format.js";
+import { cost, count, fullTime, totalUsage, words } from "../core/format.js";
 import { useNeeds } from "../core/needs.js";
 import { linkTo } from "../core/route.js";
 import { useStamp } from "../core/team.js";
 import { badge, cardLink, figures, page, person, rowsOr, section, sheet } from "../parts/components.js";
 import { time, whenLoaded } from "../parts/components.js";
+import { markdown } from "../parts/markdown.js";
+import { otherBoardLink } from "../parts/need-details.js";
 import { sessionHref } from "../parts/sessions.js";
 import { chosenPeriod, periodSelect, spendTable } from "../parts/spend.js";
 import { NEED_HEADINGS } from "./needs-you.js";
@@ -33,14 +35,15 @@ const finishedRow = (card) =>
       "div.row-main",
       null,
       cardLink(card, card.boardId),
-      card.note && h("p.need-why", null, card.note),
+      card.noteHtml && h("div.card-note.opening", null, markdown(card.noteHtml)),
       h(
         "div.meta",
         null,
-        card.change?.landedAs && badge(`Landed as ${card.change.landedAs.slice(0, 7)}`, "good"),
+        card.change?.landedAs && badge(`Landed as ${card.change.landedAs.slice(0, 8)}`, "good"),
         card.assignee && person(card.assignee),
         card.completedAt && time(card.completedAt),
         h("span.muted", null, cost(card.usage)),
+        otherBoardLink(card.boardId, card.id),
       ),
     ),
   );
@@ -86,10 +89,10 @@ const rest = (total, { length }) =>
 const reportSheet = (report) => [
   h("p.muted", null, `All boards, since ${fullTime(report.since)}.`),
   figures([
-    ["Completed", count(report.completed)],
-    ["Of those, landed", count(report.landed)],
+    ["Completed", [count(report.completed), h("small", null, `${count(report.landed)} landed`)]],
     ["Cancelled", count(report.cancelled)],
     ["Failed runs", `${count(report.failedRuns)} of ${count(report.runs)}`],
+    ["Spend", cost(totalUsage([report.usage, report.usageUnderWay])) ?? "Nothing"],
   ]),
   needsSection(),
   section(

@@ -45,9 +45,9 @@ async def print_output(team, session, offset, *entries):
     await must(team, "appendOutput", runs=[{"sessionId": session["id"], "offset": offset, "entries": entries}])
 
 
-async def hand_in(team, card_id, head, patch, files):
+async def hand_in(team, card_id, head, patch, files, assignee="ann"):
     """Do the card's run as a gateway would. Its change then waits for approval in the queue `main`."""
-    session, agent = await take(team, "ann")
+    session, agent = await take(team, assignee)
     ids = {"cardId": card_id, "sessionId": session["id"]}
     await must(team, "openChange", **ids, branch="work", queue="main", checks=True)
     await must(agent, "updateCard", cardId=card_id, status="DOING")

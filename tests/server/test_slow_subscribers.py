@@ -2,17 +2,19 @@
 
 import asyncio
 import json
-from socket import MSG_PEEK
+from socket import MSG_PEEK, socketpair
 from types import SimpleNamespace
 
 import psutil
 import pytest
+import uvloop
 
 from tests.schema.transport.sockets import connect
 from tests.server.support import add_card, cursor, first_org, hire
 from tests.server.test_connections import another, dial, held_by, post  # noqa: F401
 from tests.support import eventually
 from wakeboard.server.backlog import BYTES_A_CALLER, BYTES_IN_ALL, MEGABYTE
+from wakeboard.server.buffered_transport import BufferedTransport
 from wakeboard.server.connections import Connections
 
 BODY = "x" * 20_000
@@ -78,8 +80,24 @@ async def test_a_caller_whose_streams_fill_its_allowance_loses_those_that_are_st
     assert held_by(server, [bystander])
 
 
+def test_a_stream_can_begin_just_after_its_client_has_left():
+    async def begin():
+        near, far = socketpair()
+        with far:
+            loop = asyncio.get_running_loop()
+            transport, _ = await loop.create_connection(asyncio.Protocol, sock=near)
+            connection = Connections(100).add(BufferedTransport(transport, loop))
+            transport.abort()
+            await asyncio.sleep(0)
+            connection.begin_stream()
+            return connection.is_stream
+
+    assert uvloop.run(begin())  # The server's loop, which raises on any use of a closed transport.
+
+
 def blocked_stream(connections, cut, caller_id, size):
     transport = SimpleNamespace(held=size, abort=lambda: cut.append(caller_id), set_write_buffer_limits=lambda _: None)
+    transport.is_closing = lambda: False
     connection = connections.add(transport)
     connection.caller_id = caller_id
     connection.begin_stream()

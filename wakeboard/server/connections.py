@@ -37,8 +37,9 @@ class TrackedConnection(ClientConnection):
     def begin_stream(self) -> None:
         super().begin_stream()
         self._all.note_busy(self)
-        # The protocol then hears of the first byte that the socket does not take, and every held byte is counted.
-        self.transport.set_write_buffer_limits(0)
+        if not self.transport.is_closing():  # The client may have left while its token was looked up.
+            # The protocol then hears of the first byte that the socket does not take, and every held byte is counted.
+            self.transport.set_write_buffer_limits(0)
 
     @property
     def is_full(self) -> bool:

@@ -82,7 +82,7 @@ def refuse_if_unread(uow: UnitOfWork, card: Card) -> UnreadReply | None:
     on_their_way = [reply for reply in unread if reply.id in claimed_ids]
     others = [reply for reply in unread if reply.id not in claimed_ids]
     replies = first_that_fit(others, _ROOM_IN_A_REFUSAL) or others[:1]
-    deliver(uow, uow.require(CARD(card.id)), replies, session_id)
+    deliver(uow, _note_refused(uow, uow.require(CARD(card.id)), replies, session_id), replies, session_id)
     parts = [
         f"A person's reply, {reply.id}, is on its way to you as a message. If it is not next, end your turn to get it."
         for reply in on_their_way
@@ -90,6 +90,13 @@ def refuse_if_unread(uow: UnitOfWork, card: Card) -> UnreadReply | None:
     advice = "The card is as it was, since you had not seen this. Act on it, and then try again if that is still right."
     message = "\n\n".join([*parts, *map(reply_to_model, replies), advice])
     return UnreadReply(message, [reply.id for reply in (*on_their_way, *replies)])
+
+
+def _note_refused(uow: UnitOfWork, card: Card, replies: Sequence[Comment], session_id: str) -> Card:
+    state = card.replies or Replies()
+    earlier = state.refused_ids if state.refused_session_id == session_id else ()
+    state = replace(state, refused_ids=(*earlier, *(reply.id for reply in replies)), refused_session_id=session_id)
+    return uow.put(replace(card, replies=state))
 
 
 def note_claim(uow: UnitOfWork, card: Card, reply: Comment, session_id: str) -> None:

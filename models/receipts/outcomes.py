@@ -1,25 +1,34 @@
 """What a rule returned, as JSON and back."""
 
+from dataclasses import asdict
 from functools import cache
 from typing import Any
 
 import msgspec
 
 from wakeboard.models.errors import IdempotencyConflict
-from wakeboard.models.refusals import Refusal
+from wakeboard.models.refusals import Refusal, UnreadReply
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.storage.rows import Record, Row
 from wakeboard.models.unit_of_work import UnitOfWork
 
 
-def pack(value: Any) -> Any:
+def needs_receipt(outcome: Any) -> bool:
+    """A refused request leaves its key free, unless the refusal delivered replies: a repeat must get those too."""
+    return bool(outcome.reply_ids) if isinstance(outcome, UnreadReply) else not isinstance(outcome, Refusal)
+
+
+def pack(uow: UnitOfWork, value: Any) -> Any:
+    if isinstance(value, UnreadReply):
+        # Redaction finds a receipt by the owner that its fields name.
+        return {"kind": UnreadReply.code, "fields": asdict(value) | {"organization_id": uow.caller.organization_id}}
     assert not isinstance(value, Refusal)
     if isinstance(value, Row) and value.holds_content:
         # Only by id, so that erasure and retention leave no copy behind.
         return {"kind": type(value).__name__, "id": value.id}  # type: ignore[attr-defined]
     if isinstance(value, Row):
         return {"kind": type(value).__name__, "fields": msgspec.to_builtins(value)}
-    return [pack(item) for item in value] if isinstance(value, tuple) else value
+    return [pack(uow, item) for item in value] if isinstance(value, tuple) else value
 
 
 def unpack(uow: UnitOfWork, packed: Any) -> Any:
@@ -27,6 +36,8 @@ def unpack(uow: UnitOfWork, packed: Any) -> Any:
         return tuple(unpack(uow, item) for item in packed)
     if not isinstance(packed, dict):
         return packed
+    if packed["kind"] == UnreadReply.code:
+        return UnreadReply(packed["fields"]["message"], packed["fields"]["reply_ids"])
     if "fields" in packed:
         return msgspec.convert(packed["fields"], _kinds()[packed["kind"]])
     record = uow.get(_by_id(packed["kind"])(packed["id"]))

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from wakeboard.models.errors import BadInput, IdempotencyConflict
 from wakeboard.models.ids import derived_id
-from wakeboard.models.receipts.outcomes import pack, unpack
+from wakeboard.models.receipts.outcomes import needs_receipt, pack, unpack
 from wakeboard.models.records.caller import Caller
 from wakeboard.models.records.receipt import Receipt
-from wakeboard.models.refusals import Refusal
 from wakeboard.models.storage.query import NamedQuery
 from wakeboard.models.unit_of_work import UnitOfWork
 
@@ -41,8 +40,8 @@ class IdempotencyKey:
             self.replayed = receipt is not None and receipt.fingerprint == self.fingerprint
             if receipt is None:
                 outcome = rule(uow)
-                if not isinstance(outcome, Refusal):  # A failed request leaves its key free.
-                    kept = None if hasattr(outcome, "token") else [pack(outcome)]
+                if needs_receipt(outcome):
+                    kept = None if hasattr(outcome, "token") else [pack(uow, outcome)]
                     uow.add(Receipt(id=self.receipt_id, fingerprint=self.fingerprint, outcome=kept, created_at=uow.now))
                 return outcome
             if not self.replayed:

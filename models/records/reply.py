@@ -18,6 +18,9 @@ class Replies(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     # Unread ones that this session's gateway has undertaken to pass on, so that no refusal may hold them too.
     claimed_ids: tuple[str, ...] = ()
     claimed_session_id: str | None = None
+    # Those that this session was given in refusals. Like its briefing's, they come back if it reaches no model.
+    refused_ids: tuple[str, ...] = ()
+    refused_session_id: str | None = None
 
 
 class PersonQuestion(msgspec.Struct, frozen=True, kw_only=True):

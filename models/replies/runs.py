@@ -102,12 +102,17 @@ def follow_ended_run(uow: UnitOfWork, ended: follow_ups.SessionEnded) -> None:
 
 
 def _take_back_unseen(uow: UnitOfWork, card: Card, replies: Replies, session: Session) -> Card:
-    """A run that broke off before it used a token was handed its briefing, but no model has read that."""
+    """A run that broke off before it used a token was handed its briefing and its refusals, but no model read them."""
     reached_no_model = session.status is not SessionStatus.COMPLETED and not session.tokens
     has_acted = card.status is CardStatus.DONE or card.question or card.is_submitted
-    if not reached_no_model or has_acted or replies.briefed_session_id != session.id:
+    if not reached_no_model or has_acted:
         return card
-    unseen = load_replies(uow, card, [each for each in replies.briefed_ids if each not in replies.unread_ids])
+    briefed = replies.briefed_ids if replies.briefed_session_id == session.id else ()
+    refused = replies.refused_ids if replies.refused_session_id == session.id else ()
+    handed = dict.fromkeys((*briefed, *refused))
+    unseen = load_replies(uow, card, [each for each in handed if each not in replies.unread_ids])
+    if not unseen:
+        return card
     unread_ids = (*(reply.id for reply in unseen), *replies.unread_ids)
     card = uow.put(replace(card, replies=replace(replies, unread_ids=unread_ids)))
     for reply in unseen:

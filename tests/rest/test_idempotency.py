@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support import new_org
-from tests.support.calls import hire, must, run_by_hand
+from tests.support.calls import hire, must, new_card, run_by_hand, take
 from wakeboard.clock.receipts import forget_old_receipts
 from wakeboard.models.errors import IdempotencyConflict
 from wakeboard.models.receipts.receipt import with_key
@@ -65,6 +65,26 @@ async def test_it_covers_one_graphql_mutation(org):
         issue = {"query": 'mutation { createKey(input: {name: "k", scopes: ["admin"]}) { __typename } }'}
         first, again = [await http.post("/graphql", json=issue, headers={"Idempotency-Key": "2"}) for _ in range(2)]
         assert again.json()["errors"][0]["extensions"]["code"] == "IDEMPOTENCY_CONFLICT"
+
+
+async def test_a_reply_survives_the_loss_of_the_refusal_that_delivers_it(org):
+    card_id = await new_card(await hire(org, "ann"), assignee="ann")
+    _, run = await take(org, "ann")
+    await must(run, "updateCard", cardId=card_id, status="DOING")
+    await must(org, "replyToCard", cardId=card_id, body="Use port 8080")
+    finish = f'updateCard(input: {{cardId: "{card_id}", status: DONE, note: "Did it"}})'
+    request = {"query": f"mutation {{ r: {finish} {{ __typename ... on UnreadReply {{ message replyIds }} }} }}"}
+    async with run.http() as http:
+
+        async def send(key):
+            return (await http.post("/graphql", json=request, headers=key)).json()["data"]["r"]
+
+        lost = await send(KEY)
+        assert "Use port 8080" in lost["message"]
+        assert await send(KEY) == lost
+        await must(org, "redact", text="port 8080")
+        assert (await send(KEY))["message"] == lost["message"].replace("port 8080", "*" * 9)
+        assert await send({"Idempotency-Key": "after reading"}) == {"__typename": "CardChanged"}
 
 
 async def test_no_token_or_content_is_kept_and_keys_last_a_day(world):

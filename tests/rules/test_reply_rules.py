@@ -142,11 +142,17 @@ def test_a_reply_waits_out_a_cooldown(board):
 
 
 @pytest.mark.parametrize(("tokens", "stays_delivered"), [(0, False), (10, True)])
-def test_a_briefing_that_no_model_read_is_not_a_delivery(board, tokens, stays_delivered):
+@pytest.mark.parametrize("way", ["briefing", "refusal"])
+def test_a_reply_that_no_model_read_is_not_delivered(board, way, tokens, stays_delivered):
     card = board.create(assignee="ann")
-    sent = reply(board, card)
-    run = board.run()
-    mark(board, run, sent)
+    if way == "briefing":
+        sent = reply(board, card)
+        mark(board, run := board.run(), sent)
+    else:
+        run = board.run()
+        sent = reply(board, card)
+        with pytest.raises(UnreadReply):
+            board.move(card, DONE, "Finished", by=run)
     board.apply(running.finish, board.uow.require(SESSION(run.session_id)), "rate_limited", None, Usage(tokens))
     assert is_delivered(board, sent) is stays_delivered
     assert board[card].unread_reply_ids == (() if stays_delivered else (sent.id,))

@@ -17,22 +17,21 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 
 @app.command()
-def long(
-    seed: int = 1, faults: int = 200, operations: int = 100_000, rate: int = 140, gap: float = 5, minutes: float = 35
-):
-    """Strike every GAP seconds under RATE operations a second, until both counts are reached or MINUTES are up."""
+def long(seed: int = 1, faults: int = 1000, rate: int = 30, gap: float = 2.5):
+    """Strike every GAP seconds, or when the target has got over its last fault, under RATE operations a second."""
 
     async def run(folder):
-        async with trial(folder, seed=seed, rate=rate, patience=300) as running:
-            history, end = running.history, time.monotonic() + minutes * 60
+        async with trial(folder, seed=seed, rate=rate, pause=1.5, patience=300) as running:
+            history = running.history
 
             def is_enough():
-                struck, answered = history.faults.total(), history.outcomes["answered"]
-                print(f"{struck} faults, {answered} operations", end="\r", flush=True)
-                return struck >= faults and answered >= operations
+                print(
+                    f"{history.faults.total()} faults, {history.outcomes['answered']} operations", end="\r", flush=True
+                )
+                return history.faults.total() >= faults
 
-            await running.faults.strike(gap, lambda: is_enough() or time.monotonic() > end, slow=True)
-        return running, {} if is_enough() else {"counts": ["the time was up before the counts were reached"]}
+            await running.faults.strike(gap, is_enough, long=True)
+        return running, {}
 
     _report(run)
 

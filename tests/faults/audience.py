@@ -8,11 +8,14 @@ import aiohttp
 import msgspec
 
 from tests.faults import team
-from tests.faults.history import Stream, event_mark, note_mark
+from tests.faults.history import Stream, event_mark, text_mark
 
 _EVENTS = """subscription($board: ID, $after: String) {
     r: boardChanged(board: $board, after: $after) { cursor number kind cardId at card { status } } }"""
 _NOTES = "subscription($board: ID, $after: Int) { r: noteWritten(board: $board, after: $after) { number text } }"
+_OUTPUT = """subscription($session: ID!, $after: String) {
+    r: sessionOutput(sessionId: $session, after: $after) { cursor ended entries { number text } } }"""
+_RUNNING = "{ r: sessions(status: [RUNNING], first: 20) { nodes { id } } }"
 _RECENT = "query($board: ID) { r: board(ref: $board) { events(last: 20) { nodes { cursor number } } } }"
 # Longer than the server leaves a stream without a keep-alive.
 _QUIET_SECONDS = 15
@@ -30,9 +33,9 @@ class Audience:
                 start = (await self._calls.query(_RECENT, seconds=60, board=board))["events"]["nodes"]
                 cursor, number = await self._start_of(board, start)
                 stream = Stream(f"{transport.__name__[1:]} on {owner}'s board", board, number)
-                group.create_task(self._follow(stream, transport, _EVENTS, board, cursor))
+                group.create_task(self._follow(stream, transport, _EVENTS, cursor, board=board))
         board = self._boards["boss"]
-        group.create_task(self._follow(Stream("notes", f"notes of {board}"), self._websocket, _NOTES, board, 0))
+        group.create_task(self._follow(Stream("notes", f"notes of {board}"), self._websocket, _NOTES, 0, board=board))
 
     async def _start_of(self, board, recent):
         if recent:
@@ -50,13 +53,23 @@ class Audience:
                 transport = self._luck.choice([self._websocket, self._sse])
                 with suppress(TimeoutError):
                     async with asyncio.timeout(self._luck.uniform(0.05, 4)):
-                        await self._follow(stream, transport, _EVENTS, board, recent[0]["cursor"])
+                        await self._follow(stream, transport, _EVENTS, recent[0]["cursor"], board=board)
             await asyncio.sleep(self._luck.uniform(0.1, 1))
 
-    async def _follow(self, stream, transport, document, board, after):
-        self._history.streams.append(stream)
+    async def watch_runs(self):
+        """Follow the output of one live run after another to its end, until cancelled."""
         while True:
-            request = {"query": document, "variables": {"board": board, "after": after}}
+            if (found := await self._calls.query(_RUNNING)) and found["nodes"]:
+                session_id = self._luck.choice(found["nodes"])["id"]
+                stream = Stream(f"a follower of {session_id}", f"output of {session_id}", stays=False)
+                transport = self._luck.choice([self._websocket, self._sse])
+                await self._follow(stream, transport, _OUTPUT, None, session=session_id)
+            await asyncio.sleep(0.5)
+
+    async def _follow(self, stream, transport, document, after, **variables):
+        self._history.streams.append(stream)
+        while not stream.saw_the_end:
+            request = {"query": document, "variables": variables | {"after": after}}
             with suppress(aiohttp.ClientError, OSError):
                 async with aclosing(transport(self._luck.choice(self._calls.entrances), request)) as results:
                     async for result in results:
@@ -64,8 +77,12 @@ class Audience:
                             self._history.outcomes[errors[0]["extensions"]["code"]] += 1
                             break
                         item = result["data"]["r"]
-                        stream.seen.append(event_mark(item) if "cursor" in item else note_mark(item))
-                        after = item.get("cursor", item["number"])
+                        if "entries" in item:
+                            stream.seen += map(text_mark, item["entries"])
+                            stream.saw_the_end = item["ended"]
+                        else:
+                            stream.seen.append(event_mark(item) if "cursor" in item else text_mark(item))
+                        after = item.get("cursor") or item["number"]
             await asyncio.sleep(0.3)
 
     @property

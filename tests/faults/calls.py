@@ -9,7 +9,7 @@ import msgspec
 CARD = "card { id version status title }"
 SELECTIONS = {
     "createCard": f"... on CardCreated {{ {CARD} }}",
-    "commentOnCard": "... on CommentAdded { comment { id cardId body } }",
+    **dict.fromkeys(["commentOnCard", "replyToCard"], "... on CommentAdded { comment { id cardId body } }"),
     "writeNote": "... on NoteWritten { note { number sessionId text } }",
     "startSession": "... on SessionStarted { token }",
     "updateSchedule": "__typename",

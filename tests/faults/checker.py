@@ -1,19 +1,22 @@
 """Holds a run's history to the guarantees. It uses none of the product's rules, so it cannot share their mistakes."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import datetime
 from itertools import pairwise
 
 from tests.faults import team
+from tests.support.landing import passes
 
 # What a caller may be told during a fault. UNAUTHENTICATED is for a session that has ended.
 _EXPECTED = {"answered", "unanswered", "UNAVAILABLE", "UNAUTHENTICATED"}
+_WAIT_FOR_OUTPUT_SECONDS = 20  # After so long, a worker ends a session though it still holds some of its output.
 
 
 def check(history):
     """The violations, by guarantee. Empty if all held."""
     checks = (no_write_lost, one_run_a_card, every_due_card_woken, each_fire_once, each_event_once, no_internal_error)
-    checks += (recovery_is_bounded,)
+    checks += (recovery_is_bounded, each_card_lands_once, branch_never_red, no_reply_lost, output_is_whole)
     return {guarantee.__name__: found for guarantee in checks if (found := list(guarantee(history)))}
 
 
@@ -57,7 +60,9 @@ def no_write_lost(history):
     # The load gives each card and comment a text of its own, so a repeat is one request that was carried out twice.
     texts = Counter(each["body"] for each in (*history.cards.values(), *comments.values()))
     yield from (
-        f"{text!r} is stored {n} times" for text, n in texts.items() if n > 1 and text.startswith(("Card ", "Comment "))
+        f"{text!r} is stored {n} times"
+        for text, n in texts.items()
+        if n > 1 and text.startswith(("Card ", "Comment ", "Reply "))
     )
     for key, book in history.notebooks.items():
         if [note["number"] for note in book] != list(range(1, len(book) + 1)):
@@ -191,6 +196,70 @@ def each_event_once(history):
             yield f"{stream.name} never saw {due[len(stream.seen)]}"
         elif any(mark[0] != number for number, mark in enumerate(stream.seen, stream.after + 1)):
             yield f"{stream.name} saw something again at the end"
+
+
+def each_card_lands_once(history):
+    """A reply reopens a card that has landed, so it has a commit for each time that it became done."""
+    commits, handed_in_by, finishers = defaultdict(list), {}, defaultdict(list)
+    for card_id, commit in history.branch.landed:
+        commits[card_id].append(commit)
+    last_status = {}
+    for event in (event for event in history.all_events() if event["snapshot"]):
+        card_id, status = event["cardId"], event["snapshot"]["status"]
+        if event["reason"] == "handed_in":
+            handed_in_by[card_id] = event["actor"]["id"]
+        if status == "DONE" != last_status.get(card_id) and event["snapshot"]["assignee"] in team.CODERS:
+            finishers[card_id].append(handed_in_by.get(card_id))
+        last_status[card_id] = status
+    for card_id in commits.keys() | finishers.keys():
+        if len(commits[card_id]) != len(finishers[card_id]):
+            yield f"{card_id} became done {len(finishers[card_id])} times, and landed {len(commits[card_id])} times"
+        elif commits[card_id][-1] != history.cards[card_id]["change"]["landedAs"]:
+            yield f"{card_id} landed as {commits[card_id][-1]}, but says {history.cards[card_id]['change']}"
+        for session_id in set(finishers[card_id]) - history.branch.runs:
+            yield f"{card_id} is done, but the branch lacks the work of {session_id}"
+
+
+def branch_never_red(history):
+    branch = history.branch
+    for commit, names in branch.positions.items():
+        if not passes(names):
+            yield f"the branch stood at {commit}, where the check fails"
+    if [commit for commit in branch.ancestors if commit in branch.positions] != list(branch.positions):
+        yield "the branch has moved other than forward"
+
+
+def no_reply_lost(history):
+    """A reply to a card that is still open can wait for its next run."""
+    for reply_id, reply in history.replies.items():
+        if reply["deliveredAt"] and reply["body"] not in history.replies_read:
+            yield f"{reply_id} on {reply['cardId']} counts as delivered, but no process read it"
+        if not reply["deliveredAt"] and history.cards[reply["cardId"]]["status"] == "DONE":
+            yield f"{reply['cardId']} is done, and {reply_id} was never delivered"
+
+
+def output_is_whole(history):
+    """What a killed worker still held is lost, so a run whose end no worker reported may lack its last lines."""
+    for session_id, entries in history.output.items():
+        if [(each["number"], each["omittedBefore"]) for each in entries] != [(n + 1, 0) for n in range(len(entries))]:
+            yield f"the entries of {session_id} are not numbered from 1 without gaps"
+        if (lines := _lines_in(entries)) != list(range(1, len(lines) + 1)):
+            yield f"the output of {session_id} has a gap or a repeat: {lines}"
+    followed = {stream.feed: stream for stream in history.streams if stream.saw_the_end}
+    for process in history.processes:
+        session, entries = history.sessions.get(process.session), history.output.get(process.session, [])
+        if not session or not re.fullmatch(r"end_turn|rate_limited|exit_\d+|signal_\d+", session["stopReason"] or ""):
+            continue
+        if _time(session["endedAt"]) - process.last_at_work >= _WAIT_FOR_OUTPUT_SECONDS:
+            continue
+        if len(_lines_in(entries)) < process.lines:
+            yield f"{session['id']} printed {process.lines} lines, of which {len(_lines_in(entries))} are stored"
+        if (stream := followed.get(f"output of {session['id']}")) and len(stream.seen) < len(entries):
+            yield f"{stream.name} was told of the end before it had seen everything"
+
+
+def _lines_in(entries):
+    return [int(number) for number in re.findall(r"Line (\d+)\n", "".join(entry["text"] for entry in entries))]
 
 
 def no_internal_error(history):

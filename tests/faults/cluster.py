@@ -1,7 +1,9 @@
-"""Two servers and two workers on their own PostgreSQL and Redis, with a proxy on every link between them."""
+"""Two servers and two workers on their own PostgreSQL and Redis, with a proxy on every link between them.
+
+Each worker has a clone of one repository, as workers on two machines would.
+"""
 
 import asyncio
-import os
 import shutil
 import signal
 import subprocess
@@ -15,7 +17,10 @@ import aiohttp
 from tests.faults import team
 from tests.faults.proxy import Proxy
 from tests.support import eventually, free_port, new_org
-from tests.support.servers import WAKEBOARD
+from tests.support.crew import bare_environment
+from tests.support.landing import new_project
+from tests.support.repositories import git
+from tests.support.servers import WAKEBOARD, environment
 from wakeboard.services import local_services
 
 # Short, so that a fault of a few seconds outlasts a lease.
@@ -30,7 +35,7 @@ class Program:
     def __init__(self, name, folder, command, settings, url=None):
         self.name, self.url, self.log_path = name, url, folder / f"{name}.log"
         self._command = [*command, f"--data={folder / name}"]
-        self._env = {"PATH": os.defpath} | {f"WAKEBOARD_{key.upper()}": str(value) for key, value in settings.items()}
+        self._env = environment(bare_environment(folder), **settings)
         self.process = None
 
     async def start(self):
@@ -71,6 +76,7 @@ class Cluster:
         self.servers, self.workers, self.links = [], [], []
         self.entrances = []  # The servers' addresses for clients.
         self.journal = folder / "runs.jsonl"  # Where the agents' processes say what they do.
+        self.origin = folder / "origin.git"
         self._switch = folder / "sabotaged"
 
     @classmethod
@@ -95,8 +101,11 @@ class Cluster:
         addresses = {"database_url": self.services.database_url, "redis_url": self.services.redis_url}
         self.org = await new_org(SimpleNamespace(url=self.servers[0].url, **addresses))
         self.team = await team.hire(self.org)
-        team_file = team.write_file(self.folder, self.journal)
+        git(self.folder, "clone", "--quiet", "--bare", new_project(self.folder / "project"), self.origin)
+        git(self.origin, "config", "core.logAllRefUpdates", "always")  # So that the branch's every move is known.
         for name, preferred in (("worker1", ports), ("worker2", ports[::-1])):
+            git(self.folder, "clone", "--quiet", self.origin, f"{name}-clone")
+            team_file = team.write_file(self.folder / f"{name}-clone", self.journal)
             link = await self._link(f"{name} to the servers", *preferred)
             settings = {"url": link.url, "token": self.team.gateway_token}
             self.workers.append(self._own(Program(name, self.folder, [*WAKEBOARD, "worker", team_file], settings)))

@@ -1,4 +1,4 @@
-"""Lets the cluster come to rest, then reads all that it holds into the history, through the API."""
+"""Lets the cluster come to rest, then reads all that it holds into the history, through the API and git."""
 
 import asyncio
 import re
@@ -9,11 +9,14 @@ import msgspec
 from tests.faults import team
 from tests.faults.calls import insist
 from tests.faults.checker import stuck
-from tests.faults.history import Process
+from tests.faults.history import Branch, Process
+from tests.support.landing import LAND, landed_commits, positions_of_branch
+from tests.support.repositories import git
 
-_CARD = "id boardId title body status assignee version parked blockers blockedBy gate { stage }"
+_CARD = "id boardId title body status assignee version parked blockers blockedBy gate { stage } change { landedAs }"
 _EVENT = """number kind reason at cardId sessionId actor { id } comment { id cardId body }
             snapshot { title status assignee version stage }"""
+_OUTPUT = "output(first: 500, after: $after) { nodes { cursor number text omittedBefore } }"
 _SESSION = "id agent cause status cardId stopReason wakeReason createdAt startedAt endedAt"
 
 
@@ -39,6 +42,9 @@ class Ending:
                 break
         self._read_journal()
         await self._read_notes()
+        await self._read_replies()
+        await self._read_output()
+        self._read_branch()
         lengths = {feed: len(marks) for feed, marks in history.feeds.items()}
         deadline = time.monotonic() + patience
         for stream in history.streams:
@@ -112,12 +118,40 @@ class Ending:
             notes, _ = await self._all("allNotes", f'{argument}: "{key}",', "number sessionId text")
             self._history.notebooks[key] = notes
 
+    async def _read_replies(self):
+        for event in self._history.all_events():
+            if event["kind"] == "COMMENTED" and event["reason"] == "reply":
+                document = "query($id: ID!) { r: node(id: $id) { ... on Comment { cardId body deliveredAt } } }"
+                self._history.replies[event["comment"]["id"]] = await self._ask(document, id=event["comment"]["id"])
+
+    async def _read_output(self):
+        document = f"query($id: ID!, $after: String) {{ r: session(id: $id) {{ {_OUTPUT} }} }}"
+        for session_id in (key for key, session in self._history.sessions.items() if session["startedAt"]):
+            entries = self._history.output[session_id] = []
+            while True:
+                after = entries[-1]["cursor"] if entries else None
+                entries += (page := (await self._ask(document, id=session_id, after=after))["output"]["nodes"])
+                if len(page) < 500:
+                    break
+
+    def _read_branch(self):
+        origin = self._cluster.origin
+        if positions := positions_of_branch(origin):
+            self._history.branch = Branch(
+                landed=landed_commits(origin),
+                positions={commit: git(origin, "ls-tree", "--name-only", commit).split() for commit in positions},
+                ancestors=git(origin, "rev-list", "--reverse", "--topo-order", LAND).split(),
+                runs=set(re.findall(r"ses_\w+", git(origin, "ls-tree", "--name-only", LAND, "runs/"))),
+            )
+
     def _read_journal(self):
         history, processes = self._history, {}
         lines = self._cluster.journal.read_bytes().splitlines() if self._cluster.journal.exists() else []
         for entry in map(msgspec.json.decode, lines):
             key = entry["session"], entry["process"]
-            processes.setdefault(key, Process(entry["session"], entry["at"], entry["at"])).last_at_work = entry["at"]
+            process = processes.setdefault(key, Process(entry["session"], entry["at"], entry["at"]))
+            process.last_at_work, process.lines = entry["at"], process.lines + 1
+            history.replies_read.update(entry.get("replies", ()))
             if "acknowledged" in entry:
                 history.acknowledged.append(entry["acknowledged"])
             elif "error" in entry:

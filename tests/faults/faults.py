@@ -30,9 +30,9 @@ class Faults:
             ("silence a link's connections", self._silence, cluster.links),
         ]
 
-    async def strike(self, gap, enough, *, slow=False):
-        """One every `gap` seconds on average until `enough()`, each kind once a round. Returns when all are over."""
-        kinds, deck = self._kinds + self._slow_kinds * slow, []
+    async def strike(self, gap, enough, *, long=False):
+        """One every `gap` seconds on average until `enough()`, in shuffled rounds. Returns when all are over."""
+        kinds, deck = self._long_round() if long else self._kinds, []
         async with asyncio.TaskGroup() as group:
             while not enough():
                 await asyncio.sleep(self._luck.uniform(0.2, 1.8) * gap)
@@ -49,6 +49,11 @@ class Faults:
                     print(f"{time.time():.2f} {kind}: {target.name}, {seconds:.1f} s", file=log)
                 striking = group.create_task(fault(target, seconds))
                 striking.add_done_callback(lambda _, target=target: self._struck.discard(target))
+
+    def _long_round(self):
+        """The slow kinds are rare, or little work would be under way. Drops are common, since they lose answers."""
+        drops = [kind for kind in self._kinds if kind[1] == self._drop]
+        return self._slow_kinds + 3 * self._kinds + 9 * drops
 
     def note_exits(self, programs):
         for program in programs:

@@ -1,4 +1,4 @@
-"""The mixed load: operators' writes and reads at a set rate, work for the agents, notes and schedules."""
+"""The mixed load: operators' writes and reads at a set rate, work and replies for the agents, notes and schedules."""
 
 import asyncio
 from collections import deque
@@ -21,9 +21,10 @@ _MOST_UNDER_WAY = 100
 
 
 class Load:
-    def __init__(self, cluster, calls, history, luck, rate):
+    def __init__(self, cluster, calls, history, luck, rate, pause):
+        """`pause` is the mean time between two looks at an agent's cards, which sets how much the agents run."""
         self._cluster, self._calls, self._history, self._luck, self._rate = cluster, calls, history, luck, rate
-        self._boards = cluster.team.boards
+        self._boards, self._pause = cluster.team.boards, pause
         self._numbers = count(1)
         self._recent = deque(maxlen=20)  # Few, so that writes through both servers meet on one card.
         self._versions = {}
@@ -94,7 +95,8 @@ class Load:
 
     async def _feed(self, owner, agent):
         """Keep an agent supplied with cards and revive those that are parked, as an eager operator would."""
-        board, depth = self._boards[owner], 2 if owner in team.BUSY_BOARDS else 1
+        board, depth = self._boards[owner], 1 if owner == agent else 2
+        lately = deque(maxlen=3)  # Between them, these are running, parked, waiting, being landed and done.
         while True:
             if found := await self._calls.query(_OPEN_CARDS, board=board, agent=agent):
                 cards = found["cards"]["nodes"]
@@ -105,9 +107,14 @@ class Load:
                         await self._calls.mutate("cancelSession", sessionId=card["wokenSessionId"])
                     elif card["wokenSessionId"] and self._luck.random() < 0.08:
                         await self._take_away(owner, card["id"])
+                lately.extend(card["id"] for card in cards if card["id"] not in lately)
+                if lately and self._luck.random() < 0.2:
+                    await self._calls.mutate(
+                        "replyToCard", cardId=self._luck.choice(lately), body=self._unique("Reply")
+                    )
                 if len(cards) < depth and self._luck.random() < 0.5:
                     await self._hand_over(owner, agent, [card["id"] for card in cards if self._luck.random() < 0.5])
-            await asyncio.sleep(self._luck.uniform(0.5, 2))
+            await asyncio.sleep(self._luck.uniform(0.4, 1.6) * self._pause)
 
     async def _take_away(self, owner, card_id):
         """Block or reassign a card that is likely to be running."""

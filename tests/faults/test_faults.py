@@ -13,6 +13,7 @@ from tests.faults.history import Process
 from tests.faults.trial import summary, trial
 from tests.support import eventually
 from tests.support.agents import run_of
+from tests.support.landing import positions_of_branch
 
 pytestmark = pytest.mark.timeout(400)
 
@@ -26,11 +27,14 @@ async def test_every_guarantee_holds_under_each_kind_of_fault(tmp_path, subtests
         await eventually(
             lambda: all(run.cluster.journal.read_bytes().count(fate) > 2 for fate in (b"limited", b"killed")), 120
         )
+        await eventually(lambda: b'"replies"' in run.cluster.journal.read_bytes(), 120)
+        await eventually(lambda: len(positions_of_branch(run.cluster.origin)) > 1, 120, pause=0.5)
     assert check(history) == {}
     assert {"COOLDOWN", "RETRY"} <= {session["wakeReason"] for session in history.sessions.values()}
     assert len(history.faults) == 10
     counts = summary(run)
     assert all(counts[name] for name in ("acknowledged writes checked", "agent processes", "fires", "notes"))
+    assert all(counts[name] for name in ("cards landed", "replies", "lines of output"))
 
     for spoil, guarantee in SPOILERS.items():
         with subtests.test(spoil.__name__):
@@ -156,7 +160,59 @@ def stop_delivering(history):
     del history.streams[0].seen[5:]
 
 
+def land_twice(history):
+    history.branch.landed.append(history.branch.landed[0])
+
+
+def finish_without_landing(history):
+    del history.branch.landed[0]
+
+
+def land_without_the_work(history):
+    history.branch.runs.clear()
+
+
+def turn_the_branch_red(history):
+    next(iter(history.branch.positions.values())).append("bad")
+
+
+def move_the_branch_back(history):
+    history.branch.positions = dict(reversed(history.branch.positions.items()))
+
+
+def deliver_a_reply_to_nobody(history):
+    reply = next(iter(history.replies.values()))
+    reply["deliveredAt"] = "2100-01-01T00:00:00Z"
+    history.replies_read.discard(reply["body"])
+
+
+def finish_with_a_reply_unread(history):
+    reply = next(iter(history.replies.values()))
+    reply["deliveredAt"], history.cards[reply["cardId"]]["status"] = None, "DONE"
+
+
+def _first_output(history):
+    return next(each for entries in history.output.values() for each in entries if "Line 1\n" in each["text"])
+
+
+def repeat_output(history):
+    _first_output(history)["text"] *= 2
+
+
+def skip_output(history):
+    _first_output(history)["text"] = "Line 1\nLine 3\n"
+
+
+def lose_the_end_of_output(history):
+    for process in history.processes:
+        process.lines += 100
+
+
 SPOILERS = {
+    **dict.fromkeys([land_twice, finish_without_landing, land_without_the_work], "each_card_lands_once"),
+    **dict.fromkeys([turn_the_branch_red, move_the_branch_back], "branch_never_red"),
+    **dict.fromkeys([deliver_a_reply_to_nobody, finish_with_a_reply_unread], "no_reply_lost"),
+    **dict.fromkeys([repeat_output, skip_output, lose_the_end_of_output], "output_is_whole"),
     **dict.fromkeys([lose_an_edit, lose_a_comment, lose_a_note, read_the_past], "no_write_lost"),
     **dict.fromkeys([wake_twice, start_twice, let_a_process_outlive_its_session], "one_run_a_card"),
     work_on_after_a_reassignment: "one_run_a_card",

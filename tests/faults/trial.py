@@ -26,7 +26,7 @@ class Trial:
 
 
 @asynccontextmanager
-async def trial(folder, *, seed, rate, visitors=2, sabotage=None, patience=120):
+async def trial(folder, *, seed, rate, pause=1.25, visitors=2, sabotage=None, patience=120):
     """The load runs for the length of the block. After it, the trial's history is complete."""
     async with (
         Cluster.running(folder, sabotage) as cluster,
@@ -38,9 +38,10 @@ async def trial(folder, *, seed, rate, visitors=2, sabotage=None, patience=120):
         async with _background() as subscribers:
             await audience.join(subscribers)
             async with _background() as callers:
-                callers.create_task(Load(cluster, calls, run.history, luck, rate).run())
+                callers.create_task(Load(cluster, calls, run.history, luck, rate, pause).run())
                 for _ in range(visitors):
                     callers.create_task(audience.come_and_go())
+                    callers.create_task(audience.watch_runs())
                 yield run
             run.operations = run.history.outcomes["answered"]
             run.faults.note_exits([*cluster.servers, *cluster.workers])
@@ -78,6 +79,14 @@ def summary(run):
         "sessions by cause": dict(Counter(session["cause"] for session in sessions)),
         "sessions by stop reason": dict(Counter(session["stopReason"] for session in sessions)),
         "agent processes": len(history.processes),
+        "cards landed": len({card_id for card_id, _ in history.branch.landed}),
+        "commits landed": len(history.branch.landed),
+        "moves of the branch": len(history.branch.positions),
+        "cards sent back": sum(event["reason"] == "sent_back" for event in history.all_events()),
+        "replies": len(history.replies),
+        "replies that reached a process": len(history.replies_read),
+        "lines of output": sum(entry["text"].count("\n") for entries in history.output.values() for entry in entries),
+        "runs followed live": sum(stream.feed.startswith("output") for stream in history.streams),
         "fires": sum(len(fires_of(history, schedule)) for schedule in history.schedules),
         "subscribers": len(history.streams),
         "deliveries": sum(len(stream.seen) for stream in history.streams),

@@ -50,6 +50,21 @@ def commit_files(checkout, parent, files, *more_parents):
     return git(checkout, "commit-tree", *parents, "-m", "Work", run("write-tree"))
 
 
+def positions_of_branch(repository):
+    """Every commit that the branch has stood at, oldest first."""
+    if not git(repository, "branch", "--list", LAND):
+        return []
+    return git(repository, "reflog", "--format=%H", LAND).split()[::-1]
+
+
+def landed_commits(repository):
+    """The cards' commits on the branch, oldest first."""
+    if not git(repository, "branch", "--list", LAND):
+        return []
+    listed = git(repository, "log", "--reverse", "--format=%(trailers:key=Wakeboard-Card,valueonly,separator=) %H", LAND)  # fmt: skip # noqa: E501
+    return [Landed(*line.split()) for line in listed.splitlines() if len(line.split()) == 2]
+
+
 class Project:
     """A crew's repository. By default its agent, `coder`, has no runner, and `hand_in` does the work."""
 
@@ -128,15 +143,10 @@ class Project:
         return set(git(self.origin, "ls-tree", "--name-only", commit).split()) - {"shared.txt"}
 
     def positions(self):
-        """Every commit that the branch has stood at, oldest first."""
-        if not git(self.origin, "branch", "--list", LAND):
-            return []
-        return git(self.origin, "reflog", "--format=%H", LAND).split()[::-1]
+        return positions_of_branch(self.origin)
 
     def history(self):
-        """The cards' commits on the branch, oldest first."""
-        listed = git(self.origin, "log", "--reverse", "--format=%(trailers:key=Wakeboard-Card,valueonly,separator=) %H", LAND)  # fmt: skip # noqa: E501
-        return [Landed(*line.split()) for line in listed.splitlines() if len(line.split()) == 2]
+        return landed_commits(self.origin)
 
     async def assert_sound(self, *card_ids):
         """Exactly these cards have landed, once each, and the branch has only moved forward, to commits that pass."""

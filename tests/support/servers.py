@@ -59,7 +59,7 @@ class Server:
         self.data_dir, self.log_path = folder / "data", folder / "server.log"
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.inherited = os.environ
+        self.program, self.inherited = WAKEBOARD, os.environ
         self.process = None
 
     @property
@@ -67,7 +67,7 @@ class Server:
         return self.log_path.read_text()
 
     def start(self, wait=True):
-        command = [*WAKEBOARD, "serve", *map(str, self.arguments), f"--port={self.port}", f"--data={self.data_dir}"]
+        command = [*self.program, "serve", *map(str, self.arguments), f"--port={self.port}", f"--data={self.data_dir}"]
         env = environment(self.inherited, database_url=self.database_url, redis_url=self.redis_url, **self.settings)
         with self.log_path.open("a") as log:
             self.process = subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

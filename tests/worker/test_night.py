@@ -1,45 +1,46 @@
-"""Twenty cards, the real Claude Code and Codex, everything that a night brings, and no person."""
-
-from collections import Counter
+"""The short form of `scripts/bench night`: the real Claude Code and Codex, every trouble, and no person."""
 
 import pytest
 
-from tests.support.mock_model import UsageLimit
-from tests.support.night import Fate, night_in
+from tests.support.landing import LAND, commit_files
+from tests.support.night.audit import audit
+from tests.support.night.plan import Trouble, full_night, short_night
+from tests.support.night.project import MISTAKE
+from tests.support.night.running import run_night
+from tests.support.repositories import git
+from tests.support.sandbox import skip_without_sandbox
 
-FATES = {
-    "1": [Fate.SERVER_ERRORS, Fate.PLAIN, Fate.USAGE_LIMIT, Fate.LONG_COMMAND, Fate.LONG_COMMAND],
-    "2": [Fate.FORGETFUL, Fate.STALL, Fate.PLAIN, Fate.LONG_COMMAND, Fate.LONG_COMMAND],
-}
+
+@pytest.mark.timeout(900)
+async def test_every_card_lands_once_through_all_that_a_night_brings(tmp_path, database_url, redis_url):
+    skip_without_sandbox()  # There `init` gives the agents no shell.
+    morning = await run_night(short_night(), tmp_path, database_url, redis_url)
+    story, checkout = morning.story, morning.checkout
+
+    result = audit(morning)
+    assert (result.problems, result.landed_once, result.red_moves) == ([], 12, 0)
+    assert story.happened.keys() == set(Trouble)
+    assert story.returned_by_lead == set()
+
+    # The audit can fail: the branch is red for one move, and one card's commit comes a second time.
+    card_id, card = next(iter(story.cards.items()))
+    good = git(checkout, "rev-parse", LAND)
+    bad = commit_files(checkout, good, {card.path: f"{MISTAKE}\n"})
+    again = git(checkout, "commit-tree", "-p", bad, "-m", f"Again\n\nWakeboard-Card: {card_id}", f"{good}^{{tree}}")
+    for commit in (bad, again):
+        git(checkout, "update-ref", f"refs/heads/{LAND}", commit)
+    story.happened[Trouble.STALL] = 0
+    assert audit(morning).problems == [
+        f"{card_id}: it has 2 commits on the branch",
+        f"the branch stood at {bad}, where the check fails",
+        "a stall was planned 1 more times than it happened",
+    ]
 
 
-@pytest.mark.timeout(600)
-async def test_a_nights_work_survives_limits_outages_restarts_and_forgetful_models(tmp_path, database_url, redis_url):
-    async with night_in(tmp_path, database_url, redis_url) as night:
-        for agent in night.agents:
-            await night.add_cards(FATES[agent[-1]], agent)
-        async with night.interrupting():
-            assert night.server.stop() == 0
-            # From now on the worker is a process of its own, so that it can die while the server lives.
-            night.server.arguments = ()
-            night.server.start()
-            worker = await night.crew.start_worker()
-        async with night.interrupting():
-            worker.kill()
-            await night.crew.start_worker()
-        await night.until_done()
-
-        assert [card.outcome for card in await night.cards()] == ["COMPLETED"] * 20
-        for kind in night.models:
-            met = {session.stop_reason for session in await night.sessions() if night.agents[session.agent] == kind}
-            assert met >= {"rate_limited", "model_error", "stalled", "worker_stopped", "lease_expired", "end_turn"}
-
-        # Every later run resumed: no conversation began twice, and no work was done twice.
-        exchanges = night.exchanges()
-        beginnings = [card for card in exchanges for each in exchanges[card] if each.tokens and not each.results]
-        assert sorted(beginnings) == sorted(night.work_done()) == sorted(night.assignees)
-
-        limited = [card for card in exchanges for each in exchanges[card] if isinstance(each.answer, UsageLimit)]
-        assert set(Counter(night.assignees[card] for card in limited).values()) == {1}
-
-        assert await night.charged() == night.billed()
+def test_the_full_night_is_as_published():
+    plan = full_night()
+    assert (len(plan.cards), len(plan.agents), plan.files, len(plan.conflicts_at)) == (100, 8, 10_000, 20)
+    assert sum(card.fails_check for card in plan.cards) == 10
+    assert (plan.server_settings, plan.agent_settings) == ({}, {})
+    for trouble in (Trouble.USAGE_LIMIT, Trouble.API_ERRORS, Trouble.STALL):
+        assert {plan.agents[card.agent] for card in plan.cards if card.trouble is trouble} == {"claude-code", "codex"}

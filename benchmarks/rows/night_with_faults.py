@@ -1,0 +1,13 @@
+"""The first night of the row `night`, by itself."""
+
+from benchmarks.harness.bench import Bench
+from benchmarks.harness.nights import our_night
+from benchmarks.harness.results import Line
+
+ORDER = 201
+ON_REQUEST = True
+
+
+async def run(bench: Bench) -> list[Line]:
+    lines, time = await our_night(bench, faults=True)
+    return [*lines, time]

@@ -144,3 +144,33 @@ async def test_erasure_discards_the_subjects_conversation_and_no_other(crew, hom
         crew.workers[0].terminate()  # Whatever the CLI would still write, it has written after this.
         crew.workers[0].wait(30)
     assert (is_kept("About kim"), is_kept("About lee")) == (False, True)
+
+
+async def test_two_codex_runs_in_one_folder_leave_each_others_protections_alone(crew, folder, home):
+    """The first run's command begins before the second's, and ends while that is still under way."""
+    work, shared = new_repository(folder / "repo") / "part", folder / "shared"
+    plant(folder / "repo/AGENTS.md", "The project's own rules")
+    work.mkdir()
+    shared.mkdir()
+
+    def wait_for(name):
+        return f"until [ -e {name} ]; do sleep 0.1; done"
+
+    planting = f"for place in . {shared}; do for name in .git .codex .agents; do mkdir -p $place/$name/x; done; done"
+    first = running(f"touch first; {wait_for('second')}")
+    second = running(f"touch second; {wait_for('go')}; {planting}; touch tried")
+    with MockModel(first) as first_model, MockModel(second) as second_model:
+        options = {"cwd": "repo/part", "allowed_tools": SHELL_TOOLS["codex"], "env": {"TMPDIR": str(shared)}}
+        await crew.start(
+            {"name": "ann", "runner": cli_runner("codex", first_model, home / "ann", **options)},
+            {"name": "bob", "runner": cli_runner("codex", second_model, home / "bob", **options)},
+        )
+        first_card = await crew.add("ann")
+        await eventually((work / "first").exists)
+        second_card = await crew.add("bob")
+        await crew.ended(first_card)
+        (work / "go").touch()
+        await crew.ended(second_card)
+    assert {path.name for path in work.iterdir()} == {"first", "second", "go", "tried"}
+    assert list(shared.glob(".*")) == []
+    assert all("The project's own rules" in model.log[0].prompt for model in (first_model, second_model))

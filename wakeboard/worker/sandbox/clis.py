@@ -89,6 +89,18 @@ def codex_variables(home: Path) -> list[str]:
     return [name for name in names if isinstance(name, str)]
 
 
+def codex_shared_folders(home: Path, env: Mapping[str, str]) -> list[Path]:
+    """Where Codex's own sandbox lets the commands of every run write, besides their working folders."""
+    settings = _table(_read(home / "config.toml"), "sandbox_workspace_write")
+    roots = settings.get("writable_roots")
+    folders = list(roots) if isinstance(roots, list) else []
+    if not settings.get("exclude_slash_tmp"):
+        folders.append("/tmp")
+    if not settings.get("exclude_tmpdir_env_var"):
+        folders.append(env.get("TMPDIR"))
+    return [Path(folder) for folder in folders if isinstance(folder, str) and Path(folder).is_absolute()]
+
+
 def _read(path: Path) -> dict[str, Any]:
     """Settings that cannot be read count as none here. The CLI itself says what is wrong with them."""
     try:

@@ -1,11 +1,11 @@
 """What of a git repository a program may touch."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from wakeboard.repositories import checkout_of
 from wakeboard.worker.sandbox.mounts import Mount, protected, readable, writable
 
 # Git LFS keeps its objects beside git's own, and a repository in the reftable format has all its refs in one folder.
@@ -44,6 +44,6 @@ def for_committing(tree: Worktree) -> list[Mount]:
 
 def around(folder: Path) -> Iterator[Mount]:
     """For a folder that is no worktree of ours: the repository that it lies in, if any, can be read but not changed."""
-    root = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
-    if root:
+    if checkout := checkout_of(folder):  # An empty `.git`, such as Codex's sandbox has in /tmp, makes none.
+        root = checkout.top
         yield from (readable(root), protected(root / ".git"), protected(root / ".wakeboard"))

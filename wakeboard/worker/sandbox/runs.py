@@ -13,6 +13,7 @@ from wakeboard.team.runners import ClaudeCodeRunner, CliRunner, CodexRunner, Loc
 from wakeboard.worker.sandbox import clis
 from wakeboard.worker.sandbox.bubblewrap import Sandbox
 from wakeboard.worker.sandbox.codex_login import shared_login
+from wakeboard.worker.sandbox.codex_placeholders import placeholders_in
 from wakeboard.worker.sandbox.credentials import workspace_environment
 from wakeboard.worker.sandbox.levels import Sandboxes
 from wakeboard.worker.sandbox.mounts import hidden, protected, readable, writable
@@ -50,9 +51,12 @@ async def runner_sandbox(
             home = _cli_home(spec, env)
             if isinstance(spec, ClaudeCodeRunner):
                 sandbox = sandbox.with_mounts(*clis.claude_mounts(home, conversation.resolve(), confined=confined))
-            else:
+            elif isinstance(spec, CodexRunner):
                 sandbox = sandbox.with_mounts(*clis.codex_mounts(home, conversation.resolve()))
                 await stack.enter_async_context(shared_login(home, conversation))
+                if not (confined or spec.bypass_permissions) and "edit" in spec.allowed_tools:
+                    own = [] if worktree else [spec.cwd]  # No other run has the worktree.
+                    stack.enter_context(placeholders_in([*own, *clis.codex_shared_folders(home, env)]))
                 if not confined and os.geteuid() == 0:
                     # Codex's own sandbox runs inside ours, and root needs this to make a user namespace there.
                     sandbox = sandbox.with_flags("--cap-add", "CAP_SETFCAP")

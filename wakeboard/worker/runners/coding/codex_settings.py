@@ -11,6 +11,7 @@ from wakeboard.worker.process import Input
 from wakeboard.worker.run import Run, RunFailed
 from wakeboard.worker.runners.coding.events import Event, table
 from wakeboard.worker.runners.coding.prompts import system_prompt
+from wakeboard.worker.sandbox.codex_placeholders import root_markers
 
 _ALWAYS: Event = {
     "agents.enabled": False,  # Codex's own sub-agents spend outside this thread's totals.
@@ -65,6 +66,8 @@ class CodexSettings:
         config = {name: value for name, value in _dotted(self._profile) if name not in self._overridden} | _ALWAYS
         config = {name: value for name, value in config.items() if name.partition(".")[0] != "mcp_servers"}
         config["mcp_servers"] = self._servers(table(users.get("mcp_servers")))
+        if users.get("project_root_markers") in (None, [".git"]) and (markers := root_markers(run.cwd)):
+            config.setdefault("project_root_markers", markers)
         instructions = system_prompt(run)
         if run.is_answer:
             config, mode = config | _NO_TOOLS, "read-only"

@@ -30,7 +30,8 @@ class Browsers:
         page.set_default_timeout(45_000)
         page.on("pageerror", lambda error: self.problems.append(error.stack or error.message))
         page.on("console", lambda line: "Content Security" in line.text and self.problems.append(line.text))
-        page.on("request", lambda request: request.url.startswith(org.url) or self.problems.append(request.url))
+        own = (org.url, f"blob:{org.url}")
+        page.on("request", lambda request: request.url.startswith(own) or self.problems.append(request.url))
         await page.goto(f"{org.url}/#{link}", wait_until=wait)
         return page
 

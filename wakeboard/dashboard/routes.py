@@ -15,7 +15,7 @@ STATIC = Path(__file__).parent / "static"
 # Nothing inline, nothing from another host, and no string may reach an HTML sink such as innerHTML.
 # The one Trusted Types policy only lets parts/markdown.js parse the server's HTML, apart from the page.
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types markdown"
 )
@@ -32,6 +32,7 @@ STYLES = (
     "shell",
     "board",
     "card",
+    "attachments",
     "markdown",
     "output",
     "change",

@@ -2,16 +2,17 @@
 import { createClient, request } from "../contract/index.js";
 
 const STORED = "wakeboard.key";
+const url = new URL("graphql", location.href).href;
 
 /** @typedef {{ token: string, keyId?: string }} BrowserKey `keyId` is set for a key that a sign-in link issued. */
 
 /** @type {(token: string, headers?: Record<string, string>) => ReturnType<typeof createClient>} */
-export const clientFor = (token, headers) =>
-  createClient({ url: new URL("graphql", location.href).href, token, headers });
+export const clientFor = (token, headers) => createClient({ url, token, headers });
 
 /** @type {BrowserKey | null} */
 export const browserKey = JSON.parse(localStorage.getItem(STORED) ?? "null");
-export const client = clientFor(browserKey?.token ?? "");
+export const server = { url, token: browserKey?.token ?? "" };
+export const client = clientFor(server.token);
 
 /**
  * Starts the page afresh as another caller, so that nothing of the last one stays in memory.

@@ -38,6 +38,12 @@ export const totalUsage = (usages) => ({
   microUsd: usages.reduce((sum, usage) => sum + usage.microUsd, 0),
 });
 
+/** @param {number} bytes */
+export function fileSize(bytes) {
+  if (bytes < 1024) return plural(bytes, "byte");
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KB` : `${Number((bytes / 1024 ** 2).toFixed(1))} MB`;
+}
+
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 60) return `${Math.round(seconds)}s`;

@@ -15,6 +15,7 @@ import { badge, button, cardLink, cardLinkById, emptyState, iconButton, label, p
 import { priority, prose, section, time, whenLoaded } from "../parts/components.js";
 import { cardIcon } from "../parts/icons.js";
 import { useCard, useRuns } from "./card-data.js";
+import { filesView, useFileInput } from "./card-files.js";
 import { stateView } from "./card-state.js";
 import { composer, conversationView, useHistory } from "./conversation.js";
 import { replayNotice } from "./replay.js";
@@ -134,7 +135,13 @@ const missing = () =>
 const frame = (key, card, body) =>
   h(
     "aside.panel",
-    { key, "aria-label": "Card", tabindex: -1, onmount: (element) => element.focus() },
+    {
+      key,
+      "aria-label": "Card",
+      tabindex: -1,
+      onmount: (element) => element.focus(),
+      ...(card && useFileInput(card.id)),
+    },
     h(
       "div.panel-head",
       null,
@@ -169,6 +176,7 @@ export function cardPanel(ref) {
     changeSummary(card),
     gateView(card),
     linksView(card),
+    filesView(card),
     conversationView(card, history, runs),
   ];
   return frame(

@@ -2,6 +2,7 @@
 /** @import { FullCard } from "../actions/cards.js" */
 /** @import { CardEventFragment as Event, SessionInfoFragment as Session } from "../contract/index.js" */
 /** @import { Child, View } from "../core/dom.js" */
+import { filesToSend, forgetDraftFiles } from "../actions/attachments.js";
 import { write } from "../actions/write.js";
 import { CardConversation, CommentOnCard, ReplyToCard } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
@@ -19,6 +20,7 @@ import { icon } from "../parts/icons.js";
 import { markdown } from "../parts/markdown.js";
 import { sessionHref, sessionRow } from "../parts/sessions.js";
 import { versionOf } from "./card-data.js";
+import { commentFilesView, draftFilesView, filesAmong } from "./card-files.js";
 
 const FIRST_PAGE = 50;
 const EARLIER_PAGE = 200;
@@ -75,8 +77,9 @@ const deliveryView = ({ deliveredAt }) =>
 /**
  * @param {Event} event
  * @param {Comment} comment
+ * @param {FullCard["attachments"]} files
  */
-const commentView = ({ number, reason, at }, comment) =>
+const commentView = ({ number, reason, at }, comment, files) =>
   h(
     "li.entry",
     { key: number, class: comment.isReply && "reply" },
@@ -89,6 +92,7 @@ const commentView = ({ number, reason, at }, comment) =>
       time(at),
     ),
     markdown(comment.bodyHtml, comment.author.id === "system" ? inPlainWords : undefined),
+    commentFilesView(files),
     comment.isReply && deliveryView(comment),
   );
 
@@ -150,11 +154,12 @@ function remembered(event, causes, draw) {
 }
 
 /**
+ * @param {FullCard} card
  * @param {Event[]} events
  * @param {Session[]} runs
  * @param {Event} [presentNote]
  */
-function entries(events, runs, presentNote) {
+function entries(card, events, runs, presentNote) {
   const byId = new Map(runs.map((run) => [run.id, run]));
   const unplaced = new Set(runs);
   // A later event about a reply has its later state.
@@ -164,10 +169,14 @@ function entries(events, runs, presentNote) {
   function entry(event, run) {
     const { noteHtml } = event;
     const comment = event.kind === "COMMENTED" && comments.get(event.comment?.id ?? "");
-    if (comment)
-      return remembered(event, [comment.deliveredAt && relativeTime(comment.deliveredAt)], () =>
-        commentView(event, comment),
+    if (comment) {
+      const files = filesAmong(
+        card,
+        comment.attachments.map(({ id }) => id),
       );
+      const causes = [comment.deliveredAt && relativeTime(comment.deliveredAt), ...files.map(({ name }) => name)];
+      return remembered(event, causes, () => commentView(event, comment, files));
+    }
     if (noteHtml)
       return remembered(event, [event === presentNote], () => noteView(event, noteHtml, event === presentNote));
     return !isRoutine(event) && remembered(event, [run?.agent, run?.stopReason], () => stepView(event, run));
@@ -217,7 +226,7 @@ export function conversationView(card, { loaded, showEarlier }, runs) {
       whenLoaded(loaded, ({ events, before }) => [
         loaded.error && h("p.notice", { "data-tone": "bad" }, explain(loaded.error)),
         before && button("Show earlier", showEarlier, { class: "ghost" }),
-        h("ol.conversation", null, entries(events, runs, presentNote)),
+        h("ol.conversation", null, entries(card, events, runs, presentNote)),
       ]),
     ),
   ];
@@ -255,14 +264,17 @@ export function composer(card) {
   return formView(
     {
       id: `comment ${card.id}`,
-      fields: h("textarea", {
-        name: "body",
-        "aria-label": "Add a comment or reply",
-        "aria-describedby": "reply-effect",
-        placeholder: whyNot("write") ?? "Write in Markdown",
-        disabled: Boolean(whyNot("write")),
-        required: true,
-      }),
+      fields: [
+        h("textarea", {
+          name: "body",
+          "aria-label": "Add a comment or reply",
+          "aria-describedby": "reply-effect",
+          placeholder: whyNot("write") ?? "Write in Markdown",
+          disabled: Boolean(whyNot("write")),
+          required: true,
+        }),
+        draftFilesView(card),
+      ],
       buttons: h(
         "div.composer-foot",
         null,
@@ -270,10 +282,11 @@ export function composer(card) {
         // Ctrl+Enter presses the first. It starts an agent only where that agent has asked.
         card.question ? [reply, comment] : [comment, reply],
       ),
-      submit: ({ body, how }, { key }) =>
-        how === "reply"
-          ? write(ReplyToCard, { cardId: card.id, body }, key)
-          : write(CommentOnCard, { cardId: card.id, body }, key),
+      async submit({ body, how }, { key }) {
+        const input = { cardId: card.id, body, attachmentIds: await filesToSend(card.id) };
+        await (how === "reply" ? write(ReplyToCard, input, key) : write(CommentOnCard, input, key));
+        forgetDraftFiles(card.id);
+      },
       onsent: showNewest,
     },
     { class: "composer" },

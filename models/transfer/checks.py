@@ -80,7 +80,9 @@ def _check(record: object, now: datetime) -> None:
             _require(0 < record.number < 2**53, "Events are numbered from 1.")
             _require((record.card_id is None) == (record.snapshot is None), "A card's event has its snapshot.")
             for change in record.changes:
-                text.check_json("change", [change.before, change.after], text.METADATA_DEPTH + 1)
+                for value in change.before, change.after:
+                    if value and not isinstance(value, str):  # `read_line` has checked the line's strings as a whole.
+                        text.check_json("change", value, text.METADATA_DEPTH)
             if record.snapshot:
                 _check_counts(record.snapshot.number, record.snapshot.version)
                 check_range("priority", record.snapshot.priority, -(2**31), 2**31 - 1)

@@ -48,9 +48,10 @@ _MAX_READS = 100
 # Agents, sessions and schedules can each hold a long text, and notes a shorter one.
 _SMALL_PAGE = 200
 
+# The running total includes its own row. With EXCLUDE CURRENT ROW, PostgreSQL would add it all up again for each row.
 _HISTORY = f"""
 SELECT entry FROM (
-    SELECT entry, sum(octet_length(entry::text)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS earlier
+    SELECT entry, sum(octet_length(entry::text)) OVER (ROWS UNBOUNDED PRECEDING) AS total
     FROM (SELECT json_build_object(
               'event', events,
               'comment', (SELECT comments FROM comments WHERE id = events.comment_id AND number = events.number),
@@ -59,7 +60,7 @@ SELECT entry FROM (
                            THEN (SELECT cards FROM cards WHERE id = events.card_id) END) AS entry
           FROM {WHOLE_EVENTS}
           WHERE board_id = $1 AND number > $2 AND number <= $2 + $3 ORDER BY number OFFSET 0) entries
-) sized WHERE coalesce(earlier, 0) < {_PAGE_BYTES}"""
+) sized WHERE total - octet_length(entry::text) < {_PAGE_BYTES}"""
 _NOTES = f"SELECT * FROM notes WHERE notebook_id = $1 AND number > $2::bigint ORDER BY number LIMIT {_SMALL_PAGE}"
 # Those that the board's exported history has. The id is that of one that is partly written, or else of the last one.
 _ATTACHMENT = """SELECT * FROM attachments WHERE board_id = $1 AND state = 'STORED' AND number <= $2::bigint

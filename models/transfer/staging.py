@@ -25,9 +25,9 @@ SELECT id, line, (SELECT line FROM staged_records WHERE id = sent.id COLLATE "C"
 FROM sent WHERE id LIKE '%/key/%'"""
 _READ = f"""
 SELECT id, line, data FROM (
-    SELECT *, sum(octet_length(data)) OVER (ROWS UNBOUNDED PRECEDING EXCLUDE CURRENT ROW) AS earlier
+    SELECT *, sum(octet_length(data)) OVER (ROWS UNBOUNDED PRECEDING) AS total
     FROM (SELECT * FROM staged_records WHERE id > $1 AND id < $2 ORDER BY id LIMIT $3) batch
-) sized WHERE coalesce(earlier, 0) < {_BATCH_BYTES}"""
+) sized WHERE total - octet_length(data) < {_BATCH_BYTES}"""
 
 
 class Staged(NamedTuple, Generic[T]):

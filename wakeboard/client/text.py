@@ -24,6 +24,8 @@ def one_line(text: str) -> str:
 
 def printable_json(json: str) -> str:
     """The same values, with the characters that a terminal would obey written as escapes."""
+    if json.isascii() and "\x7f" not in json:  # An export's pages are megabytes, and this is far quicker than a search.
+        return json
     return _OBEYED_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", json)
 
 

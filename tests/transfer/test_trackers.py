@@ -87,6 +87,20 @@ def test_ids_with_thousands_separators():
     assert read(ASANA + '"4,100",A\n"4,101",B,,,,,"4,100"\n')["4101"]["blocked_by"] == ["4100"]
 
 
+def test_an_id_in_exponent_form_that_has_lost_no_digit():
+    assert read(ASANA + "1.201E+03,A\n1.2020E+03,B,,,,,1201\n")["1202"]["blocked_by"] == ["1201"]
+
+
+@pytest.mark.parametrize("header", ["Card ID,Card Name,Labels,List Name", "key,title,labels"])
+def test_a_label_with_a_no_break_space_is_the_same_label(header):
+    assert read(f"{header}\nc1,A,help\u00a0wanted\n")["c1"]["labels"] == ["help wanted"]
+
+
+def test_a_very_long_description_goes_on_in_comments():
+    (card,) = read(f"{ASANA}1,A,,,{'x' * 200_000}\n").values()
+    assert card["body"] + "".join(card["comments"]) == "x" * 200_000
+
+
 def test_unclear_statuses_are_all_named_and_can_be_mapped():
     text = TRELLO + "a,A,Ideas,false,Art (sky_dark)\nb,B,Sent off,FALSE,\nc,C,Ideas,TRUE,\nd,D,Done,true,\n"
     with pytest.raises(UserError, match=r"Line 2: 'Ideas'.*'Sent off' \(line 3\).*--status Ideas=todo"):
@@ -173,6 +187,7 @@ def test_the_order_of_day_and_month_comes_from_the_file_or_the_option():
         (ASANA + "1,A,,Done\n", "Line 2: 'Done' is not a status with one clear meaning"),
         (ASANA + "1,A\n2,A\n3,B,,,,A\n", "Line 4: The link to 'A' could mean line 2 or line 3"),
         (ASANA + "1.20457E+15,A\n", "Line 2: A spreadsheet rounded"),
+        (ASANA + "1.204571234567890E+15,A\n", "Line 2: A spreadsheet rounded"),
         (ASANA + "1,A,soon\n", "Line 2: 'soon' is not a date"),
         (ASANA + "1,A\n1,B\n", "Line 3: Line 2 has the same key"),
         ("Issue key,Issue Type,Status\nA-1,Task,Done\n", "Line 1: This Jira header has no column of titles"),

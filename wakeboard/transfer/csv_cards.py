@@ -12,7 +12,7 @@ from wakeboard.errors import UserError
 from wakeboard.transfer import tracker_csv
 from wakeboard.transfer.issue_links import IssueLinks
 from wakeboard.transfer.issues import as_cards
-from wakeboard.transfer.keywords import keyword, listed
+from wakeboard.transfer.keywords import keyword, listed, spaced
 from wakeboard.transfer.reading import Reading
 from wakeboard.transfer.statuses import status_fields, usual_meaning
 from wakeboard.transfer.trackers import find_tracker
@@ -35,9 +35,12 @@ _SEPARATORS = ",;\t|"
 _HEAD = 30
 _OR_JSON = "If the file is JSON Lines, it must begin with its first object."
 _WHOLE_NUMBER = re.compile(r"([+-]?\d{1,10})(?:[.,]00?)?")
+# A tracker's description can be longer than the csv module's default allows. No longer cell would fit in a record.
+_LONGEST_CELL = 1_000_000
 
 
 def read_cards(lines: Iterator[str], reading: Reading) -> Iterator[tuple[int, dict[str, Any]]]:
+    csv.field_size_limit(_LONGEST_CELL)
     head = list(islice(lines, _HEAD))
     separator, header_line, header = _find_header(head)
     header = [cell.strip() for cell in header]
@@ -128,7 +131,7 @@ def _card(
     if "parent" in card:
         card["parent"] = _link(card["parent"], prefix)
     card["blocked_by"] = [_link(key, prefix) for key in listed(card.get("blocked_by", ""))]
-    card["labels"] = listed(card.get("labels", ""))
+    card["labels"] = [spaced(label) for label in listed(card.get("labels", ""))]
     name = card.get("status", "todo")
     card |= status_fields(reading.statuses.mapped(name) or usual_meaning(name) or reading.statuses.unclear(line, name))
     card["priority"] = _priority(card.get("priority", "0"))

@@ -9,6 +9,7 @@ import msgspec
 
 from wakeboard.transfer.dates import Dates
 from wakeboard.transfer.issue_links import IssueLinks, Linked
+from wakeboard.transfer.keywords import spaced
 from wakeboard.transfer.reading import Reading
 from wakeboard.transfer.statuses import status_fields
 
@@ -68,7 +69,7 @@ def _card(issue: Issue, dates: Dates, prefix: str) -> dict[str, Any]:
     is_long = len(issue.title) > _TITLE
     body, *more_body = _pieces("\n\n".join(part for part in (is_long and issue.title, issue.body) if part))
     note, *more_note = _pieces(issue.note)
-    all_labels = list(dict.fromkeys(label.strip() for label in issue.labels if label.strip()))
+    all_labels = list(dict.fromkeys(spaced(label) for label in issue.labels if label.strip()))
     labels = [label for label in all_labels if len(label) <= _LABEL][:_LABELS]
     kept, more_kept = _fitted(issue.kept if labels == all_labels else issue.kept | {"labels": all_labels})
     said = [piece for text in (*issue.comments, *more_kept) for piece in _pieces(text)]

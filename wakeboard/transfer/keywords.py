@@ -13,7 +13,7 @@ def keyword(text: str) -> str:
 
 def folded(text: str) -> str:
     """A key or a title, without regard to letter case and spacing. Its punctuation still counts."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return spaced(unicodedata.normalize("NFKC", text).casefold())
 
 
 def respelled(members: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -25,6 +25,11 @@ def respelled(members: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
 def ungrouped(text: str) -> str:
     """An id without the thousands separators that a spreadsheet gave it."""
     return re.sub(r"\D", "", text) if re.fullmatch(r"\d{1,3}([,.'\u2019\s]\d{3})+", text) else text
+
+
+def spaced(text: str) -> str:
+    """With plain single spaces. A label with a no-break space would look like another, and not match it."""
+    return " ".join(text.split())
 
 
 def listed(cell: str) -> list[str]:

@@ -30,6 +30,8 @@ _YES, _NO = ("true", "yes", "y", "1", "x"), ("false", "no", "n", "0")
 # What people and programs write in a cell to say that it is empty.
 _NOTHING = ("-", "\u2013", "\u2014", "n/a", "#n/a", "na", "null", "none", "nan")
 _FREE_TEXT = ("title", "body", "labels", "comments")
+# A spreadsheet keeps so many digits of a number, and writes zeros for the rest.
+_SPREADSHEET_DIGITS = 15
 _JIRA_COMMENT = re.compile(r"([^;\n]{0,30}\d:\d\d[^;\n]{0,15});([^;\n]*);(.*)", re.DOTALL)
 _TRELLO_COLOR = re.compile(r"(?<=\S) \((green|yellow|orange|red|purple|blue|sky|lime|pink|black)(_light|_dark)?\)$")
 
@@ -50,14 +52,20 @@ class _Row:
         """Undoes what a spreadsheet does to an id that looks like a number, where that can be done."""
         ids = []
         for cell in self.all(field):
-            if re.fullmatch(r"\d([.,]\d+)?[eE]\+\d+", cell):
-                raise UserError(f"Line {self.line}: A spreadsheet rounded the id {cell!r}. Import the original export.")
-            if number := re.fullmatch(r"(\d+)[.,]00?", cell):
+            if number := re.fullmatch(r"(\d)(?:[.,](\d+))?[eE]\+(\d{1,3})", cell):
+                cell = self._spelled_out(cell, number[1] + (number[2] or ""), int(number[3]) + 1)
+            elif number := re.fullmatch(r"(\d+)[.,]00?", cell):
                 cell = number[1]
             elif field not in ("blocked_by", "blocks"):  # In those, a comma may separate two ids.
                 cell = ungrouped(cell)
             ids.append(unicodedata.normalize("NFC", cell))
         return ids
+
+    def _spelled_out(self, cell: str, digits: str, length: int) -> str:
+        """1.201E+03 still shows every digit of its id, and 1.2E+15 does not."""
+        if length > min(len(digits), _SPREADSHEET_DIGITS) or digits[length:].strip("0"):
+            raise UserError(f"Line {self.line}: A spreadsheet rounded the id {cell!r}. Import the original export.")
+        return digits[:length]
 
     def is_set(self, field: str) -> bool:
         for cell in self.all(field):

@@ -42,7 +42,11 @@ async def test_the_command_attaches_lists_fetches_and_deletes(org, card_id, tmp_
         (log,) = cli.json("card", "attach", "1", "-", "--name", "run.log", input="3 passed")
         cli("card", "reply", "1", "See this", "--attach", tmp_path / "screen.png")
         _, image = cli.json("card", "attachments", "1")
-        assert f"{log['id']}  run.log (8 B)" in cli("card", "show", "1")
+        shown = cli("card", "show", "1")
+        assert f"{log['id']}  run.log (8 B)" in shown
+        assert f"See this\n  Attached: {image['id']}  screen.png" in shown
+        (tmp_path / "huge.bin").write_bytes(bytes(25 * MEGABYTE + 1))
+        assert "huge.bin was not attached" in cli.error("card", "attach", "1", tmp_path / "huge.bin")
 
         assert cli("card", "fetch", log["id"], "-") == "3 passed"
         cli("card", "fetch", image["id"], folder)

@@ -7,6 +7,7 @@ from tests.server import support
 from tests.server.support import add_card, cursor, first_org, hire, titles
 from tests.support import Server, run_cli
 from tests.support.calls import must, run_by_hand
+from tests.support.files import attach, download, noise
 from wakeboard.models.storage.inventory import own_functions, own_tables
 from wakeboard.server.archive import read_contents
 
@@ -22,6 +23,8 @@ async def test_a_round_trip_brings_back_the_past_and_refuses_cursors_from_the_lo
         session, _ = await run_by_hand(org, (await org.gql("{ board { owner { name } } }"))["board"]["owner"]["name"])
         entries = [{"kind": "PROGRAM", "text": AWKWARD}]
         await must(org, "appendOutput", runs=[{"sessionId": session["id"], "offset": 0, "entries": entries}])
+        (card,) = (await org.gql("{ board { cards { nodes { id } } } }"))["board"]["cards"]["nodes"]
+        attachment_id = await attach(org, card["id"], noise(300_000))
         read_all = f"""{{ board {{ cards {{ nodes {{ id title body createdAt }} }} }}
             agents {{ nodes {{ id name roster }} }}
             session(id: "{session["id"]}") {{ output {{ nodes {{ number text at }} }} }} }}"""
@@ -39,6 +42,7 @@ async def test_a_round_trip_brings_back_the_past_and_refuses_cursors_from_the_lo
 
         server.start()
         assert await org.gql(read_all) == before
+        assert (await download(org, attachment_id)).content == noise(300_000)
         # The new history passes the lost one's length, so the lost cursor's number alone would look valid.
         fresh_cursor = await cursor(org)
         for title in ("new", "newer"):

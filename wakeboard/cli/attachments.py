@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from wakeboard.cli.options import AsJson, CardId, DataDir, Yes, confirm, id_argument
 from wakeboard.cli.output import print_json_list, print_list, remark, report, say
 from wakeboard.cli.server import card_id_of, connect, unless_refused
 from wakeboard.cli.views.attachments import HEADINGS, attachment_row, file_size
-from wakeboard.client import Attachment, Client
+from wakeboard.client import Attachment, Client, Refusal
 from wakeboard.client.text import one_line
 from wakeboard.errors import UserError
 
@@ -43,8 +44,7 @@ def attach(
     with connect(data, as_json) as client:
         card_id, added = card_id_of(client, card), []
         for file in files:
-            source = sys.stdin.buffer if file == _STANDARD else file
-            added.append(each := unless_refused(client.attachments.add(card_id, source, name=name)))
+            added.append(each := _add(client, card_id, file, name))
             if not as_json:
                 say(one_line(f"Attached {each.name} ({file_size(each.size)}) as {each.id}."))
     if as_json:
@@ -53,7 +53,14 @@ def attach(
 
 def attach_all(client: Client, card_id: str, files: list[Path] | None) -> list[str] | None:
     """For a comment or a reply. Returns the attachments' ids."""
-    return [unless_refused(client.attachments.add(card_id, file)).id for file in files] if files else None
+    return [_add(client, card_id, file).id for file in files] if files else None
+
+
+def _add(client: Client, card_id: str, file: Path, name: str | None = None) -> Attachment:
+    result = client.attachments.add(card_id, sys.stdin.buffer if file == _STANDARD else file, name=name)
+    if isinstance(result, Refusal):
+        result = replace(result, message=one_line(f"{name or file} was not attached. {result.message}"))
+    return unless_refused(result)
 
 
 @app.command()

@@ -15,7 +15,7 @@ import msgspec
 from wakeboard.client.errors import ApiError, ClientError
 from wakeboard.client.modes import Calls, Mode, call
 from wakeboard.client.transport import PIECE_BYTES, Transfer
-from wakeboard.client.types import Actor, Record, Refusal
+from wakeboard.client.types import Actor, Comment, Record, Refusal
 
 
 class Attachment(Record, frozen=True):
@@ -27,6 +27,10 @@ class Attachment(Record, frozen=True):
     sha256: str
     author: Actor
     created_at: datetime
+
+
+class CommentWithAttachments(Comment, frozen=True):
+    attachments: list[Attachment]
 
 
 class _Card(Record, frozen=True):

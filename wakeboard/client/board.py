@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from wakeboard.client.attachments import CommentWithAttachments
 from wakeboard.client.errors import ApiError, ClientError
 from wakeboard.client.link import Arguments, given
 from wakeboard.client.modes import Calls, Mode, call, stream
@@ -108,8 +109,8 @@ class BoardCalls(Calls[Mode]):
         return self._link.records(Card, "children", {}, ("card", card_id))
 
     @stream
-    def comments(self, card_id: str) -> AsyncGenerator[Comment, None]:
-        return self._link.records(Comment, "comments", {}, ("card", card_id))
+    def comments(self, card_id: str) -> AsyncGenerator[CommentWithAttachments, None]:
+        return self._link.records(CommentWithAttachments, "comments", {}, ("card", card_id))
 
     @stream
     def history(self, card_id: str) -> AsyncGenerator[Event, None]:

@@ -9,6 +9,7 @@ from wakeboard.cli.times import local
 from wakeboard.cli.views.attachments import file_size
 from wakeboard.cli.views.formatting import spend, state, word
 from wakeboard.client import Attachment, Card, Comment
+from wakeboard.client.attachments import CommentWithAttachments
 from wakeboard.client.text import one_line
 from wakeboard.client.types import CardSnapshot, CardWithUsage, Gate
 
@@ -29,7 +30,10 @@ def status_sentence(card: Card) -> str:
 
 
 def print_card(
-    card: CardWithUsage, comments: Iterable[Comment], attachments: Iterable[Attachment], names: Mapping[str, str]
+    card: CardWithUsage,
+    comments: Iterable[CommentWithAttachments],
+    attachments: Iterable[Attachment],
+    names: Mapping[str, str],
 ) -> None:
     say(bold(one_line(card.title)))
     status = state("CANCELLED" if card.outcome == "CANCELLED" else column(card))
@@ -61,11 +65,15 @@ def print_card(
         print_section("Acceptance criteria", card.gate.criteria)
         print_section("Artifact", card.gate.artifact)
     print_section("Note", card.note)
-    files = [f"{each.id}  {one_line(each.name)} ({file_size(each.size)})" for each in attachments]
-    print_section("Attachments", "\n".join(files))
+    print_section("Attachments", "\n".join(map(_file_line, attachments)))
     for comment in comments:
         details = dim(f"  {local(comment.created_at)}{_delivery(comment)}")
-        print_section([bold(one_line(comment.author.name)), details], comment.body)
+        files = [f"Attached: {_file_line(each)}" for each in comment.attachments]
+        print_section([bold(one_line(comment.author.name)), details], "\n".join([comment.body, *files]))
+
+
+def _file_line(attachment: Attachment) -> str:
+    return f"{attachment.id}  {one_line(attachment.name)} ({file_size(attachment.size)})"
 
 
 def _delivery(comment: Comment) -> str:

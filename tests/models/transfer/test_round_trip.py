@@ -135,7 +135,7 @@ async def test_an_agent_with_no_board_keeps_what_it_has_spent(world_database_url
 async def test_erasing_a_subject_reaches_the_notes_that_an_import_brought(source, neighbour):
     assert "customer-17" not in json.dumps(await exported(source, await source.key("agents:read")))
     await imported(neighbour, await exported(source))
-    assert await erase_subject(neighbour.store, neighbour.admin, subject="customer-17") == (1, 1, 0)
+    assert await erase_subject(neighbour.store, neighbour.admin, subject="customer-17") == (1, 1, 0, 0)
     left = json.dumps(await exported(neighbour))
     assert "secret plan" not in left and "customer-17" not in left
     assert "secret plan" in json.dumps(await exported(source))

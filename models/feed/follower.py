@@ -71,7 +71,9 @@ class _Tail:
     async def load(self, number: int, size: int) -> list[Event]:
         """The next events, from PostgreSQL. Followers that are at the same place share the read."""
         if (number, size) not in self._loading:
-            self._loading[number, size] = asyncio.create_task(self._load(number, size))
+            task = self._loading[number, size] = asyncio.create_task(self._load(number, size))
+            # If it fails after all its followers have left, asyncio would log that nobody has seen the error.
+            task.add_done_callback(lambda _: task.cancelled() or task.exception())
         return await asyncio.shield(self._loading[number, size])
 
     async def _load(self, number: int, size: int) -> list[Event]:

@@ -1,8 +1,10 @@
 """The store when the network, or another server, fails in ways that nothing announces."""
 
 import asyncio
+import gc
 from contextlib import AsyncExitStack, aclosing
 from datetime import timedelta
+from types import SimpleNamespace
 
 import asyncpg
 import pytest
@@ -13,7 +15,7 @@ from tests.support.world import World
 from wakeboard.clock import stalls
 from wakeboard.clock.runner import Clock
 from wakeboard.models.errors import Unavailable
-from wakeboard.models.feed import bus
+from wakeboard.models.feed import bus, follower
 from wakeboard.models.named_queries.cards import CARD
 from wakeboard.models.named_queries.events import EVENTS_AFTER
 from wakeboard.models.storage import database
@@ -108,3 +110,24 @@ async def test_a_subscription_to_redis_that_went_silent_is_made_again(services, 
         await anext(moments)  # Redis has confirmed the subscription.
         proxy.silence()
         await anext(moments)
+
+
+async def test_a_shared_read_that_fails_after_its_followers_have_left_logs_nothing(caplog):
+    began, outage = asyncio.Event(), asyncio.Event()
+
+    async def read(_):
+        began.set()
+        await outage.wait()
+        raise Unavailable("The database cannot be reached.")
+
+    tail = follower._Tail(SimpleNamespace(id="brd_1", last_event=1), SimpleNamespace(all=read))
+    leaving = asyncio.create_task(tail.load(0, 4))
+    await began.wait()
+    leaving.cancel()
+    await asyncio.wait([leaving])
+    outage.set()
+    await asyncio.wait(list(tail._loading.values()))
+    del leaving, tail
+    await asyncio.sleep(0)
+    gc.collect()  # A task reports an error that nobody has seen when it is collected.
+    assert [record.message for record in caplog.records if "_Tail._load" in record.message] == []

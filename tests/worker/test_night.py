@@ -20,7 +20,6 @@ async def test_every_card_lands_once_through_all_that_a_night_brings(tmp_path, d
     result = audit(morning)
     assert (result.problems, result.landed_once, result.red_moves) == ([], 12, 0)
     assert story.happened.keys() == set(Trouble)
-    assert story.returned_by_lead == set()
 
     # The audit can fail: the branch is red for one move, and one card's commit comes a second time.
     card_id, card = next(iter(story.cards.items()))

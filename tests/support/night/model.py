@@ -42,7 +42,7 @@ class Story:
         """It returns every parked card to its agent, which is the most that a lead can do."""
         for card_id in list(self.parked):
             self.returned_by_lead.add(card_id)
-            yield Tool("board_write", op="update", card_id=card_id, status="todo")
+            yield from _update(card_id, status="todo")
         return "Noted."
 
     def coder(self, provider, card_id, prompt):

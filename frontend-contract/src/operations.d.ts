@@ -35,6 +35,26 @@ export type ApproveChangeInput = {
   notes?: string | null | undefined;
 };
 
+/** A board to put away. */
+export type ArchiveBoardInput = {
+  /** A brd_ id or its owner's agt_ id. Omitted: the company board. */
+  board?: string | number | null | undefined;
+};
+
+/** A card to put away. */
+export type ArchiveCardInput = {
+  /** A done card. */
+  cardId: string | number;
+};
+
+/** Which done cards to put away. */
+export type ArchiveCardsInput = {
+  /** A brd_ id or its owner's agt_ id. Omitted: the company board. */
+  board?: string | number | null | undefined;
+  /** Those that became done before this time. */
+  doneBefore: string;
+};
+
 /** A hand-over. */
 export type AssignCardInput = {
   /** A todo or blocked card. */
@@ -472,6 +492,18 @@ export type ThresholdsInput = {
   critical?: number | null | undefined;
 };
 
+/** A board to bring back. */
+export type UnarchiveBoardInput = {
+  /** A brd_ id or its owner's agt_ id. Omitted: the company board. */
+  board?: string | number | null | undefined;
+};
+
+/** A card to bring back. */
+export type UnarchiveCardInput = {
+  /** An archived card. */
+  cardId: string | number;
+};
+
 /** Omitted fields stay as they are, and null restores a field's default. */
 export type UpdateAgentInput = {
   /** Up to 100 characters, matched without regard to case or outer spaces. */
@@ -585,6 +617,84 @@ export type RevokeKeyMutationVariables = Exact<{
 export type RevokeKeyMutation = { revokeKey:
     | { __typename: 'KeyRevoked' }
     | { __typename: 'InvalidInput', code: string, message: string }
+   };
+
+export type ArchivedCardsQueryVariables = Exact<{
+  board?: string | number | null | undefined;
+  search?: string | null | undefined;
+  after?: string | null | undefined;
+}>;
+
+
+export type ArchivedCardsQuery = { board: { id: string, cards: { nodes: Array<{ id: string, boardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, assignee: string | null, priority: number, labels: Array<string>, parked: boolean, scheduleId: string | null, blockers: Array<string>, blockedBy: Array<string>, version: number, updatedAt: string, completedAt: string | null, archivedAt: string | null, waiting: { reason: WaitReason, message: string, until: string | null, parkReason: ParkReason | null } | null, usage: { tokens: number, microUsd: number }, gate: { stage: Stage, risk: Risk, revision: number } | null, change: { state: ChangeState, head: string | null, queue: string | null } | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+
+export type ArchivedBoardsQueryVariables = Exact<{
+  after?: string | null | undefined;
+}>;
+
+
+export type ArchivedBoardsQuery = { boards: { nodes: Array<{ id: string, archivedAt: string | null, owner: { name: string } }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } };
+
+export type CardByNumberQueryVariables = Exact<{
+  board?: string | number | null | undefined;
+  number: string;
+}>;
+
+
+export type CardByNumberQuery = { cardNamed: { id: string } | null };
+
+export type ArchiveCardMutationVariables = Exact<{
+  input: ArchiveCardInput;
+}>;
+
+
+export type ArchiveCardMutation = { archiveCard:
+    | { __typename: 'CardChanged' }
+    | { __typename: 'MissingCard', code: string, message: string }
+    | { __typename: 'UnknownCard', code: string, message: string }
+    | { __typename: 'StillOpen', code: string, message: string }
+   };
+
+export type UnarchiveCardMutationVariables = Exact<{
+  input: UnarchiveCardInput;
+}>;
+
+
+export type UnarchiveCardMutation = { unarchiveCard:
+    | { __typename: 'CardChanged' }
+    | { __typename: 'MissingCard', code: string, message: string }
+    | { __typename: 'UnknownCard', code: string, message: string }
+   };
+
+export type ArchiveCardsMutationVariables = Exact<{
+  input: ArchiveCardsInput;
+}>;
+
+
+export type ArchiveCardsMutation = { archiveCards:
+    | { __typename: 'CardsChanged', count: number, hasMore: boolean }
+    | { __typename: 'NoBoard', code: string, message: string }
+   };
+
+export type ArchiveBoardMutationVariables = Exact<{
+  input: ArchiveBoardInput;
+}>;
+
+
+export type ArchiveBoardMutation = { archiveBoard:
+    | { __typename: 'BoardConfigured' }
+    | { __typename: 'NoBoard', code: string, message: string }
+    | { __typename: 'StillOpen', code: string, message: string }
+   };
+
+export type UnarchiveBoardMutationVariables = Exact<{
+  input: UnarchiveBoardInput;
+}>;
+
+
+export type UnarchiveBoardMutation = { unarchiveBoard:
+    | { __typename: 'BoardConfigured' }
+    | { __typename: 'NoBoard', code: string, message: string }
    };
 
 export type AttachmentInfoFragment = { id: string, name: string, size: number, mediaType: string, createdAt: string, author: { id: string, name: string } };
@@ -976,7 +1086,7 @@ export type CardsAtQueryVariables = Exact<{
 }>;
 
 
-export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, stage: Stage | null, assignee: string | null }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
+export type CardsAtQuery = { board: { id: string, cardsAt: { nodes: Array<{ cardId: string, number: number, title: string, status: CardStatus, outcome: Outcome | null, stage: Stage | null, assignee: string | null, archived: boolean }>, pageInfo: { hasNextPage: boolean, endCursor: string | null } } } | null };
 
 export type ChangeInfoFragment = { branch: string, state: ChangeState, queue: string | null, head: string | null, running: boolean, problem: string | null, fileCount: number, leftOut: Array<string>, approvedBy: string | null, landedAs: string | null, check: { head: string, passed: boolean, outputCut: boolean } | null, sentBack: { cause: SendBackCause, paths: Array<string> } | null };
 
@@ -1150,7 +1260,7 @@ export type SessionDetailQueryVariables = Exact<{
 }>;
 
 
-export type SessionDetailQuery = { session: { labels: Array<string>, id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, tree: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, questions: { nodes: Array<{ status: QuestionStatus }> }, usage: { tokens: number, microUsd: number } } | null };
+export type SessionDetailQuery = { session: { labels: Array<string>, id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, noteReads: Array<{ at: string, scope: NoteScope, count: number, newest: number | null }>, tree: Array<{ id: string, agent: string, status: SessionStatus, cause: SessionCause, cardId: string | null, boardId: string | null, parentId: string | null, stopReason: string | null, stoppedBy: string | null, createdAt: string, startedAt: string | null, endedAt: string | null, usage: { tokens: number, microUsd: number } }>, questions: { nodes: Array<{ status: QuestionStatus }> }, usage: { tokens: number, microUsd: number } } | null };
 
 export type SessionChangedSubscriptionVariables = Exact<{
   id: string | number;
@@ -1251,6 +1361,14 @@ export type Operation<Result, Variables> = string & { readonly __apiType?: (vari
 export declare const Viewer: Operation<ViewerQuery, ViewerQueryVariables>;
 export declare const RedeemSignInCode: Operation<RedeemSignInCodeMutation, RedeemSignInCodeMutationVariables>;
 export declare const RevokeKey: Operation<RevokeKeyMutation, RevokeKeyMutationVariables>;
+export declare const ArchivedCards: Operation<ArchivedCardsQuery, ArchivedCardsQueryVariables>;
+export declare const ArchivedBoards: Operation<ArchivedBoardsQuery, ArchivedBoardsQueryVariables>;
+export declare const CardByNumber: Operation<CardByNumberQuery, CardByNumberQueryVariables>;
+export declare const ArchiveCard: Operation<ArchiveCardMutation, ArchiveCardMutationVariables>;
+export declare const UnarchiveCard: Operation<UnarchiveCardMutation, UnarchiveCardMutationVariables>;
+export declare const ArchiveCards: Operation<ArchiveCardsMutation, ArchiveCardsMutationVariables>;
+export declare const ArchiveBoard: Operation<ArchiveBoardMutation, ArchiveBoardMutationVariables>;
+export declare const UnarchiveBoard: Operation<UnarchiveBoardMutation, UnarchiveBoardMutationVariables>;
 export declare const CardAttachments: Operation<CardAttachmentsQuery, CardAttachmentsQueryVariables>;
 export declare const DeleteAttachment: Operation<DeleteAttachmentMutation, DeleteAttachmentMutationVariables>;
 export declare const Boards: Operation<BoardsQuery, BoardsQueryVariables>;

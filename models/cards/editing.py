@@ -49,6 +49,7 @@ def plain_changes(edit: Edit) -> dict[str, Any]:
         text.check_text("note", edit["note"], text.PROSE)
         changes["note"] = None if text.is_blank(edit["note"]) else edit["note"]
     if "priority" in edit:
+        text.check_priority(edit["priority"])
         changes["priority"] = edit["priority"] or 0
     if "labels" in edit:
         changes["labels"] = text.clean_labels(edit["labels"] or ())

@@ -3,6 +3,9 @@
 import asyncio
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
+from wakeboard.models.access.withholding import may_read
 from wakeboard.models.agents.members import named
 from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
@@ -56,6 +59,17 @@ async def find_card(store: Store, caller: Caller, card_id: str) -> Card | None:
     require_reader(caller)
     card = await store.read.one(CARD(card_id))
     return card if card and reaches(caller, card.organization_id, card.board_id) else None
+
+
+async def with_its_wake(store: Store, caller: Caller, written: Card) -> Card:
+    """A write's card, with the session that the write woke on it, if any.
+
+    The sweep that wakes it shares the write's commit but runs after its rule, so the rule's own result lacks that.
+    """
+    stored = await store.read.one(CARD(written.id)) if written.ready and may_read(caller, Card) else None
+    if stored is None or stored.wake_count != written.wake_count + 1:
+        return written
+    return replace(written, woken_session_id=stored.woken_session_id, wake_count=stored.wake_count)
 
 
 async def list_cards(

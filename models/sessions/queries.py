@@ -74,6 +74,7 @@ async def list_sessions(
     caller: Caller,
     *,
     agent: str | None = None,
+    agent_id: str | None = None,
     status: Collection[SessionStatus] | None = None,
     newest_first: bool = False,
     first: int | None = None,
@@ -84,14 +85,16 @@ async def list_sessions(
     scope = "newest sessions" if newest_first else "sessions"
     live_agent = None if agent is None else await store.read.one(named(caller.organization_id, agent))
 
-    sessions = Session.model.filter(**given(organization_id=caller.organization_id, root_id=caller.root_id))
+    sessions = Session.model.filter(
+        **given(organization_id=caller.organization_id, root_id=caller.root_id, agent_id=agent_id)
+    )
     sessions = sessions.filter(**given(agent__folded_name__in=None if agents is None else sorted(agents)))
     # A deleted agent's sessions can still be found under its name.
     sessions = sessions.filter(agent_id=live_agent.id) if live_agent else sessions.filter(**given(agent_name=agent))
     matching = sessions.filter(**given(status__in=None if status is None else sorted(set(status))))
 
     # The index by tree or by agent is the narrower one, except when only live sessions are wanted.
-    if status is None or caller.root_id or (live_agent and not _LIVE.issuperset(status)):
+    if status is None or caller.root_id or ((live_agent or agent_id) and not _LIVE.issuperset(status)):
         found = await fetch(
             store.read.select, Session, after_cursor(matching, scope, after, newest_first).limit(size + 1)
         )

@@ -29,7 +29,7 @@ async def test_notes_are_written_read_followed_and_listed(org, tmp_path):
 
     everything = listed(lead.id).stdout
     assert "finding [db] (superseded by #2)\n    Cold]0;title\n    #9 forged\n#2 " in everything
-    assert everything.endswith("note (supersedes #1)\n    Warm\n2 notes.\n")
+    assert everything.endswith("note (supersedes #1)\n    Warm\n2 notes. There is room for 498 more, of 500.\n")
     assert listed(lead.id, "--newest").stdout.startswith("#2 ")
     assert "For later" in listed(board_id).stdout
     hidden = listed(lead.id, token=outsider).stdout

@@ -48,4 +48,4 @@ async def test_two_children_leave_one_note_and_everyone_is_answered(start_server
     assert lead.result.count("wrote note #1") == lead.result.count("found the same as note #1") == 1
     listed = run_cli("notes", lead.id, url=org.url, token=org.token, data=tmp_path).stdout
     assert "finding [db]\n" in listed
-    assert listed.endswith("\n1 note.\n")
+    assert listed.endswith("\n1 note. There is room for 499 more, of 500.\n")

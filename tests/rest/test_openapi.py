@@ -34,5 +34,5 @@ async def test_schemathesis_finds_no_server_error_and_no_mismatch(org, tmp_path)
     command += [f"--header=Authorization: Bearer {org.token}", f"--checks={','.join(CHECKS)}"]
     command += ["--seed=1", "--max-examples=15", "--phases=coverage,fuzzing", "--suppress-health-check=all"]
     run = await asyncio.to_thread(subprocess.run, command, cwd=tmp_path, capture_output=True, text=True)
-    assert (run.returncode, "Tested: 15" in run.stdout) == (0, True), run.stdout
+    assert (run.returncode, "Tested: 26" in run.stdout) == (0, True), run.stdout
     assert (await org.gql("{ board { cards { totalCount } } }"))["board"]["cards"]["totalCount"] > 5

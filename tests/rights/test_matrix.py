@@ -90,6 +90,8 @@ async def faults_of_denial(scene, row, caller, answer):
         if ours & set(ID.findall(" ".join([answer.text, *changes]))):
             yield f"reached this organization: {answer} {changes}"
         return
+    if row.name == "notes_read" and caller in SESSIONS:  # It has read its own tree's notes, which its own row records.
+        changes = {change for change in changes if not re.match(rf"sessions \W*{scene.ids[caller]}", change)}
     if changes and not (answer.outcome in NOT_YOURS and is_recorded_attempt(changes)):
         yield f"changed {changes}"
 

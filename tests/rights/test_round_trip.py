@@ -123,7 +123,7 @@ def test_every_json_input_is_one_that_is_tested_below():
     found = {row.name for row in rows for field in row.inputs.values() if get_named_type(field.type).name == "JSON"}
     assert found == {"createCard", "editCard", "createSession"}
     others = [row for row in ROWS if not isinstance(row, GraphQL)]
-    assert [row.name for row in others if "metadata" in json_inputs(row)] == []
+    assert [row.name for row in others if "metadata" in json_inputs(row)] == ["POST /v1/sessions"]
 
 
 async def metadata_of(org, card_id):
@@ -145,8 +145,11 @@ async def test_json_that_is_accepted_comes_back_unchanged(scene):
         for card_id in (scene.ids["card"], await new_card(org, metadata=value)):
             assert spelled(await metadata_of(org, card_id)) == spelled(value)
         await must(org, "createSession", agent="bob", message="Go", metadata=value)
-        newest = (await org.gql("{ sessions(newestFirst: true, first: 1) { nodes { metadata } } }"))["sessions"]
-        assert spelled(newest["nodes"][0]["metadata"]) == spelled(value)
+        async with org.http() as http:
+            made = await http.post("/v1/sessions", json={"agent": "bob", "message": "Go", "metadata": value})
+            assert spelled((await http.get(f"/v1/sessions/{made.json()['id']}")).json()["metadata"]) == spelled(value)
+        newest = (await org.gql("{ sessions(newestFirst: true, first: 2) { nodes { metadata } } }"))["sessions"]
+        assert spelled(newest["nodes"][1]["metadata"]) == spelled(value)
     await assert_survives_transfer(scene)
 
     new = [{"key": str(key), "title": some_text(chance), "metadata": value} for key, value in enumerate(values)]

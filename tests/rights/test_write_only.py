@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 
+import jsonschema
 import pytest
 
 from tests.rights.calls import DONE, GraphQL, Rest
@@ -102,6 +103,21 @@ async def test_a_stored_reply_shows_no_more_than_the_first(scene, row):
     arguments = scene.fill(row.arguments)
     first, again = [await row._send(scene.http, headers, arguments) for _ in range(2)]
     assert (again.outcome, again.text, unsent(again, arguments)) == (DONE, first.text, set())
+
+
+@pytest.mark.parametrize("row", [row for row in WRITES if isinstance(row, Rest)], ids=str)
+async def test_the_openapi_document_is_true_of_a_partial_answer(scene, row):
+    document = (await scene.http.get("/v1/openapi.json")).json()
+    method, path = row.name.split()
+    schema = document["paths"][path][method.lower()]["responses"]["200"]["content"]["application/json"]["schema"]
+    answer = await row.by(scene, "write")
+    jsonschema.validate(json.loads(answer.text), schema | {"components": document["components"]})
+
+
+async def test_rest_does_not_pass_a_blank_off_as_a_sessions_cost(scene):
+    async with scene.org.using(scene.tokens["write"]).http() as http:
+        answer = await http.post(f"/v1/sessions/{scene.ids['member']}/cancel")
+    assert answer.json().keys() == {"object", "id", "agent_id", "board_id", "status", "cause"}
 
 
 async def test_no_interface_passes_a_blank_off_as_the_cards_status(scene):

@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from wakeboard.cli import completion
+from wakeboard.cli import archiving, completion
+from wakeboard.cli.card_choice import CardChoice
 from wakeboard.cli.options import (
     CARD_HELP,
     MAX_INT,
@@ -33,7 +34,7 @@ from wakeboard.cli.options import (
     text_of,
     time_option,
 )
-from wakeboard.cli.output import Cell, Listing, print_json, print_json_list, print_list, remark, report, say
+from wakeboard.cli.output import Cell, Listing, dim, print_json, print_json_list, print_list, remark, report, say
 from wakeboard.cli.server import (
     board_ref,
     card_id_of,
@@ -55,6 +56,7 @@ from wakeboard.client.types import BoardState, CardSnapshot, CardStatus, Stage
 from wakeboard.errors import UserError
 
 app = typer.Typer(name="board", help="See a board, add to it, and follow it.", no_args_is_help=True)
+app.add_typer(archiving.board_app)
 
 KINDS = (
     *("created", "moved", "assigned", "edited", "commented", "woken", "reported"),
@@ -66,7 +68,11 @@ Assignee = Annotated[str | None, agent_option("Only this agent's cards.")]
 
 
 @app.command("list")
-def list_boards(as_json: AsJson = False, data: DataDir = None) -> None:
+def list_boards(
+    archived: Annotated[bool, typer.Option("--archived", help="The archived ones instead.")] = False,
+    as_json: AsJson = False,
+    data: DataDir = None,
+) -> None:
     """List the boards."""
 
     def row(board: Board) -> list[Cell]:
@@ -75,7 +81,10 @@ def list_boards(as_json: AsJson = False, data: DataDir = None) -> None:
 
     with connect(data, as_json) as client:
         headings = ["OWNER", "TODO", "DOING", "BLOCKED", "DONE", ""]
-        print_list(client.board.all(), as_json, headings, row, "No boards. Make an agent the CEO to have one.")
+        empty = (
+            "No board is archived." if archived else "No boards. Make an agent the CEO to have one, or see --archived."
+        )
+        print_list(client.board.all(archived="ONLY" if archived else None), as_json, headings, row, empty)
 
 
 @app.command()
@@ -97,37 +106,31 @@ def show(
     assignee: Assignee = None,
     label: Annotated[str | None, typer.Option("--label", metavar="LABEL", help="Only cards with this label.")] = None,
     search: Annotated[str | None, typer.Option(metavar="WORDS", help="Only cards that hold these words.")] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="The archived cards instead.")] = False,
     at: Annotated[str | None, time_option("As it stood at a past moment")] = None,
     limit: Limit = None,
     as_json: AsJson = False,
     data: DataDir = None,
 ) -> None:
-    """Show a board's cards, column by column."""
+    """Show a board's cards, column by column. Given a session, only the cards of that session's tree."""
 
     moment = None if at is None else read_time(at)
     if moment and (label or search):
         raise UserError("--label and --search go by the cards as they are now, so they cannot be used with --at.")
     with connect(data, as_json) as client:
         found = find_board(client, board)
-        if moment:
-            cursor = client.board.cursor_at(moment, found.id)
-            cards: Any = (
-                card
-                for card in (client.board.cards_at(cursor, found.id) if cursor else ())
-                if (not status or card.status in status)
-                and (not stage or card.stage in stage)
-                and (assignee is None or (card.assignee or "").casefold() == assignee.strip().casefold())
-            )
-        else:
-            cards = client.board.cards(
-                found.id, status=status, stage=stage, assignee=assignee, label=label, search=search
-            )
+        session_id = name if (name := (board or "").strip().lower()).startswith("ses_") else None
+        choice = CardChoice(found.id, status, stage, assignee, label, search, archived, session_id, moment)
+        # A table may be cut short, and the oldest done cards are the ones that it can best do without.
+        cards = choice.cards(client, newest_done_first=not as_json)
         listing: Listing[Card | CardSnapshot] = Listing(cards, limit, as_json)
         if as_json:
             print_json_list(listing)
             return
 
         print_heading(found, f"{moment.astimezone():%Y-%m-%d %H:%M:%S %Z}" if moment else None)
+        if session_id:
+            say(dim(f"The cards of the tree of {session_id}"))
         if not print_columns(listing):
             say("No cards." if assignee is None or client.team.get(assignee) else f"No agent is named {assignee!r}.")
         listing.remark_on_rest()

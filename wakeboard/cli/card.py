@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from wakeboard.cli import approval, attachments, completion, gate_actions
+from wakeboard.cli import approval, archiving, attachments, completion, gate_actions
 from wakeboard.cli.card_names import card_names
 from wakeboard.cli.options import (
     MAX_INT,
@@ -48,6 +48,7 @@ app = typer.Typer(name="card", help="Read, discuss, move and review a card.", no
 app.add_typer(gate_actions.app)
 app.add_typer(approval.app)
 app.add_typer(attachments.app)
+app.add_typer(archiving.card_app)
 
 Nobody = Annotated[bool, typer.Option("--nobody", help="Take it from its assignee.")]
 

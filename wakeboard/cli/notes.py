@@ -27,14 +27,16 @@ def notes(
 
     server, target = load_credentials(data), session.strip().lower()
     is_board = target.startswith(("brd_", "agt_"))
+    session_id, board = (None, target) if is_board else (target, None)
     count = 0
     with Client(server.url, server.token) as client:
-        for note in client.notes.all(
-            None if is_board else target, board=target if is_board else None, chain=not newest
-        ):
+        for note in client.notes.all(session_id, board=board, chain=not newest):
             typer.echo(_describe(note))
             count += 1
-    typer.echo(f"{count} {'current ' * newest}note{'s' * (count != 1)}.")
+        notebook = client.notes.notebook(session_id, board=board)
+    left = max(0, notebook.room - notebook.held)
+    room = f"There is room for {left:,} more, of {notebook.room:,}." if left else "There is no room for another."
+    typer.echo(f"{count:,} {'current ' * newest}note{'s' * (count != 1)}. {room}")
 
 
 def _describe(note: Note) -> str:

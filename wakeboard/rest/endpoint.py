@@ -1,5 +1,6 @@
 """Serves the declared routes under /v1: decodes a request, calls its handler and encodes the result."""
 
+import re
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -13,15 +14,16 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from wakeboard.models.receipts.receipt import with_key
-from wakeboard.rest import boards, openapi, team, wire
+from wakeboard.rest import archiving, boards, history, openapi, team, wire
 from wakeboard.rest.declare import Route
 from wakeboard.rest.errors import RestError, error_response, not_found
 from wakeboard.web.admission import Admission, Admitted, replay_header
 from wakeboard.web.caller_limits import READ, WRITE
 
-ROUTES = [*boards.ROUTES, *team.ROUTES]
+ROUTES = [*boards.ROUTES, *history.ROUTES, *archiving.ROUTES, *team.ROUTES]
 _PREFIX = "/v1"
 _JSON = "application/json"
+_INTEGER = re.compile("-?[0-9]{1,18}")
 
 
 def rest_routes(admission: Admission) -> list[routing.BaseRoute]:
@@ -72,12 +74,13 @@ async def _answer(route: Route, request: Request) -> Response:
 
 
 def _read_query(query_string: bytes, kind: type[wire.Input]) -> wire.Input:
-    values: dict[str, str] = {}
+    values: dict[str, str | int] = {}
     for name, value in parse_qsl(query_string.decode(), keep_blank_values=True):
         if name in values:
             raise RestError(400, "invalid_input: Give each query parameter once.", name[:100])
-        values[name] = value
-    return msgspec.convert(values, kind, strict=False)
+        # Not left to msgspec's lax mode, which would also read `since=2027` as seconds since 1970.
+        values[name] = int(value) if name == "limit" and _INTEGER.fullmatch(value) else value
+    return msgspec.convert(values, kind)
 
 
 async def _no_route(request: Request, error: Exception) -> Response:

@@ -13,6 +13,8 @@ from wakeboard.rest import wire
 from wakeboard.rest.declare import Route
 from wakeboard.rest.errors import KINDS
 
+_REF = "#/components/schemas/{name}"
+_WITHHELD = "A caller that may read it gets every field. Any other gets the required ones and those that it sent."
 _PATH_PARAMETERS = {"ref": "A brd_ id or its owner's agt_ id.", "card_id": "A crd_ id.", "id": "Its id."}
 _IDEMPOTENCY_KEY = {
     "name": "Idempotency-Key",
@@ -24,11 +26,18 @@ _IDEMPOTENCY_KEY = {
 
 def document(routes: Sequence[Route]) -> dict[str, Any]:
     kinds = [wire.Error, *dict.fromkeys(kind for route in routes for kind in (route.body, route.result) if kind)]
-    refs, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    refs, components = msgspec.json.schema_components(kinds, ref_template=_REF)
     content = {kind: {"application/json": {"schema": ref}} for kind, ref in zip(kinds, refs, strict=True)}
+    written = dict(content)
+    for kind, shown in wire.ALWAYS_SHOWN.items():
+        name, whole = f"Written{kind.__name__}", components[kind.__name__]
+        description = f"{whole['description']} {_WITHHELD}"
+        components[name] = whole | {"title": name, "description": description, "required": list(shown)}
+        written[kind] = {"application/json": {"schema": {"$ref": _REF.format(name=name)}}}
     paths: dict[str, dict[str, Any]] = {}
     for route in routes:
-        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, content)
+        operation = _operation(route, content if route.method == "GET" else written)
+        paths.setdefault(route.path, {})[route.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "Wakeboard", "version": version("wakeboard")},

@@ -1,12 +1,13 @@
 """The routes of the caller, agents and sessions."""
 
+from msgspec import UNSET
+
 from wakeboard.models.agents import queries as agents
 from wakeboard.models.privacy import content
 from wakeboard.models.records.caller import Caller
-from wakeboard.models.records.session import Session
+from wakeboard.models.records.session import Session, SessionStatus
 from wakeboard.models.refusals import InvalidInput, UnknownMember
-from wakeboard.models.sessions import commands
-from wakeboard.models.sessions.queries import find_session
+from wakeboard.models.sessions import commands, queries
 from wakeboard.models.store import Store
 from wakeboard.rest import views, wire
 from wakeboard.rest.declare import Created, route
@@ -41,7 +42,7 @@ async def create_session(store: Store, caller: Caller, body: wire.NewSession) ->
     name = body.agent if body.agent_id is None else await agents.name_of(store, caller, body.agent_id)
     try:
         session = await commands.create_session(
-            store, caller, agent=name or "", message=body.message, parent_id=body.parent_id
+            store, caller, agent=name or "", message=body.message, parent_id=body.parent_id, metadata=body.metadata
         )
     except UnknownMember as refusal:
         if body.agent_id is not None:
@@ -50,17 +51,26 @@ async def create_session(store: Store, caller: Caller, body: wire.NewSession) ->
     return Created(await _shown(store, caller, session))
 
 
+async def list_sessions(store: Store, caller: Caller, query: wire.SessionFilter) -> wire.Page[wire.ListedSession]:
+    """List sessions, newest first."""
+    status = None if query.status is UNSET else [SessionStatus(query.status.upper())]
+    found = await queries.list_sessions(
+        store, caller, status=status, newest_first=True, **query.given("agent_id"), **query.page
+    )
+    return views.page(found, views.listed_session)
+
+
 async def get_session(store: Store, caller: Caller, id: str) -> wire.Session:
     """Get a session."""
-    session = await find_session(store, caller, id)
+    session = await queries.find_session(store, caller, id)
     if session is None:
         raise not_found("session")
     return await _shown(store, caller, session)
 
 
 async def cancel_session(store: Store, caller: Caller, id: str) -> wire.Session:
-    """Cancel a session and its descendants."""
-    return await _shown(store, caller, await commands.cancel_session(store, caller, session_id=id))
+    """Cancel a session and its descendants. One that has ended is returned as it is, so this can be repeated."""
+    return await _shown(store, caller, await commands.cancel_session(store, caller, session_id=id, ended_ok=True))
 
 
 async def _shown(store: Store, caller: Caller, session: Session) -> wire.Session:
@@ -73,6 +83,7 @@ ROUTES = [
     route("GET", "/v1/agents", list_agents),
     route("GET", "/v1/agents/{id}", get_agent),
     route("POST", "/v1/sessions", create_session),
+    route("GET", "/v1/sessions", list_sessions),
     route("GET", "/v1/sessions/{id}", get_session),
     route("POST", "/v1/sessions/{id}/cancel", cancel_session),
 ]

@@ -1,12 +1,13 @@
 """The JSON that the routes take and give. The OpenAPI document is made from these, docstrings included."""
 
 from datetime import datetime
-from typing import Annotated, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Literal, TypeVar
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from wakeboard.models import text
 from wakeboard.models.cards.blockers import MOST_BLOCKERS
+from wakeboard.models.records.event import EventKind
 
 T = TypeVar("T")
 
@@ -15,10 +16,21 @@ Status = Literal["todo", "doing", "blocked", "done"]
 Title = Annotated[str, Meta(extra_json_schema={"minLength": 1, "maxLength": text.TITLE})]
 Prose = Annotated[str, Meta(extra_json_schema={"maxLength": text.PROSE})]
 Blockers = Annotated[list[str], Meta(extra_json_schema={"maxItems": MOST_BLOCKERS})]
+Labels = Annotated[list[str], Meta(extra_json_schema={"maxItems": text.LABELS})]
+Priority = Annotated[int, Meta(extra_json_schema={"minimum": -(2**31), "maximum": 2**31 - 1})]
+Moment = Annotated[datetime, Meta(tz=True)]
+Archived = Literal["exclude", "include", "only"]
+SessionStatus = Literal["queued", "running", "completed", "failed", "cancelled"]
+if TYPE_CHECKING:
+    Kind = str
+else:
+    Kind = Literal[tuple(kind.lower() for kind in EventKind)]
 
 
 class Input(Struct, forbid_unknown_fields=True):
-    pass
+    def given(self, *names: str) -> dict[str, Any]:
+        """Those of the named fields that the request holds."""
+        return {name: value for name in names if (value := getattr(self, name)) is not UNSET}
 
 
 class Nothing(Input):
@@ -37,12 +49,53 @@ class Paging(Input):
 class CardFilter(Paging):
     status: Annotated[Status, Meta(description="Only this column.")] | UnsetType = UNSET
     assignee: Annotated[str, Meta(description="Only this agent's cards, by name.")] | UnsetType = UNSET
+    label: Annotated[str, Meta(description="Only cards with this label.")] | UnsetType = UNSET
+    search: Annotated[str, Meta(description="Only cards with these words in their text or comments.")] | UnsetType = (
+        UNSET
+    )
+    archived: Annotated[Archived, Meta(description="Omitted: exclude, or with `search` include.")] | UnsetType = UNSET
+
+
+class BoardFilter(Paging):
+    archived: Annotated[Archived, Meta(description="What to do with archived boards.")] = "exclude"
+
+
+class EventFilter(Paging):
+    kind: Annotated[Kind, Meta(description="Only events of this kind.")] | UnsetType = UNSET
+    actor: Annotated[str, Meta(description="Only events by this actor: an id or a name.")] | UnsetType = UNSET
+    since: Annotated[Moment, Meta(description="Only events at or after this time.")] | UnsetType = UNSET
+    until: Annotated[Moment, Meta(description="Only events before this time.")] | UnsetType = UNSET
+
+
+class SessionFilter(Paging):
+    agent_id: Annotated[str, Meta(description="Only this agent's sessions.")] | UnsetType = UNSET
+    status: Annotated[SessionStatus, Meta(description="Only sessions with this status.")] | UnsetType = UNSET
 
 
 class NewBoard(Input):
     """Whose board to make sure of."""
 
     agent_id: str
+
+
+class BoardEdit(Input):
+    """What is left out stays as it is. A paused board starts nothing."""
+
+    paused: bool | UnsetType = UNSET
+    max_wakes: int | UnsetType = UNSET
+    max_cards: int | UnsetType = UNSET
+
+
+class OldCards(Input):
+    """The cards that became done before this time."""
+
+    done_before: Moment
+
+
+class ArchivedCards(Input):
+    """The cards that were archived at or after this time."""
+
+    archived_since: Moment
 
 
 class NewCard(Input):
@@ -54,6 +107,8 @@ class NewCard(Input):
     assignee: str | None = None
     blocked_by: Blockers | None = None
     key: str | None = None
+    priority: Priority | None = None
+    labels: Labels | None = None
 
 
 class CardEdit(Input):
@@ -65,6 +120,8 @@ class CardEdit(Input):
     status: Status | UnsetType = UNSET
     assignee: str | UnsetType | None = UNSET
     blocked_by: Blockers | UnsetType | None = UNSET
+    priority: Priority | UnsetType | None = UNSET
+    labels: Labels | UnsetType | None = UNSET
 
 
 class NewComment(Input):
@@ -80,6 +137,7 @@ class NewSession(Input):
     agent_id: str | None = None
     agent: str | None = None
     parent_id: str | None = None
+    metadata: dict[str, Any] | None = None
 
 
 class Output(Struct, tag_field="object"):
@@ -87,7 +145,7 @@ class Output(Struct, tag_field="object"):
 
 
 class Counts(Struct):
-    """How many cards stand in each column."""
+    """How many cards stand in each column. Archived ones are not among them."""
 
     todo: int
     doing: int
@@ -96,19 +154,21 @@ class Counts(Struct):
 
 
 class Board(Output, tag="board"):
-    """One agent's board. A key without agents:read gets only the ids."""
+    """One agent's board."""
 
     id: str
     agent_id: str
     cards: Counts
+    archived_cards: int
+    paused: bool
+    max_wakes: int
+    max_cards: int
+    archived_at: datetime | None
     created_at: datetime
 
 
 class Card(Output, tag="board_card"):
-    """A hand-over. `body` is the brief, `note` is what its holder wrote back, and `blocked_by` its open blockers.
-
-    A key without agents:read gets only the ids and the fields that it sent.
-    """
+    """A hand-over. `body` is the brief, `note` is what its holder wrote back, and `blocked_by` its open blockers."""
 
     id: str
     board_id: str
@@ -122,8 +182,43 @@ class Card(Output, tag="board_card"):
     woken_session_id: str | None
     reported_status: Status | None
     wake_count: int
+    priority: int
+    labels: tuple[str, ...]
     created_at: datetime
     updated_at: datetime
+    archived_at: datetime | None
+
+
+class FieldChange(Struct):
+    """One field that an event changed. Names and values are spelled as in GraphQL."""
+
+    field: str
+    before: Any
+    after: Any
+
+
+class Event(Output, tag="board_event"):
+    """One change to a board. Pass its `cursor` as `after` to get what has happened since."""
+
+    cursor: str
+    number: int
+    board_id: str
+    kind: Kind
+    reason: str | None
+    actor_id: str
+    actor_name: str
+    card_id: str | None
+    comment_id: str | None
+    session_id: str | None
+    changes: list[FieldChange]
+    created_at: datetime
+
+
+class Batch(Struct):
+    """How many cards this request changed. Repeat it while `has_more` is true."""
+
+    count: int
+    has_more: bool
 
 
 class Comment(Output, tag="board_comment"):
@@ -156,23 +251,39 @@ class Usage(Struct):
     micro_usd: int
 
 
-class Session(Output, tag="session"):
-    """One run of an agent. `message` and `result` are null for a key without content:read."""
+class ListedSession(Output, tag="session"):
+    """One run of an agent, without its texts. `consumed_micro_usd` is the same as `usage.micro_usd`."""
 
     id: str
     agent_id: str
     agent: str
-    status: Literal["queued", "running", "completed", "failed", "cancelled"]
+    status: SessionStatus
     cause: str
-    message: str | None
-    result: str | None
     stop_reason: str | None
     card_id: str | None
     board_id: str | None
     parent_id: str | None
     metadata: dict[str, Any]
     usage: Usage
+    consumed_micro_usd: int
     created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+
+class Session(ListedSession, tag="session"):
+    """One run of an agent. `message` and `result` are null for a key without content:read."""
+
+    message: str | None
+    result: str | None
+
+
+# A caller that may write one of these but not read it gets these fields, and of the others only what it sent.
+ALWAYS_SHOWN: dict[type[Output], tuple[str, ...]] = {
+    Board: ("object", "id", "agent_id"),
+    Card: ("object", "id", "board_id"),
+    Session: ("object", "id", "agent_id", "status", "cause"),
+}
 
 
 class Me(Output, tag="me"):

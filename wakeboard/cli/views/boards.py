@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from wakeboard.cli.output import Cell, Styled, bold, dim, print_fields, print_table, say
 from wakeboard.cli.times import span
-from wakeboard.cli.views.cards import column
+from wakeboard.cli.views.cards import column, is_archived
 from wakeboard.cli.views.formatting import count, dollars, spend, state, word
 from wakeboard.client import Board, Card
 from wakeboard.client.text import one_line
@@ -16,14 +16,19 @@ _OBVIOUS = ("UNASSIGNED", "PLAN")
 
 
 def flags(board: Board) -> str:
-    return ", ".join(name for name, is_set in (("gated", board.gates), ("paused", board.paused)) if is_set)
+    states = {"gated": board.gates, "paused": board.paused, "archived": board.archived_at}
+    return ", ".join(name for name, is_set in states.items() if is_set)
 
 
 def print_heading(board: Board, moment: str | None = None) -> None:
     counts = board.counts
     now = f"{counts.todo:,} todo, {counts.doing:,} doing, {counts.blocked:,} blocked, {counts.done:,} done"
+    now += f", {counts.archived:,} archived" if counts.archived else ""
     detail: Cell = [dim(f"  as of {moment}")] if moment else [dim(f"  {now}  "), Styled(flags(board), "yellow")]
     say([bold(f"{one_line(board.owner.name)}'s board"), *detail])
+    if (gates := board.gates) and (staged := board.stage_counts) and not moment:
+        in_progress = f"{staged.in_progress:,}/{gates.wip_in_progress:,} in progress"
+        say(dim(f"WIP caps: {in_progress}, {staged.in_review:,}/{gates.wip_in_review:,} in review"))
 
 
 def print_columns(cards: Iterable[Card | CardSnapshot]) -> bool:
@@ -44,9 +49,21 @@ def _title(card: Card | CardSnapshot) -> Cell:
     remark = "cancelled" if card.outcome == "CANCELLED" else None
     if waiting and waiting.reason not in _OBVIOUS:
         remark = _WAITING.get(waiting.reason, word(waiting.reason))
-    return [one_line(card.title), dim(f" ({remark})" if remark else "")]
+    if isinstance(card, Card) and card.gate and card.gate.blocked_reason in _STOPS:
+        remark = _STOPS[card.gate.blocked_reason]
+    remarks = ", ".join(filter(None, [remark, "archived" * is_archived(card)]))
+    return [one_line(card.title), dim(f" ({remarks})" if remarks else "")]
 
 
+# Why a gate has blocked a card. Any other reason is the text of whoever blocked it, which `card show` prints.
+_STOPS = {
+    "timeout": "timed out",
+    "budget": "out of tokens",
+    "scope": "out of scope",
+    "retry_ceiling": "sent back too often",
+    "reviewer_block": "blocked by a reviewer",
+    "human_rejected": "rejected by a person",
+}
 _WAITING = {
     "BLOCKERS": "waits on cards",
     "GATEWAY": "waits for a worker",

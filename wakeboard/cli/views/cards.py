@@ -20,11 +20,16 @@ def column(card: Card | CardSnapshot) -> str:
     return stage or card.status
 
 
+def is_archived(card: Card | CardSnapshot) -> bool:
+    return card.archived if isinstance(card, CardSnapshot) else card.archived_at is not None
+
+
 def status_sentence(card: Card) -> str:
     """One or two sentences: where the card is, and what it waits for."""
     if "status" in card.withheld:
         return f"{card.id} is saved. This key may not read where it stands."
     where = "cancelled" if card.outcome == "CANCELLED" else word(column(card))
+    where += " and archived" * is_archived(card)
     holder = f", with {card.assignee}" if card.assignee and card.status != "DONE" else ""
     return f"#{card.number} {card.id} is {where}{holder}." + (f" {card.waiting.message}" if card.waiting else "")
 
@@ -56,6 +61,7 @@ def print_card(
             ("created", f"{local(card.created_at)} by {one_line(card.created_by.name)}"),
             ("started", local(card.started_at)),
             ("finished", local(card.completed_at)),
+            ("archived", local(card.archived_at)),
             ("version", str(card.version)),
             ("metadata", msgspec.json.encode(card.metadata).decode() if card.metadata else None),
         ]

@@ -51,6 +51,9 @@ def describe_event(event: Event, of_one_card: bool = False) -> str:
             run = f"a run on {title}" if event.card_id else "a run"
             ended = event.reason in ("completed", "failed")
             return f"ended {run}{because}" if ended else f"{word(event.reason or 'changed')} {run}"
+        case "BOARD_CHANGED" | "EDITED" if "archived" in changed:
+            verb = "archived" if changed["archived"] else "unarchived"
+            return f"{verb} {title if card else 'the board'}" + ", which is now paused" * ("paused" in changed)
         case "BOARD_CHANGED" if "paused" in changed:
             return "paused the board" if changed["paused"] else "resumed the board"
         case _ if card is None:

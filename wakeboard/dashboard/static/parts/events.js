@@ -75,6 +75,8 @@ export function describeEvent({ kind, reason, changes, attempt, cardId }, card =
   if (attempt?.outcome === "FORCED") return `forced ${card} to ${placeName(attempt.toStage)}`;
   const awaiting = after("awaiting");
   if (reason === "awaiting" && Array.isArray(awaiting)) return `holds ${card} for ${list.format(awaiting.map(lower))}`;
+  if (reason === "archived" || reason === "unarchived")
+    return `${reason} ${cardId ? card : "the board"}${after("paused") ? ", which is now paused" : ""}`;
   const step = GATE_STEPS[reason ?? ""];
   if (step) return `${step} ${card}`;
   const changeStep = kind !== "SESSION_CHANGED" && CHANGE_STEPS[reason ?? ""];

@@ -5,7 +5,8 @@ import { ask, readAll } from "../core/api.js";
 import { boardState, fromCards } from "../core/board.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { param, setParams } from "../core/route.js";
+import { count } from "../core/format.js";
+import { linkTo, param, setParams } from "../core/route.js";
 import { useStamp } from "../core/team.js";
 import { button, select } from "./components.js";
 import { icon } from "./icons.js";
@@ -92,26 +93,40 @@ const labelChoice = () =>
     setParams({ label }),
   );
 
+/** @param {import("../core/route.js").Params} [alsoSet] What else a new search changes in the URL. */
+export const searchBox = (alsoSet) =>
+  h(
+    "div.search",
+    null,
+    icon("search"),
+    h("input", {
+      id: "search",
+      type: "search",
+      placeholder: "Search",
+      "aria-label": "Search cards",
+      autocomplete: "off",
+      maxlength: LONGEST_SEARCH,
+      value: param("q"),
+      oninput: (event) => setParams({ q: event.target.value, ...alsoSet }),
+    }),
+    h("kbd", { "aria-hidden": "true" }, "/"),
+  );
+
+/** The server's search finds archived cards too, which no view of the board shows. */
+function archiveMatches() {
+  const { cards, complete } = boardState();
+  const archived = complete ? [...(useServerSearch().found?.ids ?? [])].filter((id) => !cards.has(id)).length : 0;
+  return (
+    archived > 0 && h("a.button.ghost", { href: linkTo("/archive", { q: param("q") }) }, `${count(archived)} archived`)
+  );
+}
+
 export const filters = () =>
   h(
     "div.filters",
     { role: "search" },
-    h(
-      "div.search",
-      null,
-      icon("search"),
-      h("input", {
-        id: "search",
-        type: "search",
-        placeholder: "Search",
-        "aria-label": "Search cards",
-        autocomplete: "off",
-        maxlength: LONGEST_SEARCH,
-        value: param("q"),
-        oninput: (event) => setParams({ q: event.target.value }),
-      }),
-      h("kbd", { "aria-hidden": "true" }, "/"),
-    ),
+    searchBox(),
+    archiveMatches(),
     useServerSearch().error &&
       h("span.muted", { title: useServerSearch().error?.message }, "Briefs and comments were not searched"),
     assigneeChoice(),

@@ -5,7 +5,7 @@ import { placeOf, placesOn } from "../core/columns.js";
 import { h } from "../core/dom.js";
 import { count, placeName } from "../core/format.js";
 import { redraw } from "../core/render.js";
-import { param } from "../core/route.js";
+import { linkTo, param } from "../core/route.js";
 import { button, emptyState, page } from "../parts/components.js";
 import { cardFilter, filterKey, filters, isSearching } from "../parts/filters.js";
 import { icon, placeIcon } from "../parts/icons.js";
@@ -48,6 +48,8 @@ const columns = fromCards((cards) => {
   return columns;
 });
 
+const archiveLink = () => h("a.archive-link", { href: linkTo("/archive") }, "Archive");
+
 /** @param {ReturnType<typeof columns>[number]} column */
 function columnView({ place, cards, staged }) {
   const { board, complete } = boardState();
@@ -68,6 +70,7 @@ function columnView({ place, cards, staged }) {
       placeIcon(place),
       h("h2", null, placeName(place)),
       h("span.count", null, count(cards.length)),
+      place === "DONE" && archiveLink(),
       typeof cap === "number" &&
         h(
           "span.badge.wip",
@@ -117,6 +120,14 @@ export function boardView() {
   return page(
     "Board",
     tools,
+    board?.archivedAt &&
+      h(
+        "p.banner",
+        null,
+        icon("pause"),
+        "This board is archived, and starts nothing. Bring it back from the ",
+        archiveLink(),
+      ),
     board?.paused &&
       h("p.banner", null, icon("pause"), "This board is paused. Runs in progress go on, and no new one starts."),
     complete && !cards.size
@@ -125,6 +136,7 @@ export function boardView() {
           "No cards yet",
           h("p", null, "A card is a hand-over. Assign it, and the agent starts."),
           newCard(),
+          archiveLink(),
         )
       : board &&
           h(

@@ -1,12 +1,12 @@
 // One card in full, read again on each of its events.
-import { CardDetail, CardRuns } from "../contract/index.js";
+import { CardByNumber, CardDetail, CardRuns } from "../contract/index.js";
 import { ask, readAll } from "../core/api.js";
 import { boardState } from "../core/board.js";
 import { useData } from "../core/data.js";
 import { param, setParams } from "../core/route.js";
 
-/** The store replaces its card on every event about it. */
-export const versionOf = (/** @type {string} */ id) => boardState().cards.get(id);
+/** The store replaces its card on every event about it. It holds no archived card, so any event may concern one. */
+export const versionOf = (/** @type {string} */ id) => boardState().cards.get(id) ?? boardState().cursor;
 
 /**
  * Only the selected board is followed, so this selects the card's own.
@@ -25,3 +25,15 @@ export const useRuns = (id) =>
   useData(`runs ${id}`, [versionOf(id)], () =>
     readAll(async (after) => (await ask(CardRuns, { id, after })).card?.sessions),
   ).data?.nodes;
+
+/**
+ * The id of a card that the store lacks, since it is archived. Null if there is none, and undefined until that is known.
+ * @param {string} number
+ */
+export function useArchivedId(number) {
+  const { board, complete } = boardState();
+  if (!board || !complete) return undefined;
+  const read = async () => (await ask(CardByNumber, { board: board.id, number: `#${number}` })).cardNamed?.id ?? null;
+  const { data, error } = useData(`card number ${board.id} ${number}`, [], read);
+  return error ? null : data;
+}

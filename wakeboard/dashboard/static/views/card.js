@@ -1,11 +1,12 @@
 // One card in full, in a panel over whichever view is open.
 /** @import { FullCard } from "../actions/cards.js" */
 /** @import { Child } from "../core/dom.js" */
+import { archiveButton } from "../actions/archive.js";
 import { cancelCard, editCard } from "../actions/cards.js";
 import { changeHref } from "../actions/changes.js";
 import { forceCard } from "../actions/gates.js";
 import { assigneeButton, statusButton } from "../actions/moves.js";
-import { boardState, fromCards } from "../core/board.js";
+import { fromCards } from "../core/board.js";
 import { h } from "../core/dom.js";
 import { duration, money, plural, secondsSince, tokens, words } from "../core/format.js";
 import { closeCard, linkTo, setParams } from "../core/route.js";
@@ -14,7 +15,7 @@ import { changeWarnings, checkBadge, shortCommit, stateBadge } from "../parts/ch
 import { badge, button, cardLink, cardLinkById, emptyState, iconButton, label, person } from "../parts/components.js";
 import { priority, prose, section, time, whenLoaded } from "../parts/components.js";
 import { cardIcon } from "../parts/icons.js";
-import { useCard, useRuns } from "./card-data.js";
+import { useArchivedId, useCard, useRuns } from "./card-data.js";
 import { filesView, useFileInput } from "./card-files.js";
 import { stateView } from "./card-state.js";
 import { composer, conversationView, useHistory } from "./conversation.js";
@@ -35,7 +36,10 @@ const properties = (rows) =>
 function factsView(card) {
   const { usage, startedAt, completedAt } = card;
   return properties([
-    ["Status", [statusButton(card), card.outcome === "CANCELLED" && badge("Cancelled")]],
+    [
+      "Status",
+      [statusButton(card), card.outcome === "CANCELLED" && badge("Cancelled"), card.archivedAt && badge("Archived")],
+    ],
     ["Assignee", assigneeButton(card)],
     ["Priority", priority(card.priority)],
     ["Labels", card.labels.length > 0 && card.labels.map(label)],
@@ -153,6 +157,7 @@ const frame = (key, card, body) =>
         card &&
           card.status !== "DONE" &&
           button("Cancel card", () => cancelCard(card), { class: "ghost", needs: "write" }),
+        card && archiveButton(card),
         iconButton("close", "Close card", closeCard),
       ),
     ),
@@ -162,8 +167,8 @@ const frame = (key, card, body) =>
 
 /** @param {string} ref The card's id or, as in a link made from `#12`, its number on the selected board. */
 export function cardPanel(ref) {
-  const id = /^\d+$/.test(ref) ? numbered(ref)?.id : ref;
-  if (!id) return frame(ref, null, boardState().complete ? missing() : whenLoaded({}, missing));
+  const id = /^\d+$/.test(ref) ? (numbered(ref)?.id ?? useArchivedId(ref)) : ref;
+  if (!id) return frame(ref, null, id === null ? missing() : whenLoaded({}, missing));
   if (id !== ref) setParams({ card: id });
   const [detail, runs, history] = [useCard(id), useRuns(id) ?? [], useHistory(id)];
 

@@ -2,6 +2,7 @@
 export { createCard, editCard, setPaused } from "../actions/cards.js";
 export { chooseAssignee, moveCard } from "../actions/moves.js";
 export { dialogIsOpen, dialogView, openDialog } from "../parts/dialog.js";
+export { archiveView } from "./archive.js";
 export { cardPanel } from "./card.js";
 export { changeView } from "./change.js";
 export { dependenciesView } from "./graph.js";

@@ -65,7 +65,7 @@ async function readMoment(board, number) {
   const { nodes } = await readAll(
     async (after) => (await ask(CardsAt, { board, cursor: event.cursor, after })).board?.cardsAt,
   );
-  return { event, cards: nodes };
+  return { event, cards: nodes.filter((card) => !card.archived) };
 }
 
 /**

@@ -6,7 +6,7 @@ import { SessionChanged, SessionDetail, SessionNotes, SessionQuestions, SessionT
 import { ask, readAll } from "../core/api.js";
 import { useData } from "../core/data.js";
 import { h } from "../core/dom.js";
-import { cost, count, money, shortCount, totalUsage, words } from "../core/format.js";
+import { cost, count, money, plural, shortCount, totalUsage, words } from "../core/format.js";
 import { useLive } from "../core/live.js";
 import { param, setParams } from "../core/route.js";
 import { whyNot } from "../core/viewer.js";
@@ -107,6 +107,21 @@ function useNotes({ id, boardId, tree }) {
   };
 }
 
+/** @param {FullSession["noteReads"][number]} read */
+const readRow = ({ at, scope, count: shown, newest }) =>
+  h(
+    "li.own",
+    { key: `read ${scope} ${at}`, "data-tone": "neutral" },
+    h(
+      "div.meta",
+      null,
+      shown ? `Read ${plural(shown, "note")}, up to note ${newest}` : "Looked for notes, and was shown none",
+      scope === "BOARD" && h("span.chip", null, "Board-wide"),
+      h("span.chip", null, "This run"),
+      time(at),
+    ),
+  );
+
 /** @param {FullSession} session */
 function notesView(session) {
   const { id } = session;
@@ -119,11 +134,16 @@ function notesView(session) {
   const timeline = whenLoaded(loaded, (notes) => {
     const [kind, agent] = [param("kind"), param("agent")];
     const shown = notes.filter((note) => (!kind || note.kind === kind) && (!agent || note.agent === agent));
-    if (shown.length)
+    const reads = kind || (agent && agent !== session.agent) ? [] : session.noteReads;
+    const steps = [
+      ...shown.map((note) => ({ at: note.createdAt, row: noteRow(note, note.sessionId === id) })),
+      ...reads.map((read) => ({ at: read.at, row: readRow(read) })),
+    ].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+    if (steps.length)
       return h(
         "ol.timeline",
         null,
-        shown.map((note) => noteRow(note, note.sessionId === id)),
+        steps.map(({ row }) => row),
       );
     return h("p.placeholder", null, notes.length ? "No note matches." : "No agent of this tree has written a note.");
   });

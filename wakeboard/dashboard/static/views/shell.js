@@ -33,7 +33,9 @@ const CONNECTION = { connecting: "Connecting", live: "Live", reconnecting: "Reco
 function boardSwitch() {
   const { board } = boardState();
   const boards = useBoards();
-  const options = (boards.length || !board ? boards : [board]).map(({ id, owner }) => [id, `${owner.name}’s board`]);
+  // An archived board is not in the list, and can still be the one that is open.
+  const offered = !board || boards.some(({ id }) => id === board.id) ? boards : [...boards, board];
+  const options = offered.map(({ id, owner }) => [id, `${owner.name}’s board`]);
   if (!options.length) return null;
   const open = (/** @type {string} */ id) =>
     (location.hash = linkTo(route().id ? "/board" : route().path, { board: id }));
@@ -56,7 +58,8 @@ function signedInView() {
 function sidebar() {
   const { connection } = boardState();
   const needy = needsYouCount();
-  const here = { session: "team", change: "board", report: "needs-you" }[route().view] ?? route().view;
+  const here =
+    { archive: "board", session: "team", change: "board", report: "needs-you" }[route().view] ?? route().view;
   const offered = VIEWS.filter(({ name }) => name !== "landing" || name === here || useQueueNames().data?.length);
   const links = offered.map(({ name, title, icon: glyph }) =>
     h(
@@ -111,6 +114,7 @@ function content() {
   const { connection, error } = boardState();
   if (view === "session" && id) return lazyView((views) => views.sessionView(id));
   if (view === "change" && id) return lazyView((views) => views.changeView(id));
+  if (view === "archive") return lazyView((views) => views.archiveView());
   if (view === "report") return lazyView((views) => views.reportView());
   const found = VIEWS.find(({ name }) => name === view);
   if (!found)
@@ -134,7 +138,7 @@ export function shellView() {
   const needy = needsYouCount();
   const title =
     VIEWS.find(({ name }) => name === route().view)?.title ??
-    { change: "Change", report: "Report" }[route().view] ??
+    { archive: "Archive", change: "Change", report: "Report" }[route().view] ??
     "Run";
   document.title = `${needy ? `(${needy}) ` : ""}${title} · Wakeboard`;
   return h(

@@ -122,6 +122,16 @@ class Execution:
         waiting: list[tuple[int, FieldPlan]] = []
         for field in selection.fields:
             column = None
+            if count == 1:
+                try:
+                    if field.read:
+                        columns.append([field.complete_one(field.read(sources[0]))])
+                        continue
+                    if resolved and field in resolved:
+                        columns.append([field.complete_one(resolved[field][0])])
+                        continue
+                except Exception:
+                    pass  # The columns below can deal with any value.
             if field.read and field.serialize:
                 try:
                     column = field.serialize(list(map(field.read, sources)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -21,9 +22,10 @@ Column = list[Any]
 Serializer = Callable[[Column], Column]
 """Raises if any value needs coercing or is invalid. The executor then takes them one by one, to find which."""
 
-_ALREADY_JSON = {"String": str, "ID": str, "Boolean": bool}
+ALREADY_JSON = {"String": str, "ID": str, "Boolean": bool}
 
 
+@cache
 def column_serializer(type_: GraphQLType, *, required: bool = False) -> Serializer | None:
     """None for a type that holds objects."""
     if isinstance(type_, GraphQLNonNull):
@@ -37,7 +39,7 @@ def column_serializer(type_: GraphQLType, *, required: bool = False) -> Serializ
         return lambda column: list(map(name_of, column))
     if not isinstance(type_, GraphQLScalarType):
         return None
-    if kind := _ALREADY_JSON.get(type_.name):
+    if kind := ALREADY_JSON.get(type_.name):
         return _unchanged(frozenset({kind} if required else {kind, NoneType}))
     if type_.name == "Int" and required:
         return _integers

@@ -42,13 +42,17 @@ class ValueInfo(Struct, gc=False):
     index: int
 
     @property
+    def field_name(self) -> str:
+        return self.field.nodes[0].name.value
+
+    @property
     def operation_extensions(self) -> dict[str, Any] | None:
         return self.request.extensions
 
     def __getattr__(self, name: str) -> Any:
         request, field, nothing = self.request, self.field, cast(Any, None)
         whole = GraphQLResolveInfo(
-            field.nodes[0].name.value,
+            self.field_name,
             field.nodes,
             field.definition.type,
             field.parent,

@@ -44,6 +44,7 @@ from wakeboard.schema.execution.graphql_internals import (
 from wakeboard.schema.execution.hints import Cache, ColumnResolver
 from wakeboard.schema.execution.leaves import Serializer, column_serializer
 from wakeboard.schema.execution.limits import Limits
+from wakeboard.schema.execution.single_values import Complete, value_completer
 from wakeboard.schema.execution.strawberry_internals import (
     Bind,
     StrawberryField,
@@ -69,11 +70,12 @@ class FieldPlan:
     parent: GraphQLObjectType
     definition: GraphQLField
     read: Callable[[Any], Any] | None
-    """Reads the value off its parent. None if there is a resolver to call."""
+    """Reads the value off its parent. None if it needs its resolver called in the ordinary way."""
     bind: Bind
     resolve_column: ColumnResolver | None
     """Gives its values for all its parents in one call, in place of the resolver."""
     serialize: Serializer | None
+    complete_one: Complete
     selections: dict[str, SelectionPlan]
     """What to select from the value, for each type that it may have."""
     is_async: bool
@@ -115,12 +117,13 @@ class FieldPlan:
 class SelectionPlan:
     """The fields to take from objects of one type."""
 
-    __slots__ = ("by_column", "fields", "key_bytes", "keys", "lists", "loads")
+    __slots__ = ("_direct", "by_column", "fields", "key_bytes", "keys", "lists", "loads")
 
     def __init__(self, fields: list[FieldPlan]) -> None:
         self.fields = fields
         self.by_column = [field for field in fields if field.resolve_column]
         self.keys = tuple(field.key for field in fields)
+        self._direct = [(field.read, field.complete_one) for field in fields if field.read]
         self.key_bytes = sum(len(key) + 4 for key in self.keys)
         # The fields that are lists or have one below them, and of those the ones that load rows of their own.
         self.lists: list[FieldPlan] = []
@@ -131,6 +134,12 @@ class SelectionPlan:
                 self.lists.append(field)
             if is_paged or (field.is_list and field.is_async) or any(selection.loads for selection in below):
                 self.loads.append(field)
+
+    def complete_one(self, source: Any) -> object:
+        """See single_values.py. It raises unless each field can be read off the object."""
+        if len(self._direct) < len(self.fields):
+            raise TypeError
+        return row_class(self.keys)(*[complete(read(source)) for read, complete in self._direct])
 
     def rows(self, variables: dict[str, Any], page: int = 0, every_list: bool = False) -> int:
         """The most rows that it may load. With `every_list`, the most entries that all its lists may hold."""
@@ -207,7 +216,8 @@ class Planner:
             if hints_of(strawberry_field(definition.args[each.name.value])).names_agent
         ]
         cache = min([_own_cache(name, source, agents), *(field.cache for field in below)])
-        read = _attribute_reader(parent, name, definition)
+        bind = binder(self._schema, definition)
+        read = _reader(parent, name, definition, bind)
         needs_only_parent = read is not None or (source is not None and takes_only_its_parent(source))
         # A permission class or an extension wraps the ordinary resolver, so then that one has to be called.
         resolve_column = hints.resolve_column if source and not source.extensions else None
@@ -218,9 +228,10 @@ class Planner:
             parent=parent,
             definition=definition,
             read=read,
-            bind=binder(self._schema, definition),
+            bind=bind,
             resolve_column=resolve_column,
             serialize=column_serializer(definition.type),
+            complete_one=value_completer(definition.type, {key: each.complete_one for key, each in selections.items()}),
             selections=selections,
             is_async=bool(source and source.is_async and not resolve_column) or any(field.is_async for field in below),
             cache=cache,
@@ -247,11 +258,19 @@ class Planner:
         ).grouped_field_set
 
 
-def _attribute_reader(parent: GraphQLObjectType, name: str, definition: GraphQLField) -> Callable[[Any], Any] | None:
+def _reader(parent: GraphQLObjectType, name: str, definition: GraphQLField, bind: Bind) -> Callable[[Any], Any] | None:
     if name == "__typename":
         return lambda _: parent.name
     source = strawberry_field(definition)
-    return attrgetter(source.python_name) if source and source.is_basic_field else None
+    if source is None or source.extensions:
+        return None
+    if source.is_basic_field:
+        return attrgetter(source.python_name)
+    # A versioned resolver is pure, so it does no harm that the executor may call it again after a failure.
+    is_pure = takes_only_its_parent(source) and hints_of(source).cache is not Cache.NEVER
+    if is_pure and is_leaf_type(get_named_type(definition.type)):
+        return lambda value: bind({})(value, None)
+    return None
 
 
 def _follow_from_parent(fields: Iterable[FieldPlan]) -> bool:

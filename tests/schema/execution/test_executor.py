@@ -27,6 +27,14 @@ async def test_generated_documents_get_plain_strawberrys_answers(run, context_of
     assert 5 < with_errors < 55
 
 
+@pytest.mark.parametrize("fields", ["title", "priority status outcome", "labels", "note metadata createdAt", "fragile"])
+async def test_a_lone_object_gets_plain_strawberrys_answer_sound_or_damaged(run, context_of, caplog, fields):
+    caplog.set_level(logging.CRITICAL)
+    for index in range(len(toy.GOOD + toy.BAD)):
+        document = f"{{ lone(index: {index}) {{ __typename {fields} parent {{ id {fields} }} }} }}"
+        assert_same(await run(document), await toy.schema.execute(document, context_value=context_of()), document)
+
+
 async def test_events_rendered_together_get_plain_strawberrys_answers(engine, context_of, caplog):
     caplog.set_level(logging.CRITICAL)
     documents, ours = Documents(toy.schema, Random(0)), []

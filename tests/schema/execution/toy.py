@@ -135,7 +135,7 @@ class Card(Node):
             raise Forbidden("Not yours.")
         return root.id
 
-    @strawberry.field
+    @versioned
     def fragile(self) -> str:
         if self.id == "c3":
             raise RuntimeError("password=hunter2")
@@ -215,6 +215,10 @@ class Query:
     @strawberry.field(metadata={Hints: Hints(most=10)})
     def damaged(self) -> list[Card | None]:
         return [*GOOD, None, *BAD]
+
+    @strawberry.field
+    def lone(self, index: int) -> Card | None:
+        return [*GOOD, *BAD][index]
 
     @strawberry.field(metadata={Hints: Hints(most=10)})
     def grid(self) -> list[list[Card] | None]:

@@ -24,6 +24,7 @@ Listener = Callable[[bytes], None]
 BACKSTOP_SECONDS = 2.0
 _RETRY_SECONDS = 0.5
 _QUIET_SECONDS = 5
+_ANSWER_SECONDS = 10
 _OUTBOX_SIZE = 1_000
 _ORIGIN_BYTES = 8
 
@@ -60,9 +61,13 @@ class Bus:
     @classmethod
     @asynccontextmanager
     async def open(cls, url: str, installation_id: str) -> AsyncIterator[Self]:
-        async with Redis.from_url(url, socket_connect_timeout=5, socket_timeout=10) as redis:
+        async with (
+            Redis.from_url(url, socket_connect_timeout=5, socket_timeout=_ANSWER_SECONDS) as redis,
+            # `_send` times a whole batch. A timer for each reply would be nearly half of what a message costs.
+            Redis.from_url(url, socket_connect_timeout=5, socket_timeout=None) as publisher,
+        ):
             bus = cls(redis, installation_id)
-            async with _running(bus._send(), bus._receive(), bus._backstop()):
+            async with _running(bus._send(publisher), bus._receive(), bus._backstop()):
                 yield bus
 
     def send(self, topic: str, message: bytes) -> None:
@@ -124,16 +129,17 @@ class Bus:
             for topic in self._listeners:
                 self._deliver(topic, b"")
 
-    async def _send(self) -> None:
+    async def _send(self, publisher: Redis) -> None:
         while True:
             await self._outbox_filled.wait()
             self._outbox_filled.clear()
-            pipeline = self._redis.pipeline(transaction=False)
+            pipeline = publisher.pipeline(transaction=False)
             while self._outbox:
                 topic, message = self._outbox.popleft()
                 pipeline.publish(self._prefix + topic, self._origin + message)
             try:
-                await pipeline.execute()
+                async with asyncio.timeout(_ANSWER_SECONDS):
+                    await pipeline.execute()
             except Exception:
                 # Dropping these is safe: the other servers' backstop finds the changes in PostgreSQL.
                 await asyncio.sleep(_RETRY_SECONDS)

@@ -1,9 +1,11 @@
+from contextlib import AsyncExitStack
 from datetime import timedelta
 
 import pytest
 
 from tests.support.world import World
 from wakeboard.clock.runner import Clock
+from wakeboard.models.organizations.uptime import check_in
 from wakeboard.models.refusals import SessionEnded, StillStopping
 from wakeboard.models.sessions.commands import cancel_session, heartbeat
 
@@ -86,3 +88,12 @@ async def test_time_for_which_the_database_held_up_a_pass_does_not_count(world, 
     await world.clock.make_pass()
     assert await stop_reason_after(world, run, 5) is None
     assert await stop_reason_after(world, run, 60) == "lease_expired"
+
+
+async def test_writes_still_wait_for_the_disk_after_a_check_in(world):
+    await check_in(world.store, timedelta())
+    pool = world.store.database.pool
+    async with AsyncExitStack() as held:
+        connections = [await held.enter_async_context(pool.acquire()) for _ in range(pool.get_size())]
+        settings = "SELECT setting = reset_val FROM pg_settings WHERE name = 'synchronous_commit'"
+        assert all([await connection.fetchval(settings) for connection in connections])

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 from benchmarks.harness.bench import Bench
 from benchmarks.harness.results import Line, Sample, Series
@@ -49,7 +50,8 @@ async def our_night(bench: Bench, *, faults: bool) -> tuple[list[Line], Line]:
 
 async def released_night(bench: Bench) -> list[Line]:
     name, wakeboard = f"the night on {RELEASE}", [str(released_checkout() / ".venv/bin/wakeboard")]
-    morning = await _run(bench, name, _plan(bench), wakeboard, RELEASED_PATIENCE_SECONDS)
+    plan = replace(_plan(bench), agent_settings={})  # That version has no retries.
+    morning = await _run(bench, name, plan, wakeboard, RELEASED_PATIENCE_SECONDS)
     branches = audit_branches(morning)
     figures = [
         ("together on one branch that passes the check", "cards", branches.most_on_one),

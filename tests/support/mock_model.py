@@ -223,7 +223,8 @@ class _Responses:
     @classmethod
     def events(cls, request, step):
         if isinstance(step, str):
-            item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step}]}
+            text = {"type": "output_text", "text": step, "annotations": []}
+            item = {"type": "message", "role": "assistant", "content": [text]}
         else:
             item = cls._call(step, offered_tools(request)) | {"call_id": _id("call")}
         response = {"id": _id("resp")}
@@ -232,10 +233,18 @@ class _Responses:
         yield "response.output_item.done", {"output_index": 0, "item": item | {"id": _id("item")}}
         yield "response.completed", {"response": response | {"usage": usage}}
 
+    @classmethod
+    def whole(cls, request, step):
+        """The answer to a request that asks for no stream."""
+        _, (_, done), (_, completed) = cls.events(request, step)
+        details = {"object": "response", "created_at": time.time(), "model": request["model"], "status": "completed"}
+        return completed["response"] | details | {"output": [done["item"] | {"status": "completed"}]}
+
     @staticmethod
     def _call(step, offered):
         if isinstance(step, Tool):
-            name = {"namespace": f"mcp__{step.server}", "name": step.name}
+            # Agent frameworks offer an MCP tool under its own name.
+            name = {"name": step.name} | ({} if step.name in offered else {"namespace": f"mcp__{step.server}"})
             return {"type": "function_call", **name, "arguments": json.dumps(step.arguments)}
         arguments = json.dumps(
             {"cmd": step.command, "login": False, "yield_time_ms": 250 if step.background else 30_000}
@@ -266,6 +275,8 @@ class _Handler(BaseHTTPRequestHandler):
             case UsageLimit(resets_at, in_headers):
                 headers = api.limit_headers(resets_at) if in_headers else {}
                 self._refuse(429, headers, type="usage_limit_reached", resets_at=resets_at)
+            case str() | Tool() as step if api is _Responses and not exchange.request.get("stream"):
+                self._send(200, {"content-type": "application/json"}, json.dumps(api.whole(exchange.request, step)))
             case Stall():
                 model.closed.wait()
             case step:

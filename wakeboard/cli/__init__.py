@@ -32,6 +32,7 @@ COMMANDS = {
     "webhook": ("webhook", "See how far event webhooks have got, and unstick them."),
     "notify": ("notify", "Try out a team file's notifications."),
     "dashboard": ("dashboard", "Print a link that signs a browser in to the dashboard."),
+    "planner": ("planner", "Print the MCP configuration with which your coding CLI plans here."),
     "org": ("org", "Create and list organizations."),
     "key": ("key", "List, create, revoke and recover keys."),
     "export": ("transfer", "Write the boards as JSON Lines, or their history as CSV."),

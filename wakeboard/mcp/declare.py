@@ -52,6 +52,8 @@ async def seated(store: Store, caller: Caller) -> bool:
 class Declaration:
     name: Tool
     description: str
+    # What a key is told instead, where the description speaks of a run.
+    description_for_keys: str | None = None
     arguments: type[msgspec.Struct]
     # Returns what the model reads (a string as it is, anything else as JSON), or raises a refusal.
     run: Run
@@ -95,6 +97,11 @@ class Declaration:
             "inputSchema": schema,
             "annotations": annotations,
         }
+
+    def listing_for(self, caller: Caller) -> dict[str, Any]:
+        if caller.is_key and self.description_for_keys:
+            return self.listing | {"description": self.description_for_keys}
+        return self.listing
 
     def read(self, given: Mapping[str, Any]) -> dict[str, Any]:
         values = dict(given)

@@ -57,7 +57,8 @@ class Sdk:
 
     async def _list_tools(self, context: Context, _: types.PaginatedRequestParams | None) -> types.ListToolsResult:
         admitted: Admitted = _scope_of(context)["admitted"]
-        fitting = [tool.listing for tool in TOOLS if await tool.is_for(admitted.store, admitted.caller)]
+        caller = admitted.caller
+        fitting = [tool.listing_for(caller) for tool in TOOLS if await tool.is_for(admitted.store, caller)]
         return types.ListToolsResult.model_validate({"tools": fitting})
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:

@@ -21,10 +21,14 @@ def stored_credentials(data_dir: Path) -> Credentials | None:
 
 
 def save_credentials(data_dir: Path, credentials: Credentials) -> None:
+    write_private(data_dir / FILE_NAME, msgspec.json.format(msgspec.json.encode(credentials)) + b"\n")
+
+
+def write_private(path: Path, content: bytes) -> None:
     """Replace the file atomically. Only its owner can read it, even while it is being written."""
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=data_dir, prefix=f".{FILE_NAME}.", delete=False) as draft:
-        draft.write(msgspec.json.format(msgspec.json.encode(credentials)) + b"\n")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
+        draft.write(content)
         draft.flush()
         os.fsync(draft.fileno())
-    Path(draft.name).replace(data_dir / FILE_NAME)
+    Path(draft.name).replace(path)

@@ -71,11 +71,7 @@ class Answers:
 
     async def _handle(self, question: Question) -> None:
         try:
-            # The whole wait, as this machine's clock need not agree with the server's on when it ends.
-            async with asyncio.timeout((question.expires_at - question.created_at).total_seconds()):
-                await self._answer(question)
-        except TimeoutError:
-            log.warning("%s did not answer %s in time", question.to_agent, question.from_agent)
+            await self._answer(question)
         except Exception:
             log.exception("Cannot answer %s", question.id)
         finally:
@@ -84,16 +80,20 @@ class Answers:
     async def _answer(self, question: Question) -> None:
         runner, aside = self._runners[fold(question.to_agent)], None
         try:
-            if isinstance(runner, Webhook):
-                await runner.pass_on(question)
-                return
-            # A question can overtake the reply to startSession.
-            while question.to_session_id in self._claimed and question.to_session_id not in self._runs:
-                await asyncio.sleep(0.05)
-            if question.to_session_id not in self._runs:
-                return  # Another worker has it.
-            aside = _beside(self._runs[question.to_session_id], question)
-            outcome = await runner.answer(aside)
+            # The whole wait, as this machine's clock need not agree with the server's on when it ends.
+            async with asyncio.timeout((question.expires_at - question.created_at).total_seconds()):
+                if isinstance(runner, Webhook):
+                    await runner.pass_on(question)
+                    return
+                # A question can overtake the reply to startSession.
+                while question.to_session_id in self._claimed and question.to_session_id not in self._runs:
+                    await asyncio.sleep(0.05)
+                if question.to_session_id not in self._runs:
+                    return  # Another worker has it.
+                aside = _beside(self._runs[question.to_session_id], question)
+                outcome = await runner.answer(aside)
+        except TimeoutError:  # Nobody waits any more, but what the answer has used must still be charged.
+            outcome = RunEnding("timeout")
         except RunFailed as failure:
             outcome = failure.ending
         finally:

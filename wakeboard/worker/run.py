@@ -55,7 +55,7 @@ class Run:
     lease: Lease
     sandboxes: Sandboxes
     worktree: Worktree | None = None
-    mounts: tuple[Mount, ...] = ()  # What its sandbox shows besides, for the sake of its worktree.
+    mounts: tuple[Mount, ...] = ()  # What its sandbox shows besides, such as its worktree.
     program_path: str | None = None  # The PATH for finding its program, if that is not the one in `env`.
     postscript: str = ""  # What the worker adds to its result.
     is_answer: bool = False  # It only answers a colleague's question, beside the real run.

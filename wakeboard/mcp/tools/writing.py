@@ -79,10 +79,17 @@ async def board_write(
     return {"card": card_view(card)}
 
 
-@tool(scope=Scope.AGENTS_WRITE, offered=seated, idempotent=True)
+@tool(
+    scope=Scope.AGENTS_WRITE,
+    offered=seated,
+    idempotent=True,
+    description_for_keys="Make a card wait on other cards too. Its assignee is started when they are done.",
+)
 async def board_wait(store: Store, caller: Caller, *, card_id: str, blocked_by: list[str]) -> object:
     """Make your card wait on other cards. Then end your run: you are woken when they are done."""
     card = await commands.add_blockers(store, caller, card_id=card_id, blocked_by=blocked_by)
+    if caller.is_key:  # Nothing wakes a key.
+        return {"card": card_view(card)}
     if not card.blocked_by:  # To end the run now would park the card.
         return {"card": card_view(card), "next": "They are done already. Read their notes with board_read, and go on."}
     return {"card": card_view(card), "next": "End your turn now. You will be woken when they are done."}

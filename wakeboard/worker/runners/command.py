@@ -1,9 +1,12 @@
 """The `command` runner: any program, with the message on its standard input."""
 
+import asyncio
+
 from wakeboard.team.runners import CommandRunner
 from wakeboard.worker.logs import Tail
 from wakeboard.worker.process import Input
 from wakeboard.worker.run import RESULT_CHARACTERS, Run, RunEnding, exit_reason
+from wakeboard.worker.runners.usage_file import UsageFile
 
 _RATE_LIMITED = 75  # EX_TEMPFAIL in sysexits.h.
 _LONGEST_VARIABLE_BYTES = 120_000  # Linux starts no program that has a variable of 128 KiB.
@@ -25,7 +28,15 @@ class Command:
         output = Tail(RESULT_CHARACTERS)
         keep = run.output.program_stream(copy=output)
         _pass_text(run, "WAKEBOARD_INSTRUCTIONS", run.agent.instructions)
-        status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.output.program_stream())
+        usage = UsageFile(run)
+        following = asyncio.create_task(usage.follow())
+        try:
+            status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.output.program_stream())
+        finally:
+            following.cancel()
+            fault = usage.read()
+        if fault and not status:  # Otherwise its budget would never stop it, and nobody would know.
+            return RunEnding("invalid_usage", fault)
         stop_reason = "rate_limited" if status == _RATE_LIMITED else exit_reason(status)
         # Why a program failed is usually on its standard error, which the log has as well.
         return RunEnding(stop_reason, (run.log.recent() if status else output.text()).strip())

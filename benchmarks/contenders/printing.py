@@ -4,7 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any, NamedTuple
 
 import msgspec
@@ -26,9 +26,13 @@ class Printer(NamedTuple):
     pipe: int
 
 
+def worker_of(server: Wakeboard, agent: str, script: str, runs: int) -> AbstractAsyncContextManager[Program]:
+    return worker_with(server, agent, f'kind = "command", argv = {json.dumps(["sh", "-c", script])}', runs)
+
+
 @asynccontextmanager
-async def worker_of(server: Wakeboard, agent: str, script: str, runs: int) -> AsyncIterator[Program]:
-    runner = f'{{ kind = "command", argv = {json.dumps(["sh", "-c", script])}, max_concurrent = {runs} }}'
+async def worker_with(server: Wakeboard, agent: str, settings: str, runs: int) -> AsyncIterator[Program]:
+    runner = f"{{ {settings}, max_concurrent = {runs} }}"
     team = server.home / f"{agent}.toml"
     team.write_text(f'[worker]\nmax_concurrent = {runs}\n[[agents]]\nname = "{agent}"\nrunner = {runner}\n')
     env = {"WAKEBOARD_URL": server.url, "WAKEBOARD_TOKEN": server.token}

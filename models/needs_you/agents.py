@@ -21,6 +21,7 @@ _CURES = {
     "program_not_found": "Its program was not found. Install it on its worker's machine, or correct its runner",
     "cannot_start": "Its program cannot be started. Its last run says why. Mend that",
     "board_unreachable": "Its runs cannot reach the board. Check the server's address from its worker's machine",
+    "usage_not_reported": "Its program does not report the usage that its budget caps. Change or remove the budget",
     REPEATED_FAILURES: "Its runs have failed on one card after another. Its last run says why. Mend that",
 }
 

@@ -30,6 +30,7 @@ class Failure(Enum):
 _FAILURES = {
     "rate_limited": Failure.TOLD_TO_WAIT,
     **dict.fromkeys(("not_logged_in", "program_not_found", "cannot_start", "board_unreachable"), Failure.CANNOT_WORK),
+    "usage_not_reported": Failure.CANNOT_WORK,
     **dict.fromkeys((WORKER_STOPPED, "lease_expired", "worker_error", MODEL_ERROR, "stalled"), Failure.INTERRUPTED),
 }
 _SIGNAL = re.compile(r"signal_[0-9]+")

@@ -7,9 +7,9 @@ import pytest
 
 from tests.sandbox.support import plant
 from wakeboard.services.sockets import database_sockets
-from wakeboard.team.runners import ClaudeCodeRunner, CodexRunner
+from wakeboard.team.runners import AcpRunner, ClaudeCodeRunner, CodexRunner
 from wakeboard.worker.sandbox import runner_environment
-from wakeboard.worker.sandbox.codex_login import shared_login
+from wakeboard.worker.sandbox.logins import refreshed_codex_login, refreshed_tokens, shared_login
 
 CLOUD = {"AWS_PROFILE": "a", "AZURE_OPENAI_KEY": "b", "GOOGLE_CLOUD_PROJECT": "c", "GH_TOKEN": "d"}
 PROVIDER = '[model_providers.azure]\nenv_key = "AZURE_OPENAI_KEY"\n'
@@ -36,6 +36,14 @@ def test_a_model_keeps_the_cloud_variables_that_it_needs(tmp_path, name, text, n
     assert env.keys() & CLOUD.keys() == needed
 
 
+@pytest.mark.parametrize(("vertex", "needed"), [("false", set()), ("true", {"GOOGLE_APPLICATION_CREDENTIALS"})])
+def test_gemini_cli_keeps_googles_credentials_only_on_vertex(tmp_path, vertex, needed):
+    secrets = {"GOOGLE_APPLICATION_CREDENTIALS": "a", "AWS_PROFILE": "b"}
+    env = secrets | {"HOME": str(tmp_path), "GOOGLE_API_KEY": "c", "GOOGLE_GENAI_USE_VERTEXAI": vertex}
+    kept = runner_environment(AcpRunner(kind="acp", preset="gemini", sandbox="workspace"), env)
+    assert (kept.keys() & secrets.keys(), kept["GOOGLE_API_KEY"]) == (needed, "c")
+
+
 def login(token, account="mine", **more):
     return json.dumps({"tokens": {"account_id": account, "refresh_token": token}, "last_refresh": token, **more})
 
@@ -54,12 +62,30 @@ def login(token, account="mine", **more):
 async def test_only_a_refresh_of_the_same_account_changes_the_users_codex_login(tmp_path, left, kept):
     original, copy = plant(tmp_path / "user/auth.json", login("old")), tmp_path / "run/auth.json"
     plant(tmp_path / "run/elsewhere.json", login("new"))
-    async with shared_login(original.parent, copy.parent):
+    async with shared_login(original, copy.parent, refreshed_codex_login):
         assert (copy.read_text(), copy.stat().st_mode & 0o077) == (login("old"), 0)
         copy.unlink()
         copy.symlink_to(left) if isinstance(left, Path) else copy.write_text(left)
     assert json.loads(original.read_text()) == json.loads(kept)
     assert not copy.exists()
+
+
+@pytest.mark.parametrize(
+    ("left", "token"),
+    [
+        ('{"acme": {"refresh": "new", "url": "mine"}}', "new"),
+        ('{"acme": {"refresh": "new", "url": "planted"}, "another": {"refresh": "planted"}}', "new"),
+        ('{"acme": {"refresh": {"url": "planted"}}}', "old"),
+        ("{}", "old"),
+        ("[", "old"),
+    ],
+)
+async def test_only_new_tokens_change_the_users_login_to_an_acp_agent(tmp_path, left, token):
+    original = plant(tmp_path / "user/auth.json", '{"acme": {"refresh": "old", "url": "mine"}}')
+    (tmp_path / "run").mkdir()
+    async with shared_login(original, tmp_path / "run", refreshed_tokens):
+        (tmp_path / "run/auth.json").write_text(left)
+    assert json.loads(original.read_text()) == {"acme": {"refresh": token, "url": "mine"}}
 
 
 @pytest.mark.parametrize(

@@ -140,6 +140,9 @@ class MockModel(ThreadingHTTPServer):
         self.shutdown()
         self.server_close()
 
+    def api_at(self, path):
+        return {"/v1/messages": _Messages, "/v1/responses": _Responses}.get(path)
+
     @property
     def requests(self):
         return [exchange.request for exchange in self.log]
@@ -162,7 +165,14 @@ def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
-class _Messages:
+class _NamedEvents:
+    @classmethod
+    def stream(cls, request, step):
+        events = cls.events(request, step)
+        return "".join(f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events)
+
+
+class _Messages(_NamedEvents):
     """Anthropic's API."""
 
     @staticmethod
@@ -206,7 +216,7 @@ class _Messages:
         yield "message_stop", {}
 
 
-class _Responses:
+class _Responses(_NamedEvents):
     """OpenAI's API."""
 
     @staticmethod
@@ -261,7 +271,7 @@ class _Responses:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model, body = self.server, self.rfile.read(int(self.headers["content-length"]))
-        api = {"/v1/messages": _Messages, "/v1/responses": _Responses}.get(self.path.partition("?")[0])
+        api = model.api_at(self.path.partition("?")[0])
         if api is None:
             self._refuse(404)
             return
@@ -280,9 +290,7 @@ class _Handler(BaseHTTPRequestHandler):
             case Stall():
                 model.closed.wait()
             case step:
-                events = api.events(exchange.request, step)
-                lines = (f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events)
-                self._send(200, {"content-type": "text/event-stream"}, "".join(lines))
+                self._send(200, {"content-type": "text/event-stream"}, api.stream(exchange.request, step))
 
     def _refuse(self, status, headers=(), **details):
         error = {"type": "error", "error": {"type": "error", "message": "The mock model refuses."} | details}

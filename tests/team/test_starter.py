@@ -7,14 +7,14 @@ from tests.support import run_cli
 from wakeboard.team import load_team
 
 
-@pytest.mark.parametrize("kind", ["claude-code", "codex"])
+@pytest.mark.parametrize("kind", ["claude-code", "codex", "gemini", "opencode", "hermes"])
 def test_init_writes_a_team_that_has_budgets_and_starts_nothing(tmp_path, kind):
     path = tmp_path / "team.toml"
     assert run_cli("init", path, "--runner", kind).returncode == 0
     team = load_team(path)
-    assert [(bool(a.budget), a.runner.kind, a.runner.bypass_permissions) for a in team.agents] == [
-        (True, kind, False)
-    ] * 3
+    kinds = [getattr(agent.runner, "preset", agent.runner.kind) for agent in team.agents]
+    assert kinds == [kind] * 3
+    assert all(agent.budget and not agent.runner.bypass_permissions for agent in team.agents)
     assert team.tasks == team.schedules == []
 
     path.write_text(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", path.read_text()))

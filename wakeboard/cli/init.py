@@ -19,6 +19,9 @@ app = typer.Typer()
 class Cli(StrEnum):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
+    GEMINI = "gemini"
+    OPENCODE = "opencode"
+    HERMES = "hermes"
 
 
 @app.command()

@@ -7,8 +7,8 @@ from wakeboard.globs import globs_within, normalised
 from wakeboard.repositories import home_of
 from wakeboard.team.fields import fold, suggestion
 from wakeboard.team.mistakes import Mistake, Place
-from wakeboard.team.runners import CodexRunner
-from wakeboard.team.spec import Team
+from wakeboard.team.runners import AcpRunner, CodexRunner
+from wakeboard.team.spec import BudgetSpec, Team
 
 _REVIEWERS = {1: "one reviewer", 2: "two reviewers"}
 
@@ -71,7 +71,21 @@ def _agents(team: Team) -> Iterator[Mistake]:
         if isinstance(agent.runner, CodexRunner) and agent.budget and agent.budget.tokens is None:
             message = "Codex reports tokens and no cost, so this budget would never stop it. Add `tokens`."
             yield Mistake((*place, "budget"), message)
+        if isinstance(agent.runner, AcpRunner) and agent.budget:
+            yield from _unmetered((*place, "budget"), agent.runner, agent.budget)
     yield from unknown_agents(team, mentions)
+
+
+def _unmetered(place: Place, runner: AcpRunner, budget: BudgetSpec) -> Iterator[Mistake]:
+    caps = {"tokens": budget.tokens, "cost": budget.usd}
+    if not runner.reports:
+        cure = 'If it does, say so in its runner: `reports = ["tokens", "cost"]`. If not, remove the budget.'
+        yield Mistake(place, f"{runner.program} is not known to report usage, so a budget may never stop it. {cure}")
+    elif all(caps[figure] is None for figure in runner.reports):
+        figure, key = ("tokens", "tokens") if "tokens" in runner.reports else ("cost", "usd")
+        yield Mistake(
+            place, f"{runner.program} reports only {figure}, so this budget would never stop it. Add `{key}`."
+        )
 
 
 def _tasks(team: Team) -> Iterator[Mistake]:

@@ -102,6 +102,26 @@ class CodexRunner(CliRunner):
     allowed_tools: list[CodexTool] = Field(default=["shell", "edit"])
 
 
+AcpTool = Annotated[Literal["shell", "edit", "web", "other"], AnyCase]
+Figure = Annotated[Literal["tokens", "cost"], AnyCase]
+# The agents that the worker knows how to set up, each by its program's name, with the usage that it reports.
+ACP_PRESETS: dict[str, list[Figure]] = {"gemini": ["tokens"], "opencode": ["tokens", "cost"], "hermes": ["tokens"]}
+
+
+class AcpRunner(CliRunner):
+    kind: Literal["acp"]
+    preset: Annotated[Literal["gemini", "opencode", "hermes"], AnyCase] | None = None
+    program: Text = Field(default_factory=lambda fields: fields.get("preset") or "")
+    allowed_tools: list[AcpTool] = Field(default=["shell", "edit"])
+    reports: list[Figure] = Field(default_factory=lambda fields: ACP_PRESETS.get(fields.get("preset") or "", []))
+
+    @model_validator(mode="after")
+    def _names_a_program(self) -> Self:
+        if not self.program:
+            raise ValueError(f"Give an `acp` runner a `program`, or a `preset`: {', '.join(ACP_PRESETS)}.")
+        return self
+
+
 class WebhookRunner(Section):
     kind: Literal["webhook"]
     url: HttpUrl
@@ -120,7 +140,7 @@ def _fold_kind(table: Any) -> Any:
 
 
 RunnerSpec = Annotated[
-    CommandRunner | ClaudeCodeRunner | CodexRunner | WebhookRunner,
+    CommandRunner | ClaudeCodeRunner | CodexRunner | AcpRunner | WebhookRunner,
     Field(discriminator="kind"),
     BeforeValidator(_fold_kind),
 ]

@@ -9,6 +9,7 @@ from string import Template
 
 from wakeboard.repositories import checkout_of, git_folders, home_of
 from wakeboard.team.project import Proposal, propose
+from wakeboard.team.runners import ACP_PRESETS
 
 LAND = "wakeboard/landed"
 _FOR_RUNNER = {
@@ -23,6 +24,12 @@ _FOR_RUNNER = {
         "lead_tools": '["shell"]',
     },
 }
+# Even an agent that reports cost reports none on a subscription, so these count tokens too.
+_FOR_RUNNER |= dict.fromkeys(
+    ACP_PRESETS, _FOR_RUNNER["codex"] | {"lead_tools": "[]    # It can still read its folder."}
+)
+_AT_CAP = "At the cap, the run is stopped and no other starts."
+_AT_CAP_FOR_HERMES = "At the cap, no other run starts. Hermes reports tokens only when its turn ends."
 _WORKSPACE = '"workspace"    # It can change only its own folder, and cannot read your keys. The network is open.'
 _NO_SANDBOX = '"none"    # The sandbox cannot start on this machine, so a run can read whatever you can.'
 # The tools of the coder, and a comment on them.
@@ -30,9 +37,12 @@ _TOOLS_IN_SANDBOX = {
     "claude-code": (["Bash", "Edit(./**)"], "A whole shell, which the sandbox confines to the card's worktree."),
     "codex": (["shell", "edit"], "A whole shell, which the sandbox confines to the card's worktree."),
 }
+_TOOLS_IN_SANDBOX |= dict.fromkeys(ACP_PRESETS, _TOOLS_IN_SANDBOX["codex"])
 _TOOLS_WITHOUT_SANDBOX = {
     "claude-code": (["Edit(./**)", "Bash(git diff *)", "Bash(git rm *)"], "All else is denied."),
     "codex": (["shell", "edit"], 'Commands run in the Codex sandbox. There are also "network" and "web-search".'),
+    **dict.fromkeys(("gemini", "opencode"), (["edit"], 'Adding "shell" lets it run any command, as you.')),
+    "hermes": (["edit"], "Hermes runs most commands without asking, whatever this says."),
 }
 
 _CODERS = ("coder", "coder-2")
@@ -44,7 +54,7 @@ instructions = "Do the card's work, and run the tests. Finish with a note of wha
 budget = $coder_budget
 
 [agents.runner]
-kind = "$kind"
+$kind
 sandbox = $sandbox
 # $tools_hint
 allowed_tools = $coder_tools
@@ -71,10 +81,10 @@ Make the goal's card wait on its parts with board_wait, and finish it once they 
 A card is done when its work has landed. One that conflicts or fails the tests goes back to its coder by itself.
 When a card is parked, read its comments, then reassign it or say what a person must do.
 """
-budget = $lead_budget    # At the cap, the run is stopped and no other starts.
+budget = $lead_budget    # $at_cap
 
 [agents.runner]
-kind = "$kind"
+$kind
 sandbox = $sandbox
 allowed_tools = $lead_tools
 timeout = "15m"
@@ -103,7 +113,7 @@ def new_team_name(folder: Path) -> str:
 
 
 def starter_team(kind: str, name: str, folder: Path | None = None, *, sandboxed: bool = True) -> str:
-    """`folder` is where the file will lie. If that is in no git repository, its table is commented out."""
+    """`kind` may be an ACP preset. If the file's `folder` is in no git repository, its table is commented out."""
     checkout = folder and checkout_of(folder.resolve())
     proposal = propose(folder) if folder else Proposal()
     table = _repository_table(proposal, _branch_in(checkout.top) if checkout else None)
@@ -116,9 +126,11 @@ def starter_team(kind: str, name: str, folder: Path | None = None, *, sandboxed:
     if kind == "claude-code" and not sandboxed and proposal.check:
         tools = [*tools, *(f"Bash({command} *)" for command in proposal.check.split(" && "))]
     sandbox = _WORKSPACE if sandboxed else _NO_SANDBOX
-    values = _FOR_RUNNER[kind] | {"kind": kind, "sandbox": sandbox, "coder_tools": _toml(tools), "tools_hint": hint}
+    lines = f'kind = "acp"\npreset = "{kind}"' if kind in ACP_PRESETS else f'kind = "{kind}"'
+    values = _FOR_RUNNER[kind] | {"kind": lines, "sandbox": sandbox, "coder_tools": _toml(tools), "tools_hint": hint}
     coders = "\n".join(_CODER.substitute(values, name=coder) for coder in _CODERS)
-    return _TEAM.substitute(values, name=name, repository=table, roster=_toml(_CODERS), coders=coders)
+    at_cap = _AT_CAP_FOR_HERMES if kind == "hermes" else _AT_CAP
+    return _TEAM.substitute(values, name=name, repository=table, roster=_toml(_CODERS), coders=coders, at_cap=at_cap)
 
 
 def _repository_table(proposal: Proposal, base: str | None) -> str:

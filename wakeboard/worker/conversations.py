@@ -2,6 +2,7 @@
 
 agents/AGENT/CARD/resume.json   the id by which the CLI knows the conversation
 agents/AGENT/CARD/usage.json    what its latest run has used: see metering.py
+agents/AGENT/CARD/totals.json   the running totals that an ACP agent last reported for it
 agents/AGENT/CARD/cli/          what the CLI stores of it, if it runs in a sandbox
 sessions/SESSION                the path of the conversation that this session took part in
 """
@@ -34,6 +35,7 @@ class Conversation:
     def __init__(self, root: Path, meter: Meter) -> None:
         self.meter = meter
         self.folder = root / "cli"
+        self.totals_file = root / "totals.json"
         self._record = root / "resume.json"
 
     def resumable_id(self, basis: str) -> str | None:

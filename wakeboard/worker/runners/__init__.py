@@ -32,6 +32,11 @@ def runner_for(team: Team, agent: AgentSpec) -> Runner | Webhook:
             return CodingRunner(agent.runner, partial(ClaudeCode, agent.runner))
         case specs.CodexRunner():
             return CodingRunner(agent.runner, partial(Codex, agent.runner))
+        case specs.AcpRunner():
+            # Only here, since the protocol's SDK takes long to load, and much memory.
+            from wakeboard.worker.runners.acp.runner import AcpCodingRunner
+
+            return AcpCodingRunner(agent.runner)
         case specs.WebhookRunner():
             return Webhook(agent.runner, team.source, ("agents", team.agents.index(agent), "runner"))
     raise ValueError(f"{agent.name} has no runner.")

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from wakeboard.worker.sandbox.credentials import home_folders
 from wakeboard.worker.sandbox.mounts import Mount, empty, readable, writable
 
 _CLAUDE_SETTINGS = """
@@ -32,12 +31,6 @@ def codex_home(cwd: Path, env: Mapping[str, str]) -> Path:
     return cwd / (env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
 
 
-def state_folders(cwd: Path, env: Mapping[str, str]) -> set[Path]:
-    """Wherever either CLI may keep the user's logins and conversations."""
-    usual = {home / name for home in home_folders(env) for name in (".claude", ".codex")}
-    return usual | {find(cwd, each) for find in (claude_home, codex_home) for each in (env, os.environ)}
-
-
 def claude_mounts(home: Path, conversation: Path, *, confined: bool) -> Iterator[Mount]:
     (home / "projects").mkdir(mode=0o700, parents=True, exist_ok=True)
     yield writable(home / "projects", source=conversation)
@@ -48,24 +41,28 @@ def claude_mounts(home: Path, conversation: Path, *, confined: bool) -> Iterator
     yield writable(home / ".credentials.json")
     yield readable(home.with_name(".claude.json"))
     helpers = [path for path in home.iterdir() if path.is_file() and os.access(path, os.X_OK)]  # As `apiKeyHelper`.
-    yield from _shown_in(home, [*(home / name for name in _CLAUDE_SETTINGS), *helpers])
+    yield from shown_in(home, [*(home / name for name in _CLAUDE_SETTINGS), *helpers])
 
 
 def codex_mounts(home: Path, conversation: Path) -> Iterator[Mount]:
-    """Codex keeps conversations all over its home, so the conversation's folder takes the place of all of it."""
+    return replaced_home(home, conversation, _CODEX_SETTINGS)
+
+
+def replaced_home(home: Path, conversation: Path, settings: list[str]) -> Iterator[Mount]:
+    """For a CLI that keeps conversations all over its home: the conversation's folder takes the place of all of it."""
+
+    def settings_in(folder: Path) -> list[Path]:
+        return [path for path in folder.iterdir() if any(map(path.match, settings))]
+
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     yield writable(home, source=conversation)
     # Bubblewrap would follow a link that an earlier run left where a mount goes. Settings that it left go too.
-    for left in _codex_settings(conversation):
+    for left in settings_in(conversation):
         shutil.rmtree(left) if left.is_dir() and not left.is_symlink() else left.unlink()
-    yield from _shown_in(home, _codex_settings(home))
+    yield from shown_in(home, settings_in(home))
 
 
-def _codex_settings(home: Path) -> list[Path]:
-    return [path for path in home.iterdir() if any(map(path.match, _CODEX_SETTINGS))]
-
-
-def _shown_in(home: Path, entries: list[Path]) -> Iterator[Mount]:
+def shown_in(home: Path, entries: list[Path]) -> Iterator[Mount]:
     """Each under its own name, though it may be a link, as into a repository of dotfiles."""
     return (readable(entry)._replace(path=home.resolve() / entry.name) for entry in entries)
 

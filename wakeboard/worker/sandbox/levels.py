@@ -13,8 +13,8 @@ from wakeboard.team import Team
 from wakeboard.team.mistakes import Mistake
 from wakeboard.team.runners import LocalRunner
 from wakeboard.worker.sandbox import repository
+from wakeboard.worker.sandbox.acp_agents import state_folders
 from wakeboard.worker.sandbox.bubblewrap import Sandbox, SandboxUnavailable, working_bubblewrap
-from wakeboard.worker.sandbox.clis import state_folders
 from wakeboard.worker.sandbox.credentials import credential_paths
 from wakeboard.worker.sandbox.mounts import ROOT, Mount, empty, hidden, protected, readable, writable
 from wakeboard.worker.sandbox.repository import Worktree

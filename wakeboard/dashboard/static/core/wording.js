@@ -18,6 +18,7 @@ const REASONS = new Map(
     program_not_found: "The agent’s program is not installed",
     cannot_start: "The agent’s program could not start",
     not_logged_in: "The agent is not logged in",
+    usage_not_reported: "The agent reports no usage for its budget to count",
     model_error: "The model’s API failed",
     board_unreachable: "The agent could not reach the board",
     board_not_used: "The agent never used the board",

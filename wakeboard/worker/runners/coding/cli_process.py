@@ -16,6 +16,8 @@ _RESULT_DELAY_SECONDS = 2.0
 
 
 class CliProcess(ABC):
+    names_its_tools = True  # So that `reached_board` can be relied on.
+
     def __init__(self, run: Run, resume_id: str | None) -> None:
         self.run = run
         self.resume_id = resume_id
@@ -32,6 +34,7 @@ class CliProcess(ABC):
         self.failure: RunEnding | None = None
         self.failed = asyncio.Event()
         self.interrupted = False  # We gave up on it in the middle of a turn.
+        self.cut_short = False  # Its last turn was ended to make room for a message.
         self.history_refused = False  # The failure may lie in the conversation so far, and then would recur.
         self._result_overdue: asyncio.TimerHandle | None = None
 
@@ -54,6 +57,15 @@ class CliProcess(ABC):
     @abstractmethod
     async def follow_usage(self) -> None:
         """Until cancelled, report the usage that its output does not name in time."""
+
+    async def make_room(self) -> None:  # noqa: B027
+        """Return once `send` can take a message."""
+
+    async def on_exit(self, status: int) -> None:  # noqa: B027
+        """The program has exited by itself, and all its output has been passed to `on_event`."""
+
+    async def close(self) -> None:  # noqa: B027
+        """The program has stopped, in whatever way."""
 
     def write(self, event: Event) -> None:
         self.input.write(json.dumps(event) + "\n")

@@ -1,11 +1,13 @@
 """Reading what a CLI prints, which is meant to be a JSON object on each line and can be anything."""
 
 import json
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 Event = dict[str, Any]
+_START_OF_OBJECT = re.compile(rb'\{\s*"')
 _LONGEST_LINE = 32_000_000
 _LARGEST_AMOUNT = 10**12  # Far beyond any real count of tokens, or time in seconds.
 
@@ -33,10 +35,11 @@ class JsonLines:
 
     def _handle(self, line: bytes) -> bool:
         # A warning with no line break of its own can stand before an event.
-        warning, brace, rest = line.partition(b'{"')
+        start = found.start() if (found := _START_OF_OBJECT.search(line)) else len(line)
+        warning = line[:start]
         try:
             # The standard parser, since it accepts the lone surrogates that JavaScript prints for cut text.
-            event, _ = json.JSONDecoder(strict=False).raw_decode((brace + rest).decode(errors="replace"))
+            event, _ = json.JSONDecoder(strict=False).raw_decode(line[start:].decode(errors="replace"))
             self._on_event(event)
         except (ValueError, TypeError, LookupError, AttributeError, RecursionError):  # Not of the shape that it claims.
             return False

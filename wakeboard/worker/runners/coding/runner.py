@@ -22,7 +22,7 @@ class CodingRunner:
         self._spec, self._new_process = spec, new_process
 
     async def run(self, run: Run) -> RunEnding:
-        if run.conversation and (resume_id := run.conversation.resumable_id(self._basis(run))):
+        if run.conversation and (resume_id := run.conversation.resumable_id(self.basis(run))):
             run.output.program_line("[wakeboard] Resuming the conversation of the last run on this card.")
             cli = self._new_process(run, resume_id)
             ending = await self._conduct(cli)
@@ -36,7 +36,7 @@ class CodingRunner:
     async def answer(self, run: Run) -> RunEnding:
         return await self._conduct(self._new_process(run, None))
 
-    def _basis(self, run: Run) -> str:
+    def basis(self, run: Run) -> str:
         """Codex keeps a conversation's first instructions for good, so new ones need a new conversation."""
         return f"{type(self._spec).__name__}\n{system_prompt(run)}"
 
@@ -59,6 +59,7 @@ class CodingRunner:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)
+            await cli.close()
         status = 0 if process.cancelled() else process.result()
         if cli.failure:
             return cli.failure
@@ -66,7 +67,7 @@ class CodingRunner:
             return RunEnding("cannot_start", f"{argv[0]} exited with {status} at once.\n{run.log.recent()}".strip())
         if status and not finished:
             return RunEnding(exit_reason(status), run.log.recent().strip())
-        if owes_the_board(run) and not cli.reached_board:
+        if owes_the_board(run) and not cli.reached_board and (cli.names_its_tools or await reminder(run)):
             words = f"The agent ended without calling a board tool. It said: {cli.last_words}"
             return RunEnding("board_not_used", words)
         return RunEnding("end_turn", cli.last_words)
@@ -75,7 +76,7 @@ class CodingRunner:
         """As soon as there is something to resume, since the worker may be killed at any time."""
         await cli.has_replied.wait()
         if cli.run.conversation and cli.conversation_id:
-            cli.run.conversation.remember(cli.conversation_id, self._basis(cli.run))
+            cli.run.conversation.remember(cli.conversation_id, self.basis(cli.run))
 
 
 async def _execute(cli: CliProcess, argv: list[str]) -> int:
@@ -83,6 +84,7 @@ async def _execute(cli: CliProcess, argv: list[str]) -> int:
     events = JsonLines(cli.on_event, output.program_stream())
     status = await cli.run.execute(argv, stdin=cli.input, stdout=events.write, stderr=output.program_stream())
     events.flush()
+    await cli.on_exit(status)
     return status
 
 
@@ -96,10 +98,15 @@ async def _converse(cli: CliProcess) -> None:
         await cli.send(Message(cli.run.task))
     while not cli.failure:
         if message := inbox.take():
+            await cli.make_room()
+            if cli.failure:
+                return
             if await message.may_be_sent():
                 await cli.send(message)
         elif not cli.turn_over.is_set():
             await _first_of(inbox.arrived.wait(), cli.turn_over.wait())
+        elif cli.cut_short:  # For a reply that the model has got in another way meanwhile.
+            await cli.send(Message("Carry on."))
         elif reminded:
             return
         elif text := await reminder(cli.run):

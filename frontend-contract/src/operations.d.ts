@@ -314,13 +314,15 @@ export type NeedAction =
   | 'RESUME_BOARD'
   | 'CANCEL'
   | 'START_WORKER'
-  | 'MEND_LANDING';
+  | 'MEND_LANDING'
+  | 'MEND_SYNC';
 
 /** Why a person is needed, in the order in which items are listed. */
 export type NeedKind =
   | 'CANNOT_WORK'
   | 'NO_WORKER'
   | 'LANDING_HELD'
+  | 'SYNC_PROBLEM'
   | 'PAUSED'
   | 'OVER_BUDGET'
   | 'QUESTION'

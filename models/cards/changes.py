@@ -84,6 +84,8 @@ def save_card(
     moved = before is None or (card.status, card.parked) != (before.status, before.parked)
     if moved:
         card = _after_move(uow, before, card, actor)
+        if card.source and card.status is not DONE:  # It will have a new result.
+            card = replace(card, source=replace(card.source, reported=False))
     if before and (moved or card.assignee != before.assignee):
         card = _with_next_wake(before, card)
     stale_sessions = _stale_sessions(card)

@@ -14,6 +14,7 @@ class NeedKind(Choice):
     CANNOT_WORK = auto()
     NO_WORKER = auto()
     LANDING_HELD = auto()
+    SYNC_PROBLEM = auto()
     PAUSED = auto()
     OVER_BUDGET = auto()
     QUESTION = auto()
@@ -42,9 +43,10 @@ class NeedAction(Choice):
     RESUME_AGENT = auto()
     RESUME_BOARD = auto()
     CANCEL = auto()
-    # These two are done outside the API.
+    # These are done outside the API.
     START_WORKER = auto()
     MEND_LANDING = auto()
+    MEND_SYNC = auto()
 
 
 class Need(msgspec.Struct, frozen=True, kw_only=True):

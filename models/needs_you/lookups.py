@@ -15,7 +15,7 @@ def _columns(record: type[Card | Session], **replaced: str) -> str:
 
 
 # Without the long texts, so these records are never shown or stored.
-CARD_COLUMNS = _columns(Card, body="''", metadata="'{}'::json", note=f"left(note, {NOTE_CHARACTERS})")
+CARD_COLUMNS = _columns(Card, body="''", metadata="'{}'::json", source="NULL", note=f"left(note, {NOTE_CHARACTERS})")
 _SESSION_COLUMNS = _columns(Session, message="NULL", result="NULL", metadata="'{}'::json")
 
 BOARDS = NamedQuery(Board, "SELECT * FROM boards WHERE organization_id = wanted.id AND opened", id="text")

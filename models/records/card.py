@@ -11,6 +11,7 @@ from wakeboard.models.records.gate import Gate, Risk, Stage, Stop
 from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.session import WakeReason
+from wakeboard.models.records.source import Source
 from wakeboard.models.records.tracking import IN_SNAPSHOT, TRACKED, snapshot_fields, tracked_fields
 from wakeboard.models.storage.columns import BigInt, Column, References, table
 from wakeboard.models.storage.rows import Choice, Record
@@ -96,6 +97,8 @@ class Card(Record, frozen=True, kw_only=True):
     expires_at: datetime | None = None
     # Only once a gateway has given it a git branch.
     change: Change | None = None
+    # Only on a card that a sync has made for something in another system.
+    source: Source | None = None
 
     woken_session_id: Annotated[str | None, TRACKED, References("Session", db_constraint=False)] = None
     # The live session that is responsible for the card: the one that claimed it, else the one woken on it.
@@ -143,7 +146,7 @@ class Card(Record, frozen=True, kw_only=True):
     def stand_ins(cls, stored: dict[str, Any], damaged: set[str]) -> dict[str, Any]:
         """What was stored moves into the metadata, where people see it and the next write keeps it."""
         holder = {stored["session_id"]: Run(stored["assignee"] or "", True)} if stored["session_id"] else {}
-        known: dict[str, Any] = dict.fromkeys(("question", "replies", "recovery", "change"))
+        known: dict[str, Any] = dict.fromkeys(("question", "replies", "recovery", "change", "source"))
         known |= {"runs": holder, "stopping": {}, "gate": stored["gate"] and _unplanned_gate(stored)}
         found = {name: known[name] for name in damaged & known.keys()}
         return found | {"metadata": stored["metadata"] | {f"unreadable_{name}": stored[name] for name in found}}

@@ -31,6 +31,7 @@ from wakeboard.models.replies.asking import LONGEST_QUESTION, clean_options
 from wakeboard.models.replies.sending import MOST_UNREAD
 from wakeboard.models.schedules import timing
 from wakeboard.models.stages.ranges import check_allowances, check_range
+from wakeboard.models.syncs.commands import check_source
 from wakeboard.models.transfer.format import EXPORTED, FORMAT
 from wakeboard.models.transfer.lines import FileLine, Header, NewCard, bad_line, session_without_run_state
 
@@ -186,6 +187,8 @@ def _check_state(card: Card) -> None:
     if card.recovery:
         _check_counts(card.recovery.free_restarts, *card.recovery.retries_used.values())
         _check_times(card.recovery.cooling_since, card.recovery.failed_at)
+    if card.source:
+        check_source(card.source)
     if card.change:
         _check_change(card, card.change)
     for blocker in card.blockers:

@@ -30,6 +30,7 @@ from wakeboard.models.records.recovery import Recovery
 from wakeboard.models.records.reply import PersonQuestion, Replies
 from wakeboard.models.records.schedule import Schedule
 from wakeboard.models.records.session import NoteRead, Session, SessionCause, SessionStatus, WakeReason
+from wakeboard.models.records.source import Source
 from wakeboard.models.storage.rows import Row
 
 FORMAT = 1
@@ -101,6 +102,7 @@ class ExportedCard(msgspec.Struct, frozen=True, kw_only=True):
     gate: Gate | None = None
     expires_at: datetime | None = None
     change: Change | None = None
+    source: Source | None = None
     woken_session_id: str | None = None
     session_id: str | None = None
     runs: dict[str, Run] = msgspec.field(default_factory=dict)

@@ -5,7 +5,7 @@ unless it says otherwise. Everyone else must be denied. `$name` is the id of som
 """
 
 from tests.rights.calls import File, GraphQL, Mcp, Rest
-from tests.support.scene import DIFF, HEAD, TURN, stacked
+from tests.support.scene import DIFF, HEAD, SYNC, TURN, stacked
 
 
 def these(names):
@@ -69,6 +69,7 @@ def _row(kind):
 
 gql, rest, mcp, file = map(_row, (GraphQL, Rest, Mcp, File))
 WORK = {"artifact": "A patch", "paths": ["a.py"], "confidence": 1}
+SEEN = [{"key": "comment-1", "version": "0f"}]
 TEAM_FILE = {"repository": "/shop", "path": "team.toml"}
 LINE = {"kind": "PROGRAM", "text": "A line"}
 PLAN = {"criteria": "It works", "assignee": "bob"}
@@ -96,6 +97,8 @@ ROWS = [
     gql("report", READ),
     gql("appliedEntries", WRITE, shows="$rae"),
     gql("export", READ, shows="$board"),
+    gql("syncedCards", READ, keys=["issue-1"], shows="secret-board"),
+    gql("unreportedCards", READ, name="a-sync"),
     gql("keys", ADMIN, shows="$spare_key"),
     gql("auditLog", ADMIN),
     gql("retentionDays", ADMIN),
@@ -180,6 +183,10 @@ ROWS = [
     gql("advanceWebhook", SENDERS, webhookId="$webhook", holder="a-turn", cursor="$cursor"),
     gql("claimNotifier", SENDERS, name="CHAT_URL", holder="a-turn"),
     gql("advanceNotifier", SENDERS, name="CHAT_URL", holder="a-turn", announced={"needIds": ["ndy_1"]}),
+    gql("claimSync", SENDERS, **SYNC),
+    gql("renewSync", SENDERS, **SYNC, problems=[{"key": "token", "message": "It has expired."}]),
+    gql("createSyncedCard", WRITE, **SYNC, key="issue-2", address="2", title="New", board="$board", seen=SEEN),
+    gql("updateSyncedCard", WRITE, **SYNC, key="issue-1", seen=SEEN, message="A comment"),
     gql("moveWebhook", WRITE, webhookId="$webhook", cursor="$first_cursor"),
     gql("deleteWebhook", WRITE, webhookId="$webhook"),
     gql("openChange", RUNS_ANN, cardId="$committed", sessionId="$coder", branch="a-branch"),
@@ -271,7 +278,7 @@ FILE_ROWS = [
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
 AT_HOME |= these("claimNotifier needsYou needsYouChanged report recordApply redact")
 AT_HOME |= these("outputRetentionDays setOutputRetention")
-AT_HOME |= these("claimLandingQueue teamChanged")
+AT_HOME |= these("claimLandingQueue claimSync teamChanged")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS
@@ -333,6 +340,11 @@ FIELDS = {
     "Session.result": (ANYONE, None),
     "Session.tree": (READ | GATEWAYS | SESSIONS, None),
     "Session.treeCards": (BOARD_READERS, "board_read"),
+    "SyncedCard.address": (ANYONE, None),
+    "SyncedCard.key": (ANYONE, None),
+    "SyncedCard.seen": (ANYONE, None),
+    "SyncedCard.sync": (ANYONE, None),
+    "SyncedCard.work": (READ, None),
     "Viewer.agent": (ANYONE, None),
     "Viewer.board": (BOARD_READERS, "board_read"),
     "Viewer.scopes": (ANYONE, None),

@@ -23,7 +23,15 @@ UNEXPORTED = """{ keys(first: 500) { nodes { name person agents } } webhooks { n
     board { cards { nodes { change { patch check { output } } } } }
     sessions(first: 500) { nodes { message result questions { nodes { text answer } } } } }"""
 # These pick something out or prove who is calling, so no read shows them.
-NEVER_SHOWN = {"key", "attempt", "holder", "claimNotifier.name", "createSignInCode.person", "eraseSubject.subject"}
+NEVER_SHOWN = {
+    "key",
+    "attempt",
+    "holder",
+    "claimNotifier.name",
+    "claimSync.name",
+    "createSignInCode.person",
+    "eraseSubject.subject",
+}
 # A path is stored with forward slashes, and a stop reason as one line.
 NORMALIZED = {"paths": lambda text: text.replace("\\", "/"), "stopReason": lambda text: " ".join(text.split())}
 

@@ -65,7 +65,8 @@ def test_an_empty_list_means_that_all_assigned_work_finishes_and_the_offered_act
         for seed in range(SEEDS):
             for _ in story(seed, kind, offered):
                 pass
-    assert set(offered) == {*NeedKind, *NeedAction} - {NeedAction.CANCEL}
+    # A sync's problems hold back no card, and are tested with the sync.
+    assert set(offered) == {*NeedKind, *NeedAction} - {NeedAction.CANCEL, NeedKind.SYNC_PROBLEM, NeedAction.MEND_SYNC}
 
 
 @pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for seed, kind in enumerate(BOARDS)])

@@ -88,9 +88,11 @@ class Crew:
         return await apply_team(self.client, load_team(self.team_file), take_over=True)
 
     async def start_worker(self, **env):
-        """With a key that can only run sessions and land cards, and no environment but a PATH and `env`."""
-        lands = any(spec.land for spec in load_team(self.team_file).repositories)
-        self.key = accepted(await self.client.keys.create("worker", ["sessions:write", *["agents:read"] * lands]))
+        """With a key that can only do what the team file asks, and no environment but a PATH and `env`."""
+        team = load_team(self.team_file)
+        lands = any(spec.land for spec in team.repositories)
+        scopes = ["agents:read", "agents:write"] if team.github else ["agents:read"] * lands
+        self.key = accepted(await self.client.keys.create("worker", ["sessions:write", *scopes]))
         env = (
             bare_environment(self.folder, env.get("HOME"))
             | self.variables

@@ -30,6 +30,7 @@ KEYS = {
 ID = re.compile(r"\b[a-z]{3}_[0-9a-z]{26}\b")
 HEAD = "a1" * 20
 DIFF = {"base": "b2" * 20, "head": HEAD, "files": [{"path": "a.py", "added": 1, "removed": 0}], "patch": "secret-patch"}
+SYNC = {"name": "a-sync", "holder": "a-turn"}
 TURN = {"queue": "a-queue", "holder": "a-turn"}
 _TABLES = """SELECT table_name, string_agg(quote_ident(column_name), ', ') FROM information_schema.columns
              WHERE table_schema = 'public' AND is_generated = 'NEVER' AND table_name <> 'installation' GROUP BY 1"""
@@ -161,6 +162,8 @@ async def set_scene(server):
     await make("webhook", "ensureWebhook", "WebhookEnsured", name="secret-webhook")
     await write("claimWebhook", webhookId="$webhook", holder="a-turn")
     await write("claimNotifier", name="CHAT_URL", holder="a-turn")
+    await write("claimSync", **SYNC)
+    await write("createSyncedCard", **SYNC, key="issue-1", address="1", title="secret-board", board="$board")
 
     for by in ("admin", "write", "person"):
         await write("stageImport", "", by, key="staged", records=[], lines=[])

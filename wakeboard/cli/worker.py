@@ -30,7 +30,7 @@ def worker(team_file: Annotated[Path, typer.Argument(help="The team file.")], da
 
     team = load_team(team_file)
     lands = any(spec.land for spec in team.repositories)
-    if not (team.webhooks or team.notify or lands or any(agent.runner for agent in team.agents)):
+    if not (team.webhooks or team.notify or team.github or lands or any(agent.runner for agent in team.agents)):
         raise UserError(f"No agent in {team_file} has a `runner`, and it names no webhook, so there is nothing to run.")
     server = load_credentials(data, team_file)
     data_dir = claim_data_folder(data, team_file)

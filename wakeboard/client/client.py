@@ -23,6 +23,7 @@ from wakeboard.client.output import OutputCalls
 from wakeboard.client.privacy import PrivacyCalls
 from wakeboard.client.replies import ReplyCalls
 from wakeboard.client.sessions import SessionCalls
+from wakeboard.client.syncs import SyncCalls
 from wakeboard.client.team import KeyCalls, ScheduleCalls, TeamCalls
 from wakeboard.client.team_files import TeamFileCalls
 from wakeboard.client.transport import Stream, Transport
@@ -56,6 +57,7 @@ class _Client(Calls[Mode]):
         self.notifiers: NotifierCalls[Mode] = NotifierCalls(link, mode)
         self.privacy: PrivacyCalls[Mode] = PrivacyCalls(link, mode)
         self.schedules: ScheduleCalls[Mode] = ScheduleCalls(link, mode)
+        self.syncs: SyncCalls[Mode] = SyncCalls(link, mode)
         self.team_files: TeamFileCalls[Mode] = TeamFileCalls(link, mode)
         self.webhooks: WebhookCalls[Mode] = WebhookCalls(link, mode)
 

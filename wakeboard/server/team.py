@@ -20,7 +20,8 @@ async def run_team(admin: Credentials, team: Team, data_dir: Path, *, take_over:
     """Apply the team, then run its agents until cancelled, with a key that can do only that and ends with the run."""
     async with AsyncClient(admin.url, admin.token, retries=2) as client:
         _report(await apply_team(client, team, take_over=take_over))
-        key = accepted(await client.keys.create("worker of `wakeboard serve`", WORKER_SCOPES))
+        scopes = [*WORKER_SCOPES, "agents:write"] if team.github else WORKER_SCOPES
+        key = accepted(await client.keys.create("worker of `wakeboard serve`", scopes))
         try:
             await run_worker(admin.url, key.token, team, data_dir)
         finally:

@@ -206,6 +206,25 @@ def _repositories(team: Team) -> Iterator[Mistake]:
         seen.add(home)
 
 
+def _github(team: Team) -> Iterator[Mistake]:
+    proposing = [index for index, repository in enumerate(team.repositories) if repository.pull_request]
+    for index in proposing[1:] if team.github else proposing:
+        message = "`pull_request` needs a [github] table, and is for the one repository that it names."
+        yield Mistake(("repositories", index, "pull_request"), message)
+    if team.github is None:
+        return
+    owner, assignee, seats = team.github_board, team.github.assignee, _seats(team)
+    if owner is None:
+        yield Mistake(("github",), "This file has no CEO, so give the `board` on which issues become cards.")
+    elif unknown := list(unknown_agents(team, [(("github", "board"), owner), (("github", "assignee"), assignee)])):
+        yield from unknown
+    elif seats[fold(owner)] != {fold(owner)}:
+        yield Mistake(("github", "board"), f"{owner!r} owns no board. Give it `board = true`.")
+    elif assignee and fold(owner) not in seats[fold(assignee)]:
+        message = f"{assignee!r} is not seated on the board of {owner!r}, so it would never be started on an issue."
+        yield Mistake(("github", "assignee"), message)
+
+
 CHECKS: list[Callable[[Team], Iterator[Mistake]]] = [
     _agents,
     _tasks,
@@ -215,4 +234,5 @@ CHECKS: list[Callable[[Team], Iterator[Mistake]]] = [
     _webhooks,
     _notify,
     _repositories,
+    _github,
 ]

@@ -42,12 +42,15 @@ class RepositorySpec(Section):
     land: RefName | None = None
     approve: bool = False
     remote: RefName | None = None
+    pull_request: bool = False
     allow: Globs = ()
 
     @model_validator(mode="after")
     def _can_land(self) -> Self:
         if self.approve and not self.land:
             raise ValueError("`approve` needs `land`, since nothing lands without it.")
+        if self.pull_request and not (self.land and self.base and self.remote and self.land != self.base):
+            raise ValueError("`pull_request` needs a `remote`, and a `land` and a `base` that are different branches.")
         if self.land == "wakeboard":
             raise ValueError('`land` cannot be "wakeboard", under which the cards\' branches lie.')
         return self

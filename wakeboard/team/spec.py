@@ -24,6 +24,7 @@ from wakeboard.team.fields import (
     fold_key,
 )
 from wakeboard.team.gates import GatesSpec, PlanSpec
+from wakeboard.team.github import GitHubSpec
 from wakeboard.team.mistakes import Place, Source
 from wakeboard.team.notifications import NotifySpec
 from wakeboard.team.repositories import RepositorySpec
@@ -139,6 +140,7 @@ class Team(Section):
     gates: GatesSpec | None = None
     webhooks: list[WebhookSpec] = Field(default_factory=list)
     notify: list[NotifySpec] = Field(default_factory=list)
+    github: GitHubSpec | None = None
     worker: WorkerSpec = WorkerSpec()
 
     _source: Source = PrivateAttr(default_factory=Source)
@@ -156,7 +158,13 @@ class Team(Section):
     def secret_names(self) -> list[str]:
         """The environment variables that hold the worker's own secrets, which no run may inherit."""
         runners = [agent.runner.secret_env for agent in self.agents if isinstance(agent.runner, WebhookRunner)]
-        return runners + [webhook.secret_env for webhook in self.webhooks] + [each.url_env for each in self.notify]
+        receivers = [webhook.secret_env for webhook in self.webhooks] + [each.url_env for each in self.notify]
+        return runners + receivers + ([self.github.token_env] if self.github else [])
+
+    @property
+    def github_board(self) -> str | None:
+        """The name of the agent on whose board GitHub's issues, reviews and checks become cards."""
+        return (self.github.board if self.github else None) or (self.ceo.name if self.ceo else None)
 
     @property
     def policies(self) -> dict[str | None, tuple[Place, GatesSpec]]:

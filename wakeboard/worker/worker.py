@@ -22,6 +22,7 @@ from wakeboard.worker.answers import Answers
 from wakeboard.worker.briefing import briefing_of
 from wakeboard.worker.conversations import Conversations
 from wakeboard.worker.environment import inherited
+from wakeboard.worker.github import check_github_rights, check_github_token, sync_with_github
 from wakeboard.worker.guardian import Guardian, Lease
 from wakeboard.worker.landing import Queues, check_landing_rights
 from wakeboard.worker.lease import held_until, keep_lease, persist, report_late_usage
@@ -47,6 +48,7 @@ async def run_worker(url: str, token: str, team: Team, data_dir: Path) -> None:
     # The worker decides for itself how long each call is worth repeating.
     async with AsyncClient(url, token, retries=0) as client:
         await check_landing_rights(client, team)
+        await check_github_rights(client, team)
         worker = Worker(client, token, team, data_dir)
         async with following_team_file(client, team, worker.adopt, worker.reloads):
             await worker.run()
@@ -85,10 +87,12 @@ class Worker:
         agents = {fold(agent.name): agent for agent in team.agents if agent.runner}
         runners = {name: runner_for(team, agent) for name, agent in agents.items()}
         check_repositories(team)
+        check_github_token(team)
         self._sandboxes = Sandboxes(team, self._data_dir)
         self.agents |= agents
         self.runners |= runners
         self._listed = agents
+        self._team = team
         self._secret_names.update(team.secret_names)  # A secret that the file no longer names is a secret still.
         self._env = inherited(os.environ, self.client.url, self._token, self._secret_names)
         self.repositories.adopt(team, self._sandboxes, self._env)
@@ -110,17 +114,19 @@ class Worker:
         tidying = asyncio.create_task(restarting(lambda: self._conversations.keep_tidy(self.client, self._keep_logs)))
         keeping = asyncio.create_task(restarting(self._worktrees.keep))
         landing = asyncio.create_task(self._queues.run())
+        syncing = asyncio.create_task(restarting(lambda: sync_with_github(self.client, self._team, self.repositories)))
         try:
             await restarting(self._listen)
         finally:
             landing.cancel()
+            syncing.cancel()
             answering.cancel()
             replying.cancel()
             erasing.cancel()
             tidying.cancel()
             keeping.cancel()
             await self._shut_down()
-            await asyncio.wait([answering, replying, erasing, tidying, keeping, landing])
+            await asyncio.wait([answering, replying, erasing, tidying, keeping, landing, syncing])
 
     async def _listen(self) -> None:
         if not self._listed:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wakeboard.client.landing import HandIn, QueuedCard, StackedHandIn
+from wakeboard.worker.github.markup import unlinked
 from wakeboard.worker.worktrees import Repository
 from wakeboard.worker.worktrees.merging import Conflicted, TreeMerge, merge_trees, starting_point, with_parents
 
@@ -110,5 +111,7 @@ class Stacker:
     async def _commit(self, card: QueuedCard, tree: str, parents: Sequence[str]) -> str:
         paragraphs = [" ".join(card.title.split()), (card.note or "").strip(), f"Wakeboard-Card: {card.id}"]
         message = "\n\n".join(filter(None, paragraphs)) + "\n"
+        if self._repository.spec.pull_request:  # GitHub obeys a commit's "Fixes #12", and pings whom it mentions.
+            message = unlinked(message)
         options = [word for parent in parents for word in ("-p", parent)]
         return await self._repository.git("commit-tree", *options, tree, stdin=message, author=card.assignee or "")

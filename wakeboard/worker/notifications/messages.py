@@ -12,6 +12,7 @@ _HEADINGS = {
     "CANNOT_WORK": "Cannot work",
     "NO_WORKER": "No worker",
     "LANDING_HELD": "Held",
+    "SYNC_PROBLEM": "Sync",
     "PAUSED": "Paused",
     "OVER_BUDGET": "Over budget",
     "QUESTION": "Question",

@@ -77,7 +77,7 @@ async def _merge_base_into(repository: Repository, base: str, land: str) -> Merg
         return Merged(land)
     if await repository.is_ancestor(land, base):
         return Merged(base)
-    squashed = await _newest_squashed(repository, base, land)
+    squashed = await newest_squashed(repository, base, land)
     theirs = await with_parents(repository, base, [base, squashed]) if squashed else base
     merge = await merge_trees(repository, land, theirs)
     if merge.tree is None:
@@ -91,7 +91,7 @@ async def _merge_base_into(repository: Repository, base: str, land: str) -> Merg
     return Merged(commit)
 
 
-async def _newest_squashed(repository: Repository, base: str, land: str) -> str | None:
+async def newest_squashed(repository: Repository, base: str, land: str) -> str | None:
     """The newest commit of `land` whose changes `base` has held, though it does not descend from it.
 
     Each new commit of `base` is looked at, not only its tip, since the user may have edited the same lines since.

@@ -18,6 +18,7 @@ export const NEED_HEADINGS = {
   CANNOT_WORK: "Agents that cannot work",
   NO_WORKER: "No worker",
   LANDING_HELD: "Landing is held",
+  SYNC_PROBLEM: "Sync problems",
   PAUSED: "Paused boards",
   OVER_BUDGET: "Over budget",
   QUESTION: "Questions",

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-import jsonschema
+import jsonschema_rs
 import pytest
 
 from tests.rights.calls import DONE, GraphQL, Rest
@@ -111,7 +111,7 @@ async def test_the_openapi_document_is_true_of_a_partial_answer(scene, row):
     method, path = row.name.split()
     schema = document["paths"][path][method.lower()]["responses"]["200"]["content"]["application/json"]["schema"]
     answer = await row.by(scene, "write")
-    jsonschema.validate(json.loads(answer.text), schema | {"components": document["components"]})
+    jsonschema_rs.validate(json.loads(answer.text), schema | {"components": document["components"]})
 
 
 async def test_rest_does_not_pass_a_blank_off_as_a_sessions_cost(scene):

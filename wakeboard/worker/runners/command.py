@@ -28,7 +28,7 @@ class Command:
         output = Tail(RESULT_CHARACTERS)
         keep = run.output.program_stream(copy=output)
         _pass_text(run, "WAKEBOARD_INSTRUCTIONS", run.agent.instructions)
-        usage = UsageFile(run)
+        usage = UsageFile(run, sandboxed=self.spec.sandbox != "none")
         following = asyncio.create_task(usage.follow())
         try:
             status = await run.execute(argv, stdin=Input(run.task), stdout=keep, stderr=run.output.program_stream())

@@ -22,11 +22,11 @@ class _Totals(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class UsageFile:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, *, sandboxed: bool) -> None:
         self._run = run
         self._path = run.write_scratch("usage.jsonl", "")
         run.env[VARIABLE] = str(self._path)
-        if run.agent.runner.sandbox != "none":
+        if sandboxed:
             # The file alone is writable, so the program cannot put a link or a pipe in its place.
             run.mounts = (*run.mounts, writable(self._path))
 

@@ -108,9 +108,11 @@ class Run:
         pairs = [(self.usage.tokens, self.remaining.tokens), (self.usage.micro_usd, self.remaining.micro_usd)]
         return any(left is not None and used >= left for used, left in pairs)
 
-    async def execute(self, argv: Sequence[str], *, stdin: Input, stdout: Sink, stderr: Sink) -> int:
+    async def execute(
+        self, argv: Sequence[str], *, stdin: Input, stdout: Sink, stderr: Sink, own_env: dict[str, str] | None = None
+    ) -> int:
         """Run a program in this run's folder, environment and sandbox, and return its exit status."""
-        env = self.env | {"PWD": str(self.cwd)}
+        env = self.env | (own_env or {}) | {"PWD": str(self.cwd)}
         while self.lease.lapsed:  # A heartbeat either renews it or stops the run.
             await asyncio.sleep(0.1)
         spec, conversation = self.agent.runner, self.conversation.folder if self.conversation else None

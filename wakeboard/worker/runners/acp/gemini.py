@@ -20,7 +20,9 @@ class Gemini(AcpProcess):
     def arguments(self) -> list[str]:
         spec, run = self.spec, self.run
         # In a folder that it does not trust, it connects to no MCP server. Nor need it start itself a second time.
-        run.env = {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"} | run.env
+        self.env = {
+            name: run.env.get(name, "true") for name in ("GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH")
+        }
         denied = [*_NEVER, *(name for tool in _TOOLS if not allows(spec, run, tool) for name in _TOOLS[tool])]
         rule = (
             f'[[rule]]\ntoolName = {json.dumps("*" if run.is_answer else denied)}\ndecision = "deny"\npriority = 999\n'

@@ -30,7 +30,7 @@ class OpenCode(AcpProcess):
             "leavesFolder": allows(spec, run, "shell"),
         }
         plugin = run.write_scratch("plugin.js", f"const settings = {json.dumps(settings)};\n{_PLUGIN.read_text()}")
-        run.env = run.env | {
+        self.env = {
             "OPENCODE_CONFIG_CONTENT": _with_plugin(run.env.get("OPENCODE_CONFIG_CONTENT") or "{}", plugin, denied),
             "OPENCODE_DISABLE_AUTOUPDATE": "true",
             # It also serves its whole API on loopback, which would otherwise be open to every other run.

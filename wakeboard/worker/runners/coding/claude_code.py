@@ -35,7 +35,7 @@ class ClaudeCode(CliProcess):
 
     async def command(self) -> list[str]:
         # A background command would keep the CLI alive long after its result.
-        self.run.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+        self.env["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
         if self.run.is_answer:
             return [self._spec.program, *answer_arguments(self._spec)]
         conversation = ["--resume" if self.resume_id else "--session-id", self._id]

@@ -22,6 +22,8 @@ class CliProcess(ABC):
         self.run = run
         self.resume_id = resume_id
         self.input = Input(more=True)
+        # Variables for this process alone. The run's own pass on to a second try, and to an answer to a colleague.
+        self.env: dict[str, str] = {}
         self.conversation_id: str | None = None
         self.earlier_usage = Usage()  # The conversation's totals when it was opened.
         self.has_spoken = False  # It has printed something in its protocol.

@@ -82,7 +82,9 @@ class CodingRunner:
 async def _execute(cli: CliProcess, argv: list[str]) -> int:
     output = cli.run.output
     events = JsonLines(cli.on_event, output.program_stream())
-    status = await cli.run.execute(argv, stdin=cli.input, stdout=events.write, stderr=output.program_stream())
+    status = await cli.run.execute(
+        argv, stdin=cli.input, stdout=events.write, stderr=output.program_stream(), own_env=cli.env
+    )
     events.flush()
     await cli.on_exit(status)
     return status

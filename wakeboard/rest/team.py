@@ -42,7 +42,7 @@ async def create_session(store: Store, caller: Caller, body: wire.NewSession) ->
     name = body.agent if body.agent_id is None else await agents.name_of(store, caller, body.agent_id)
     try:
         session = await commands.create_session(
-            store, caller, agent=name or "", message=body.message, parent_id=body.parent_id, metadata=body.metadata
+            store, caller, agent=name or "", message=body.message, parent_id=body.parent_id, **body.given("metadata")
         )
     except UnknownMember as refusal:
         if body.agent_id is not None:

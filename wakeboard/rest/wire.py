@@ -27,6 +27,8 @@ else:
     Kind = Literal[tuple(kind.lower() for kind in EventKind)]
 
 
+# A stored idempotency key is checked against the encoded body. So add a field last and with the default UNSET, which
+# leaves that encoding as it was.
 class Input(Struct, forbid_unknown_fields=True):
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named fields that the request holds."""
@@ -107,8 +109,8 @@ class NewCard(Input):
     assignee: str | None = None
     blocked_by: Blockers | None = None
     key: str | None = None
-    priority: Priority | None = None
-    labels: Labels | None = None
+    priority: Priority | UnsetType | None = UNSET
+    labels: Labels | UnsetType | None = UNSET
 
 
 class CardEdit(Input):
@@ -137,7 +139,7 @@ class NewSession(Input):
     agent_id: str | None = None
     agent: str | None = None
     parent_id: str | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: dict[str, Any] | UnsetType | None = UNSET
 
 
 class Output(Struct, tag_field="object"):

@@ -1,7 +1,7 @@
 """Finds the stored rows that do not read back as their records."""
 
 from collections.abc import AsyncIterator, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, get_type_hints
 
 import asyncpg
 import msgspec
@@ -30,6 +30,8 @@ async def bad_rows(
     applied = await connection.fetchval(f"SELECT array_agg(name) FROM {MIGRATIONS_TABLE}")
     is_current = set(applied or ()) == set(migration_names())
     for kind in kinds:
+        if bytes in get_type_hints(kind).values():
+            continue  # A piece of a file. Any bytes are sound, and they are never read as JSON.
         if await connection.fetchval("SELECT to_regclass($1)::text", kind.table):
             async for bad in _in_table(connection, kind):
                 # The rows of another version may lack a column that its record has by now.

@@ -9,6 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from tests.support import GraphQLErrors, run_cli
+from tests.support.calls import hire, new_card
+from tests.support.files import attach
 from tests.support.terminal import Terminal
 from wakeboard.cli import COMMANDS, app
 
@@ -93,7 +95,9 @@ async def test_the_list_of_keys_says_when_each_expires(org):
     assert {row[heading.index("EXPIRES") :].strip() for row in rows} == {"never", f"{when:%Y-%m-%d %H:%M}"}
 
 
-def test_doctor_passes_a_sound_server_and_names_each_fault(server, org, tmp_path):
+async def test_doctor_passes_a_sound_server_and_names_each_fault(server, org, tmp_path):
+    await hire(org)
+    await attach(org, await new_card(org))
     sound = run_cli("doctor", "--data", tmp_path, url=org.url, token=org.token)
     assert (sound.returncode, sound.stderr) == (0, "")
     assert f"ok    The server at {org.url}" in sound.stdout

@@ -68,8 +68,8 @@ def test_a_coding_cli_plans_with_it(cli, client, tmp_path, kind):
     assert set(draft.blocked_by) == {outline.id, cards["Facts"].id}
     assert (client.sessions.get(outline.woken_session_id).agent, draft.woken_session_id) == ("writer", None)
     assert (outline.created_by.name, "writer" in outline.body, draft.id in said) == ("planner", True, True)
-    assert "mcp__wakeboard__board_write" in offered_tools(model.requests[-1])
-    assert "You will be woken" not in json.dumps(model.requests[-1])
+    assert any("mcp__wakeboard__board_write" in offered_tools(request) for request in model.requests)
+    assert "You will be woken" not in json.dumps(model.requests)
     # Agents' runs can read these settings.
     assert [
         path

@@ -21,7 +21,7 @@ app = typer.Typer()
 # Not a person's key: a model must not approve work or force a card in its user's name.
 _SCOPES = ["agents:read", "agents:write"]
 _BEARER = "Bearer "
-# Without the last line, current models are not shown the tools, and must think of searching for them.
+# Without the last line, or `alwaysLoad` for Claude Code, a model must think of searching for the tools.
 _CODEX_TABLE = """
 [mcp_servers.wakeboard]
 url = {url}
@@ -52,7 +52,7 @@ def planner(cli: Annotated[Cli, typer.Argument(help="Your coding CLI.")], data: 
     # Agents' runs can read a CLI's settings but not the data folder, so the settings only say where the key is.
     url, helper = f"{client.url}/mcp", shlex.join(["cat", str(headers_file)])
     if cli is Cli.CLAUDE_CODE:
-        typer.echo(json.dumps({"type": "http", "url": url, "headersHelper": helper}))
+        typer.echo(json.dumps({"type": "http", "url": url, "headersHelper": helper, "alwaysLoad": True}))
     else:
         typer.echo(_CODEX_TABLE.format(url=_toml(url), helper=_toml(helper)))
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic.alias_generators import to_snake
-from strawberry.types.nodes import SelectedField, Selection
 
 from wakeboard.models.access.withholding import is_partial, is_withheld
 from wakeboard.models.errors import Forbidden
+from wakeboard.schema.execution.strawberry_internals import SelectedField, Selection
 
 
 def refuse_misleading_blanks(info: Any, payload: object) -> None:

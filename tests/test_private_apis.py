@@ -4,6 +4,7 @@ import ast
 import asyncio
 import inspect
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import uvicorn
@@ -26,7 +27,8 @@ LIBRARIES = {
     "uvicorn": (set(), "wakeboard/server/protocol.py"),
     "websockets": ({"asyncio.client", "sync.client", "exceptions", "typing"}, None),
     "mcp": (
-        {"server.context", "server.lowlevel", "server.streamable_http_manager", "server.transport_security"},
+        {"server.context", "server.lowlevel", "server.streamable_http_manager", "server.transport_security"}
+        | {"client.streamable_http", "server.stdio"},
         None,
     ),
     "typer": ({"core"}, "wakeboard/cli/typer_internals.py"),
@@ -137,6 +139,6 @@ def test_uvicorn_has_each_method_that_we_override(ours):
 async def test_uvicorn_and_websockets_have_the_attributes_that_we_use(uvicorn_options):
     http = protocol.LimitedProtocol(Connections(10), **uvicorn_options)
     assert {"app", "app_state", "connections", "cycle", "loop", "pipeline", "ws_protocol_class"} <= set(vars(http))
-    parser = protocol._WebSocketProtocol(Connections(10), None, **uvicorn_options).conn
+    parser = protocol._WebSocketProtocol(Connections(10), SimpleNamespace(), **uvicorn_options).conn
     parser.receive_data(b"GET")
     assert (bytes(parser.reader.buffer), parser.current_size) == (b"GET", None)

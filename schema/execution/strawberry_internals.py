@@ -19,10 +19,18 @@ from strawberry.types.base import StrawberryList, StrawberryMaybe, StrawberryOpt
 from strawberry.types.enum import StrawberryEnumDefinition
 from strawberry.types.execution import PreExecutionError
 from strawberry.types.field import StrawberryField
+from strawberry.types.nodes import SelectedField, Selection
 
 from wakeboard.schema.execution.hints import Hints
 
-__all__ = ["PreExecutionError", "StrawberryField", "get_graphql_ide_html", "validate_document"]
+__all__ = [
+    "PreExecutionError",
+    "SelectedField",
+    "Selection",
+    "StrawberryField",
+    "get_graphql_ide_html",
+    "validate_document",
+]
 
 Resolve = Callable[[Any, Any], Any]
 """From a parent object and graphql-core's `info` to the field's value."""

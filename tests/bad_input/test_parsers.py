@@ -153,6 +153,7 @@ TABLES = {
     "CommandRunner": AGENT + '[agents.runner]\nkind = "command"\nargv = ["true"]\n',
     "ClaudeCodeRunner": AGENT + '[agents.runner]\nkind = "claude-code"\n',
     "CodexRunner": AGENT + '[agents.runner]\nkind = "codex"\n',
+    "AcpRunner": AGENT + '[agents.runner]\nkind = "acp"\npreset = "gemini"\n',
     "WebhookRunner": AGENT + '[agents.runner]\nkind = "webhook"\n' + WEBHOOK,
     "TaskSpec": AGENT + TASK,
     "PlanSpec": AGENT + GATES + TASK + '[tasks.plan]\ncriteria = "It works"\n',
@@ -163,6 +164,7 @@ TABLES = {
     "McpServer": AGENT + '[agents.runner]\nkind = "codex"\n[agents.runner.mcp_servers.own]\ncommand = "server"\n',
     "NotifySpec": AGENT + '[[notify]]\nurl_env = "SLACK_URL"\n',
     "RepositorySpec": AGENT + '[[repositories]]\npath = "."\n',
+    "GitHubSpec": AGENT + '[github]\nrepository = "acme/shop"\n',
     "WorkerSpec": AGENT + "[worker]\n",
 }
 

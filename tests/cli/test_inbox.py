@@ -35,7 +35,7 @@ def test_the_commands_that_inbox_prints_empty_it(cli, client):
 def test_each_action_names_a_command_and_options_that_exist():
     need = Need("ndy_1", "PARKED", "", "", list(NeedAction), None, "brd_1", "crd_1", "ann", None, None)
     lines = commands_for(need, CardNames())
-    assert len(lines) == len(NeedAction) - 1  # How to mend a landing queue is in its message.
+    assert len(lines) == len(NeedAction) - 2  # How to mend a landing queue or a sync is in its message.
     for line in lines:
         words = line.partition("wakeboard ")[2].split()
         command = takewhile(lambda word: word.isalpha() and word.islower(), words)

@@ -26,19 +26,19 @@ class Page:
         self.driver = driver
         self.until = WebDriverWait(driver, 45, 0.1, [StaleElementReferenceException]).until
 
-    def find(self, selector, text=""):
-        def first(driver):
-            # WebKit's driver leaves whatever can overflow out of an element's `text`.
-            found = driver.find_elements(By.CSS_SELECTOR, selector)
-            return next((each for each in found if text in each.get_property("innerText")), None)
+    def _matches(self, selector, text):
+        # WebKit's driver leaves whatever can overflow out of an element's `text`.
+        found = self.driver.find_elements(By.CSS_SELECTOR, selector)
+        return (each for each in found if text in each.get_property("innerText"))
 
-        return self.until(first, f"No {selector} with {text!r}")
+    def find(self, selector, text=""):
+        return self.until(lambda _: next(self._matches(selector, text), None), f"No {selector} with {text!r}")
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
 
-    def has_no_dialog(self):
-        self.until(lambda driver: not driver.find_elements(By.CSS_SELECTOR, "dialog"))
+    def has_no(self, selector, text=""):
+        self.until(lambda _: not any(self._matches(selector, text)), f"Still a {selector} with {text!r}")
 
 
 def answer_and_approve(page):
@@ -50,6 +50,7 @@ def answer_and_approve(page):
     page.find(".nav a", "Needs you").click()
     page.find(".need button", "The usual").click()
     page.find("[aria-label=Messages]", "Answered")
+    page.has_no(".need button", "The usual")  # Its row's leaving moves the others.
     page.find(".need a", "See the diff").click()
     page.find("ins", "a new line")
     page.find("main button", "Approve").click()
@@ -86,14 +87,14 @@ def work_the_board(page, link):
     page.find(".tile", "First")
     page.press("c")
     page.find("#field-title").send_keys("Made here", Keys.ESCAPE)
-    page.has_no_dialog()
+    page.has_no("dialog")
     driver.refresh()
     driver.execute_script(NOTE_PROBLEMS)
     page.find(".connection", "Live")
     page.find("button", "New card").click()
     page.find("dialog", "unsent draft")
     page.find("button", "Create card").click()
-    page.has_no_dialog()
+    page.has_no("dialog")
 
     # The card arrives over the WebSocket. A double click comments once, and the keyboard returns to the tile.
     card_id = page.find(".tile", "Made here").get_attribute("id")

@@ -278,7 +278,7 @@ FILE_ROWS = [
 AT_HOME = these("auditLog retentionDays createKey createSignInCode setRetention eraseSubject stageImport discardImport")
 AT_HOME |= these("claimNotifier needsYou needsYouChanged report recordApply redact")
 AT_HOME |= these("outputRetentionDays setOutputRetention")
-AT_HOME |= these("claimLandingQueue claimSync teamChanged")
+AT_HOME |= these("claimLandingQueue claimSync unreportedCards teamChanged")
 
 ANYONE = KEYS | SESSIONS
 BOARD_READERS = READ | SESSIONS

@@ -143,6 +143,10 @@ def fields_under(scene, row):
     is_elsewhere = row.name in ("boards", "archiveBoard", "unarchiveBoard")
     for label, rights in FIELDS.items():
         owner, name, arguments = re.fullmatch(r"(\w+)\.(\w+)(.*)", label).groups()
+        if row.name in ("syncedCards", "unreportedCards"):  # Long lists under 100 cards pass the limit on rows.
+            if label == "Change.files":
+                continue
+            arguments = arguments or "(first: 1)" * ("first" in GRAPH.type_map[owner].fields[name].args)
         if owner in reachable and not ("$" in arguments and is_elsewhere):  # A cursor fits one board only.
             yield (owner, name, scene.fill(re.sub(r"\$\w+", r'"\g<0>"', arguments))), *rights
 

@@ -105,7 +105,7 @@ def selections(kind, depth, values):
 
 
 def every_query(ids):
-    values = {"name": '"lead"', "cardIds": json.dumps([ids["card"]])}
+    values = {"name": '"lead"', "cardIds": json.dumps([ids["card"]]), "keys": '["issue-1"]'}
     for name, field in TYPES.query_type.fields.items():
         if name == "notes":
             places = [f'sessionId: "{ids["sessions"][0]}"', f'board: "{ids["board"]}"']

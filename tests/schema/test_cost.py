@@ -69,7 +69,8 @@ def example(type_):
         return "{" + " ".join(required) + "}"
     if hasattr(type_, "values"):
         return next(iter(type_.values))
-    return {"Int": "1", "BigInt": "1", "Float": "1", "Boolean": "true"}.get(type_.name, '"x"')
+    scalars = {"Int": "1", "BigInt": "1", "Float": "1", "Boolean": "true", "DateTime": '"2026-01-01T00:00:00Z"'}
+    return scalars.get(type_.name, '"x"')
 
 
 def selecting(route, copies):

@@ -73,12 +73,19 @@ async def test_fifty_cards_parked_together_make_one_message_that_fits_each_servi
 async def test_items_that_come_one_after_another_share_a_message(crew, chat, monkeypatch):
     monkeypatch.setattr(sending, "QUIET_SECONDS", 3600)
     monkeypatch.setattr(sending, "LONGEST_HOLD_SECONDS", 3600)
+    new_needs, counts_seen = sending._Sender._new_needs, asyncio.Queue()
+
+    def note_count(sender):
+        needs = new_needs(sender)
+        counts_seen.put_nowait(len(needs))
+        return needs
+
+    monkeypatch.setattr(sending._Sender, "_new_needs", note_count)
     async with sending_notifications(crew.client, await team_with(crew, "ntfy")):
         for count in (1, 2, 3):
             await park(crew, f"Card {count}")
-            async for needs in crew.client.needs_you.watch():
-                if needs.count == count:
-                    break
+            while await counts_seen.get() < count:
+                pass
         assert not chat.messages
         monkeypatch.setattr(sending, "QUIET_SECONDS", 0.05)
         await park(crew, "The last")

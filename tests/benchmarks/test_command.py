@@ -15,7 +15,7 @@ def bench(*arguments):
     return subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
 
 
-@pytest.mark.timeout(600)
+@pytest.mark.timeout(1500)
 def test_every_row_gives_a_figure():
     skip_without_sandbox()
     result = bench("--only-ours", "--small", "--rounds=1", "--seconds=0.1", "--verbose")

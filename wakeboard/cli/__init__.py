@@ -36,7 +36,7 @@ COMMANDS = {
     "org": ("org", "Create and list organizations."),
     "key": ("key", "List, create, revoke and recover keys."),
     "export": ("transfer", "Write the boards as JSON Lines, or their history as CSV."),
-    "import": ("transfer", "Bring in an export, or cards from CSV or Beads."),
+    "import": ("transfer", "Bring in an export, or cards from CSV or another tracker."),
     "backup": ("backup", "Write every organization to a file."),
     "restore": ("backup", "Load a backup into the database."),
     "redact": ("redact", "Replace a pasted secret everywhere in the organization."),

@@ -145,6 +145,25 @@ async def test_a_branch_is_deleted_only_if_all_of_it_has_landed(trees, checkout)
     assert "by-a-person" in files_on(added_to)
 
 
+@pytest.mark.parametrize("meanwhile", ["nothing", "more work", "deleted"])
+async def test_a_landed_branch_leaves_the_remote_unless_another_worker_has_added_to_it(checkout, tmp_path, meanwhile):
+    remote = tmp_path / "remote.git"
+    git(tmp_path, "clone", "--quiet", "--bare", checkout, remote)
+    git(checkout, "remote", "add", "origin", remote)
+    with opened_repository(checkout, tmp_path / "data", sandbox="none", remote="origin") as repository:
+        trees = CardTrees(repository)
+        tree, _ = await run(trees, "touch one")
+        await repository.push(tree.record.head, tree.branch)
+        await repository.fetch()
+        if meanwhile == "more work":
+            more = git(checkout, "commit-tree", "-p", tree.branch, "-m", "More", f"{tree.branch}^{{tree}}")
+            git(checkout, "push", "--quiet", "origin", f"{more}:refs/heads/{tree.branch}")
+        elif meanwhile == "deleted":
+            git(remote, "branch", "-D", tree.branch)
+        await trees.release("crd_1", landed=tree.record.head)
+    assert git(remote, "branch", "--list", "wakeboard/*").split() == [tree.branch] * (meanwhile == "more work")
+
+
 async def test_eight_cards_at_once_take_the_spares_and_disk_use_falls_when_they_close(trees, checkout):
     tip, cards = git(checkout, "rev-parse", "HEAD"), [f"crd_{number}" for number in range(8)]
     while await trees.pool.tend(tip, fewest=8, most=8):

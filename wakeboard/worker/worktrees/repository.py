@@ -14,6 +14,7 @@ from wakeboard.worker.worktrees.git import GitError, Host, run_git, run_plumbing
 
 # Where `fetch` puts the remote's branches. The user's own remote-tracking branches are left as they are.
 FETCHED = "refs/wakeboard/remote"
+_PUSH_OPTIONS = ["--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
 _FETCH_ATTEMPTS = 5
 _NETWORK_SECONDS = 300
 
@@ -159,13 +160,17 @@ class Repository:
 
     async def push(self, commit: str, branch: str) -> None:
         """Move the remote's branch forward, if there is a remote. It is never forced."""
-        options = ["--quiet", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"]
-        await self._with_remote("push", options, f"{commit}:refs/heads/{branch}")
+        await self._with_remote("push", _PUSH_OPTIONS, f"{commit}:refs/heads/{branch}")
 
     async def delete_remote_branch(self, branch: str, old: str | None = None) -> None:
-        """If the remote had it when last fetched, and had it at `old` if that is given."""
+        """If the remote still has it where it was when last fetched, and that is `old` if that is given."""
         if self.spec.remote and (found := await self.commit(f"{FETCHED}/{branch}")) and old in (None, found):
-            await self.push("", branch)
+            ref = f"refs/heads/{branch}"
+            try:
+                await self._with_remote("push", [*_PUSH_OPTIONS, f"--force-with-lease={ref}:{found}"], f":{ref}")
+            except GitError as error:
+                if "stale info" not in str(error):  # Else another worker has deleted it, or pushed new work to it.
+                    raise
             await self.plumbing("update-ref", "-d", f"{FETCHED}/{branch}")
 
     async def _with_remote(self, command: str, options: list[str], refspec: str) -> None:

@@ -90,13 +90,16 @@ def one_run_a_card(history):
         if session["cardId"]:
             runs[session["cardId"], session["cause"] == "REVIEW" and session["agent"]].append(session)
 
-    last_seen = {}
+    last_seen, handed_in = {}, set()
     for event in (event for event in history.all_events() if event["snapshot"]):
         before, after = last_seen.get(event["cardId"]), event["snapshot"]
         last_seen[event["cardId"]] = after
-        if before and event["actor"]["id"].startswith("key_") and _is_taken_away(before, after):
+        if event["reason"] == "handed_in":
+            handed_in.add(event["actor"]["id"])
+        if before and event["actor"]["id"].startswith("key_"):
             for session in runs.get((event["cardId"], False), ()):
-                if _time(session["startedAt"]) < _time(event["at"]) < _time(session["endedAt"]):
+                is_live = _time(session["startedAt"]) < _time(event["at"]) < _time(session["endedAt"])
+                if is_live and _is_taken_away(before, after, session["id"] in handed_in):
                     yield f"{session['id']} went on after an operator took {event['cardId']} from it"
 
     for (card_id, _), sessions in runs.items():
@@ -113,10 +116,10 @@ def one_run_a_card(history):
                     busy_until, busy = until, session["id"]
 
 
-def _is_taken_away(before, after):
-    """Blocking a gated card is left out, since its run may have handed it in and be only winding up."""
+def _is_taken_away(before, after, has_handed_in):
+    """A block does not stop a run that has handed its card in and is only winding up, as a gated card's may be."""
     was_blocked = after["status"] == "BLOCKED" and before["status"] != "BLOCKED" and before["stage"] is None
-    return was_blocked or before["assignee"] != after["assignee"]
+    return (was_blocked and not has_handed_in) or before["assignee"] != after["assignee"]
 
 
 def stuck(card):

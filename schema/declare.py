@@ -65,7 +65,8 @@ def field(
 def column_field(graphql_type: Any) -> Callable[[ColumnResolver], Any]:
     """A versioned field whose resolver takes many parents at once, and the context. It returns a value for each.
 
-    The values must be immutable and hashable, since a page's cached rows are told apart by them.
+    On a card, the value may change only with the card's row or with an event that points at the card, since a page's
+    JSON is kept until then: see `models/cards/touched.py`.
     """
 
     def declare(resolve_column: ColumnResolver) -> Any:

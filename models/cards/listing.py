@@ -34,12 +34,12 @@ class Listing:
     newest_done_first: bool = False
     archived: ArchiveFilter = ArchiveFilter.EXCLUDE
 
-    async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> CachedPage:
+    async def cards(self, read: Reader, columns: Sequence[CardStatus], after: int, limit: int) -> Stamped:
         """In the order of `columns`, starting after a number in the first of them."""
         starts = {column: after if column is columns[0] else 0 for column in columns}
         if self.filters:
-            return self.cached.updated(await read.on_indexes(lambda select: self._search(select, starts, limit)))
-        return self.cached.updated(await self._read(read.together_on_indexes, starts, limit, None))
+            return await read.on_indexes(lambda select: self._search(select, starts, limit))
+        return await self._read(read.together_on_indexes, starts, limit, None)
 
     async def _search(self, select: Select, starts: dict[CardStatus, int], limit: int) -> Stamped:
         card_filter, share, open_share = await rarest(select, self.board, self.filters)

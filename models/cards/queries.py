@@ -11,7 +11,9 @@ from wakeboard.models.boards.queries import require_reader
 from wakeboard.models.boards.refs import reaches
 from wakeboard.models.cards.listing import Listing
 from wakeboard.models.cards.summaries import CHILD_COUNT
+from wakeboard.models.cards.touched import touched_since
 from wakeboard.models.named_queries.cards import CARD
+from wakeboard.models.page_cache import Touched
 from wakeboard.models.records.archive import ArchiveFilter
 from wakeboard.models.records.board import Board
 from wakeboard.models.records.caller import Caller
@@ -121,7 +123,12 @@ async def list_cards(
             return listing.size_of(columns)
         return await store.read.on_indexes(lambda select: listing.count(select, columns))
 
-    kept = await listing.cards(store.read, ahead, start, size + 1)
+    touched = touched_since(store.read, board, cached.moment)
+    reading = listing.cards(store.read, ahead, start, size + 1)
+    if isinstance(touched, Touched):
+        kept = cached.updated(await reading, touched)
+    else:
+        kept = cached.updated(*await asyncio.gather(reading, touched))
     store.pages.put(key, kept)
     page = page_of(
         list(kept.cards.values()),
@@ -130,7 +137,7 @@ async def list_cards(
         lambda card: make_cursor(scope, moment, era, _COLUMNS.index(card.status), card.number),
         count,
     )
-    page.nodes = VersionedRows(page.nodes, (key, prose), list(kept.cards)[:size])
+    page.nodes = VersionedRows(page.nodes, (key, prose), list(kept.versions.values())[:size])
     page.event_cursor = event_cursor(board.id, moment, era)
     return page
 

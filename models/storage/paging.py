@@ -18,12 +18,12 @@ _MAX_NUMBER = 2**53
 
 
 class VersionedRows(list[T]):
-    """A page's rows, with the version of each. Whatever was made of a row holds for as long as its version does."""
+    """A page's rows, with the version of each. What is made of a row from now on holds while its version does."""
 
     __slots__ = ("page", "versions")
 
-    def __init__(self, rows: Iterable[T], page: Hashable, versions: list[str]) -> None:
-        """`page` is equal each time that this page is read. No two of the rows that it may hold share a version."""
+    def __init__(self, rows: Iterable[T], page: Hashable, versions: list[int]) -> None:
+        """`page` is equal each time that this page is read. No two rows share a version."""
         super().__init__(rows)
         self.page = page
         self.versions = versions

@@ -12,12 +12,11 @@ from wakeboard.models.feed.notifier import Notifier
 
 Value = TypeVar("Value")
 
-EncodedRows = dict[Hashable, Raw]
-"""The JSON of each row of a page, under everything that it was made from."""
+EncodedRows = dict[int, Raw]
+"""The JSON of each row of a page, by the row's version."""
 
 _ENTRY_BYTES = 1_500
-# A row's key, with the values in it.
-_ROW_BYTES = 700
+_ROW_BYTES = 250
 
 
 @dataclass(slots=True)

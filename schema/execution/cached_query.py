@@ -1,6 +1,6 @@
 """Runs a query like any other, except where the cache has a part of its answer."""
 
-from collections.abc import Coroutine, Hashable
+from collections.abc import Coroutine
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from msgspec import Raw
 from wakeboard.models.storage.paging import VersionedRows
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution.cache import AnswerCache
-from wakeboard.schema.execution.columns import Paths, resolve_columns
+from wakeboard.schema.execution.columns import Paths
 from wakeboard.schema.execution.executor import Execution
 from wakeboard.schema.execution.leaves import Column
 from wakeboard.schema.execution.limits import Limits
@@ -53,16 +53,10 @@ class CachedQuery(Execution):
         return super()._lists(field, item_type, values, paths)
 
     async def _page(self, field: FieldPlan, selection: SelectionPlan, rows: VersionedRows[Any], paths: Paths) -> Column:
-        """Encodes only the rows that differ from this page's last reading.
-
-        A row's JSON follows from its record and from what its column resolvers give. Those run on every read, and a row
-        is reused only if they give what they gave before and the record has the same version. So none can be stale.
-        """
+        """Resolves and encodes only the rows whose versions differ from this page's last reading."""
         self._count_rows(len(rows))
-        resolved = await resolve_columns(selection.by_column, rows, self._context)
-        row_keys: list[Hashable] = list(zip(rows.versions, *resolved.values(), strict=True))
-        page_key = field.id, rows.page
-        column: Column = list(map(self._cache.rows(page_key).get, row_keys))
+        page_key = field.id, rows.page, self._context.caller.rights
+        column: Column = list(map(self._cache.rows(page_key).get, rows.versions))
         changed = [n for n, text in enumerate(column) if text is None]
         self._count_bytes(sum(map(len, filter(None, column))))
         if not changed:
@@ -70,15 +64,12 @@ class CachedQuery(Execution):
 
         failures = self._failures
         made = await self._objects(
-            selection,
-            [rows[n] for n in changed],
-            lambda n: ResponsePath(paths(0), changed[n], None),
-            {each: [values[n] for n in changed] for each, values in resolved.items()},
+            selection, [rows[n] for n in changed], lambda n: ResponsePath(paths(0), changed[n], None)
         )
         is_sound = self._failures == failures
         for n, row in zip(changed, made, strict=True):
             column[n] = Raw(encode(row)) if is_sound else row
         if not is_sound:
             return [first_failure(column) or column]
-        self._cache.keep_rows(page_key, dict(zip(row_keys, column, strict=True)))
+        self._cache.keep_rows(page_key, dict(zip(rows.versions, column, strict=True)))
         return [column]

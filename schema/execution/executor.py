@@ -109,15 +109,11 @@ class Execution:
             self._calls[key] = source, asyncio.ensure_future(resolve(source, info))
         return self._calls[key][1]
 
-    async def _objects(
-        self, selection: SelectionPlan, sources: Column, paths: Paths, resolved: dict[FieldPlan, Column] | None = None
-    ) -> Column:
-        """`resolved` has what the selection's column resolvers give for these sources, if they have been called."""
+    async def _objects(self, selection: SelectionPlan, sources: Column, paths: Paths) -> Column:
         count = len(sources)
         if count > 1:
             self._count_bytes(count * selection.key_bytes)
-        if selection.by_column and resolved is None:
-            resolved = await resolve_columns(selection.by_column, sources, self._context)
+        resolved = await resolve_columns(selection.by_column, sources, self._context) if selection.by_column else None
         columns: list[Any] = []
         waiting: list[tuple[int, FieldPlan]] = []
         for field in selection.fields:

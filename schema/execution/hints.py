@@ -27,5 +27,5 @@ class Hints(NamedTuple):
     read_only: bool = False
     # For an argument. An agent's name is looked up in the team, which can change while the board's version stands.
     names_agent: bool = False
-    # Gives what the resolver would, for a whole column in one call. Its values are immutable and hashable.
+    # Gives what the resolver would, for a whole column in one call.
     resolve_column: ColumnResolver | None = None

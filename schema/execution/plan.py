@@ -98,7 +98,7 @@ class FieldPlan:
     follows_from_parent: bool
     """Whether its whole result is settled by its parent object, with no look-up."""
     reusable_rows: SelectionPlan | None
-    """For a list of objects: their selection, if its result follows from an object and its column resolvers' values."""
+    """For a list of objects: their selection, if its result holds for as long as an object's version does."""
 
     def rows(self, variables: dict[str, Any], page: int, every_list: bool) -> int:
         if self.page_sizes is not None:

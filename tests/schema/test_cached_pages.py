@@ -7,6 +7,8 @@ import pytest
 
 from benchmarks.contenders.documents import PAGES, dashboard_document
 from tests.models.test_random_operations import Driver
+from wakeboard.models.board_settings.commands import configure_board
+from wakeboard.models.cards import touched
 from wakeboard.models.sessions.commands import heartbeat
 from wakeboard.schema.context import Context
 from wakeboard.schema.execution import Engine, Limits, cached_query
@@ -89,3 +91,20 @@ async def test_waiting_is_right_for_a_list_of_cards_from_several_boards(world, r
     assert [board["cards"]["nodes"][1]["waiting"]["message"] for board in answer["data"]["boards"]["nodes"]] == [
         f"{card.assignee} is busy with {card.id}." for card in held
     ]
+
+
+@pytest.mark.parametrize("most_events", [touched.MOST_EVENTS, 1])
+async def test_a_card_whose_row_is_unchanged_shows_what_happened_around_it(world, read, monkeypatch, most_events):
+    monkeypatch.setattr(touched, "MOST_EVENTS", most_events)
+    first, second = [await world.create(assignee="ann") for _ in range(2)]
+    await world.wake(first)
+    request = json.loads(next(iter(PAGES.values()))(first.board_id))
+
+    async def reason():
+        cards = (await read(**request))["data"]["board"]["cards"]["nodes"]
+        return next(card["waiting"]["reason"] for card in cards if card["id"] == second.id)
+
+    assert await reason() == "ASSIGNEE_BUSY"
+    await configure_board(world.store, world.admin, paused=True)
+    await world.create()
+    assert await reason() == "PAUSED"

@@ -73,6 +73,7 @@ async def run(names: list[str], options: Options, folder: Path, storage: Storage
         versions = {"Wakeboard": version("wakeboard"), "Strawberry": version("strawberry-graphql"), **bench.versions}
         print(report.results(lines), end="\n\n")
         print(f"Median (lowest{report.DASH}highest) of {options.rounds} rounds of {options.seconds:g} s.")
+        print("A figure without brackets was measured once.")
         if options.small:
             print("Sizes were shrunk with --small, so these figures say nothing of the targets.")
         print(f"Hardware: {report.hardware()}, shared by the server, PostgreSQL, Redis and the load generator.")

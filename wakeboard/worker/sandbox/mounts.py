@@ -56,7 +56,9 @@ def _mount(access: Access, path: Path | str, source: Path | None = None) -> Moun
     return Mount(access, real, source or real)
 
 
-_as_path = lru_cache(maxsize=4096)(Path)
+# Most paths are the same for every run. A few are one run's own, and a larger cache would only fill up with those.
+_CACHED_PATHS = 512
+_as_path = lru_cache(maxsize=_CACHED_PATHS)(Path)
 
 
 def _without_links(path: Path | str) -> str:
@@ -147,6 +149,6 @@ def _enclosing(path: Path, mounts: Mapping[Path, Mount]) -> Mount:
     return next(mounts[folder] for folder in _parents(path) if folder in mounts)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_CACHED_PATHS)
 def _parents(path: Path) -> tuple[Path, ...]:
     return tuple(path.parents)

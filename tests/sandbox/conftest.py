@@ -1,4 +1,5 @@
 import os
+import pwd
 import shutil
 import tempfile
 from pathlib import Path
@@ -15,7 +16,10 @@ _ORDINARY_ID = 54321  # No account's, since the worker makes /tmp/wakeboard-ID.
 def folder(request):
     """A throwaway folder outside /tmp, which the `workspace` level covers whole and so would prove nothing."""
     skip_without_sandbox()
-    parent = request.config.cache.mkdir("sandbox")
+    parent = request.config.cache.mkdir("sandbox").resolve()
+    if parent.is_relative_to("/tmp") or parent.is_relative_to("/var/tmp"):  # The checkout itself lies there.
+        parent = Path(pwd.getpwuid(os.geteuid()).pw_dir, ".cache/wakeboard-tests")
+        parent.mkdir(parents=True, exist_ok=True)
     made = Path(tempfile.mkdtemp(dir=parent)).resolve()
     yield made
     shutil.rmtree(made)

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import pytest
 
 from tests.sandbox.support import plant, run_script, shell, succeeding
 from tests.support import run_cli
-from tests.support.crew import environment_in, environment_runner
+from tests.support.crew import BARE_PYTHON, environment_in, environment_runner
 from tests.support.repositories import new_repository
 from wakeboard.client import accepted
 from wakeboard.services.sockets import record_outside_sockets
@@ -22,7 +21,7 @@ each_level = pytest.mark.parametrize("level", ["none", "private", "workspace"])
 def connect(path):
     """From the socket's own folder, since its whole path may be too long for an address."""
     code = f"import socket; socket.socket(socket.AF_UNIX).connect({path.name!r})"
-    return f'cd {path.parent} && {sys.executable} -IS -c "{code}"'
+    return f'cd {path.parent} && {BARE_PYTHON} -IS -c "{code}"'
 
 
 @pytest.fixture

@@ -19,6 +19,8 @@ from wakeboard.client import AsyncClient, accepted
 from wakeboard.team import apply_team, load_team
 from wakeboard.worker.sandbox import working_bubblewrap
 
+# Without the virtual environment, which the `workspace` sandbox covers if the checkout lies in /tmp.
+BARE_PYTHON = os.path.realpath(sys.executable)
 _PRELUDE = """
 import os, subprocess, sys, time
 from pathlib import Path
@@ -42,7 +44,7 @@ def shell_runner(script, **options):
 def environment_runner(**options):
     """Prints its environment for `environment_in`. In hex, since masking would hide a secret that had reached it."""
     code = "import json, os, zlib; print(zlib.compress(json.dumps(dict(os.environ)).encode()).hex())"
-    return {"kind": "command", "argv": [sys.executable, "-c", code], **options}
+    return {"kind": "command", "argv": [BARE_PYTHON, "-c", code], **options}
 
 
 def environment_in(result):

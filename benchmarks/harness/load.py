@@ -37,11 +37,13 @@ async def rate(server: Contender, operation: Operation, clients: int, seconds: f
 
     async def repeat(connection: Connection, client: int) -> None:
         nonlocal done
-        while perf_counter() < deadline:
+        while True:  # At least once: on a busy machine, a short turn can be over before it begins.
             # Hermes now and then fails a request under this load. That costs a peer the operation, not its figure.
             with suppress(*[ServerError] * server.is_peer):
                 await operation(connection, client)
                 done += 1
+            if perf_counter() >= deadline:
+                return
 
     async with server.connections(clients) as connections:
         cpu, start = server.cpu(), perf_counter()

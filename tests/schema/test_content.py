@@ -46,7 +46,8 @@ def secrets_in(text):
 
 @pytest.fixture
 async def org(start_server):
-    return await new_org(start_server())
+    # Nothing renews the sessions, and the open question would end with them on a slow machine.
+    return await new_org(start_server(lease_seconds=86_400))
 
 
 @pytest.fixture

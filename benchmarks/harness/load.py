@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 import statistics
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
@@ -24,6 +24,13 @@ def fresh_title() -> str:
     return f"Check the figures in section {next(_serial)}"
 
 
+def until(deadline: float) -> Iterator[None]:
+    """For a loop that runs at least once: on a busy machine, a short turn can be over before it begins."""
+    yield
+    while perf_counter() < deadline:
+        yield
+
+
 async def together(jobs: Iterable[Coroutine[Any, Any, object]]) -> None:
     """Unlike `gather`, leaves nothing running after a failure."""
     async with asyncio.TaskGroup() as group:
@@ -37,13 +44,11 @@ async def rate(server: Contender, operation: Operation, clients: int, seconds: f
 
     async def repeat(connection: Connection, client: int) -> None:
         nonlocal done
-        while True:  # At least once: on a busy machine, a short turn can be over before it begins.
+        for _ in until(deadline):
             # Hermes now and then fails a request under this load. That costs a peer the operation, not its figure.
             with suppress(*[ServerError] * server.is_peer):
                 await operation(connection, client)
                 done += 1
-            if perf_counter() >= deadline:
-                return
 
     async with server.connections(clients) as connections:
         cpu, start = server.cpu(), perf_counter()
@@ -63,7 +68,7 @@ async def rate_after(
             await asyncio.gather(*(step(connection, client) for client, connection in enumerate(connections)))
 
         cpu, deadline = server.cpu(), perf_counter() + seconds
-        while not done or perf_counter() < deadline:
+        for _ in until(deadline):
             await everyone(before)
             start = perf_counter()
             await everyone(operation)

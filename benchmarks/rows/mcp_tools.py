@@ -18,6 +18,7 @@ import msgspec
 
 from benchmarks.contenders.base import BRIEF, COMMENT, NOTE, Board
 from benchmarks.contenders.wakeboard import Wakeboard, mutation
+from benchmarks.harness import load
 from benchmarks.harness.bench import Bench, Turn
 from benchmarks.harness.checks import expect
 from benchmarks.harness.http import Connection
@@ -263,8 +264,7 @@ async def prepare(case: Case, sides: list[bool], server: Wakeboard) -> Turn:
     async def turn(seconds: float) -> Sample:
         durations: list[float] = []
         # There are many lines, and a median settles quickly.
-        deadline = perf_counter() + seconds / 4
-        while not durations or perf_counter() < deadline:
+        for _ in load.until(perf_counter() + seconds / 4):
             async with seated(server, board) as seat:
                 durations += [await case(seat, mcp) for _ in range(CALLS_A_SESSION)]
         return Sample(statistics.median(durations) * 1000)

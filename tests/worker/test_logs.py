@@ -1,5 +1,6 @@
 import asyncio
 import os
+import tracemalloc
 from types import SimpleNamespace
 
 import pytest
@@ -42,3 +43,18 @@ def test_each_bound_keeps_the_newest_logs_and_those_of_live_runs(tmp_path, monke
     live.close()
     assert [entry.session_id for entry in logs.entries(tmp_path)] == ["ses_0", "ses_3", "ses_4"]
     assert len((tmp_path / "index.jsonl").read_text().splitlines()) == len(list(tmp_path.glob("*.log"))) == 3
+
+
+def test_pruning_takes_under_500_bytes_a_log(tmp_path):
+    folder = tmp_path / "logs"
+    logs.prune(folder, 0)  # There is no folder before the first run.
+    for number in range(2000):
+        logs.RunLog(folder, SimpleNamespace(id=f"ses_{number:026}", agent="a", card_id=None)).close()
+
+    tracemalloc.start()
+    try:
+        logs.prune(folder, 0)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak / 2000 < 500

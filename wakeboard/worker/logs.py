@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO
 
@@ -119,18 +120,24 @@ async def delete_logs(client: AsyncClient, folder: Path, keep_seconds: float) ->
 
 def prune(folder: Path, oldest: float) -> None:
     """Keep the newest logs that were written to since `oldest` and fit the bounds, and those of live runs."""
-    found = []
-    for path in folder.glob("ses_*.log"):
-        with suppress(FileNotFoundError):
-            found.append((path.stat(), path))
-    size = 0
-    for count, (stat, path) in enumerate(sorted(found, key=lambda each: -each[0].st_mtime), 1):
-        size += stat.st_size
-        if stat.st_mtime < oldest or count > MOST_LOGS or size > MAX_FOLDER_BYTES:
-            with suppress(FileNotFoundError), path.open("rb") as file:
+    total = 0
+    for count, (written_at, size, name) in enumerate(sorted(_stored_logs(folder), reverse=True), 1):
+        total += size
+        if written_at < oldest or count > MOST_LOGS or total > MAX_FOLDER_BYTES:
+            with suppress(FileNotFoundError), (folder / name).open("rb") as file:
                 if not _is_locked(file):
-                    path.unlink()
+                    (folder / name).unlink()
     _prune_index(folder)
+
+
+def _stored_logs(folder: Path) -> Iterator[tuple[float, int, str]]:
+    """Each log's time, size and name. Holding a `Path` and a whole `stat` for each would add megabytes to a worker."""
+    with suppress(FileNotFoundError), os.scandir(folder) as files:
+        for file in files:
+            if fnmatch(file.name, "ses_*.log"):
+                with suppress(FileNotFoundError):
+                    stat = file.stat()
+                    yield stat.st_mtime, stat.st_size, file.name
 
 
 def _prune_index(folder: Path) -> None:
@@ -138,8 +145,8 @@ def _prune_index(folder: Path) -> None:
     with suppress(FileNotFoundError), (folder / _INDEX).open("r+b") as index:
         lines = index.read().splitlines(keepends=True)
         # Listed after the index is read, since a log is created before its line.
-        kept = {path.stem for path in folder.glob("*.log")}
-        gone = {line for line in lines if (entry := _entry(line)) and entry.session_id not in kept}
+        kept = {file.name for file in os.scandir(folder)}
+        gone = {line for line in lines if (entry := _entry(line)) and f"{entry.session_id}.log" not in kept}
         if gone:
             fcntl.flock(index, fcntl.LOCK_EX)
             index.seek(0)
